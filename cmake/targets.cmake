@@ -1,0 +1,30 @@
+# How Weft's own targets are declared.
+
+include(GNUInstallDirs)
+
+function(weft_strict_warnings target)
+  set_target_properties(${target} PROPERTIES
+    CXX_EXTENSIONS OFF
+    COMPILE_WARNING_AS_ERROR ${WEFT_WARNINGS_AS_ERRORS})
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wconversion
+                         -Wno-sign-conversion -Wno-missing-field-initializers)
+endfunction()
+
+# Declares weft::<name> from the current folder. Its include path holds only its own headers and
+# the public ones of the folders in USES, so a use of any other folder does not compile.
+function(weft_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;SOURCES")
+  set(target weft_${name})
+  add_library(${target} STATIC ${arg_SOURCES})
+  add_library(weft::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  target_include_directories(${target}
+    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+    PRIVATE src)
+  list(TRANSFORM arg_USES PREPEND weft::)
+  target_link_libraries(${target} PUBLIC ${arg_USES})
+  weft_strict_warnings(${target})
+endfunction()
