@@ -1,0 +1,60 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "weft/config/address.hpp"
+#include "weft/config/byte_size.hpp"
+
+namespace weft::config {
+
+enum class LogLevel : std::uint8_t { debug, info, warn, error };
+enum class LogFormat : std::uint8_t { text, json };
+
+/// The server's own settings, at their defaults. Each field is the YAML key of the same name;
+/// docs/configuration.md gives its meaning and range.
+struct Settings {
+  struct Admin {
+    Address listen{"127.0.0.1", 8081};
+  };
+
+  struct Scheduler {
+    std::optional<unsigned> procs;  ///< Empty means `auto`.
+    unsigned max_threads = 512;
+    unsigned min_threads = 0;
+    std::chrono::nanoseconds idle_thread_timeout = std::chrono::seconds(60);
+    std::chrono::nanoseconds time_slice = std::chrono::milliseconds(10);
+    ByteSize stack_size = kibibytes(256);
+  };
+
+  struct Limits {
+    std::optional<std::size_t> max_connections;  ///< Empty means `auto`.
+    ByteSize max_header_size = kibibytes(64);
+    ByteSize max_body_size = mebibytes(16);
+    std::chrono::nanoseconds header_timeout = std::chrono::seconds(10);
+    std::chrono::nanoseconds stall_timeout = std::chrono::seconds(60);
+    std::chrono::nanoseconds idle_timeout = std::chrono::seconds(120);
+  };
+
+  struct Shutdown {
+    std::chrono::nanoseconds delay = std::chrono::seconds(0);
+    std::chrono::nanoseconds timeout = std::chrono::seconds(20);
+  };
+
+  struct Log {
+    LogLevel level = LogLevel::info;
+    LogFormat format = LogFormat::text;
+  };
+
+  Address listen{"127.0.0.1", 8080};
+  Admin admin;
+  bool demo = false;
+  Scheduler scheduler;
+  Limits limits;
+  Shutdown shutdown;
+  Log log;
+};
+
+}  // namespace weft::config
