@@ -6,6 +6,7 @@ option(WEFT_BUILD_TESTS "Build the tests" OFF)
 option(WEFT_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 include(cmake/targets.cmake)
+include(cmake/llhttp.cmake)
 
 foreach(folder IN ITEMS scheduler metrics net config server)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
