@@ -1,0 +1,1 @@
+"""Measures weftd against its peers."""

@@ -1,0 +1,33 @@
+"""Single requests, for checks that wrk cannot make."""
+
+import http.client
+
+from .machine import MeasurementError
+
+HOST = "127.0.0.1"
+PLAINTEXT = "/plaintext"
+
+
+def connect(port: int) -> http.client.HTTPConnection:
+    connection = http.client.HTTPConnection(HOST, port, timeout=10)
+    connection.connect()
+    return connection
+
+
+def fetch_plaintext(connection: http.client.HTTPConnection) -> None:
+    connection.request("GET", PLAINTEXT)
+    response = connection.getresponse()
+    body = response.read()
+    if (response.status, body) != (http.HTTPStatus.OK, b"Hello, World!"):
+        raise MeasurementError(f"{PLAINTEXT} was answered with {response.status} {body!r}")
+
+
+def is_idle_and_open(connection: http.client.HTTPConnection) -> bool:
+    if connection.sock is None:
+        return False
+    connection.sock.setblocking(False)
+    try:
+        connection.sock.recv(1)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False

@@ -1,0 +1,54 @@
+"""Results, and their form as Markdown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+Row = dict[str, str]  # cells by column heading
+
+
+@dataclass(frozen=True)
+class Goal:
+    wording: str
+    measured: str
+    met: bool
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    note: str
+    rows: list[Row]
+    goals: list[Goal]
+    weftd_had_errors: bool = False
+
+
+def format_section(section: Section) -> str:
+    return f"## {section.title}\n\n{section.note}\n\n{_table(section.rows)}\n"
+
+
+def format_goals(sections: Sequence[Section]) -> str:
+    rows = [
+        {
+            "work": section.title,
+            "goal": goal.wording,
+            "measured": goal.measured,
+            "met": "yes" if goal.met else "NO",
+        }
+        for section in sections
+        for goal in section.goals
+    ]
+    return f"## Goals\n\n{_table(rows)}"
+
+
+def mebibytes(size: float) -> str:
+    return f"{size / 2**20:.1f} MiB"
+
+
+def _table(rows: Sequence[Row]) -> str:
+    widths = {name: max(len(name), *(len(row[name]) for row in rows)) for name in rows[0]}
+    headings = {name: name for name in widths}
+    rule = {name: "-" * width for name, width in widths.items()}
+    return "\n".join(
+        "| " + " | ".join(row[name].ljust(width) for name, width in widths.items()) + " |"
+        for row in [headings, rule, *rows]
+    )

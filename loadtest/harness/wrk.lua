@@ -1,0 +1,19 @@
+-- Sends each connection's requests in batches of the given depth, and ends with a line of JSON.
+
+function init(args)
+  local depth = tonumber(args[1])
+  if depth > 1 then
+    local batch = wrk.format():rep(depth)
+    -- Defined only here: when it exists, wrk calls into Lua for every write.
+    request = function() return batch end
+  end
+end
+
+function done(summary, latency)
+  local errors = summary.errors
+  print(string.format(
+    '{"requests": %d, "duration_us": %d, "p50_us": %d, "p99_us": %d, "errors": ' ..
+    '{"connect": %d, "read": %d, "write": %d, "timeout": %d, "non-2xx": %d}}',
+    summary.requests, summary.duration, latency:percentile(50), latency:percentile(99),
+    errors.connect, errors.read, errors.write, errors.timeout, errors.status))
+end

@@ -1,0 +1,55 @@
+"""One run of wrk against one server, with what it cost that server."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import usage
+from .client import HOST, PLAINTEXT
+from .machine import MeasurementError, output_on
+from .servers import Server
+
+SCRIPT = Path(__file__).with_name("wrk.lua")
+
+
+@dataclass(frozen=True)
+class Load:
+    connections: int
+    path: str = PLAINTEXT
+    pipeline_depth: int = 1
+    seconds: int = 1
+
+
+@dataclass(frozen=True)
+class Sample:
+    requests_per_second: float
+    cpu_us_per_request: float
+    p50_ms: float
+    p99_ms: float
+    resident_bytes: int
+    errors: Counter[str]
+
+
+def measure(server: Server, load: Load, core: int) -> Sample:
+    command = [
+        *("wrk", "--threads=1", f"--connections={load.connections}", f"--duration={load.seconds}s"),
+        *(f"--script={SCRIPT}", f"http://{HOST}:{server.port}{load.path}"),
+        *("--", str(load.pipeline_depth)),
+    ]
+    cpu_before = usage.cpu_nanoseconds(server.pid)
+    output = output_on(core, command, timeout=load.seconds + 60)
+    cpu_nanoseconds = usage.cpu_nanoseconds(server.pid) - cpu_before
+
+    summary = json.loads(output.splitlines()[-1])
+    requests = summary["requests"]
+    if requests == 0:
+        raise MeasurementError(f"{server.name} answered no request:\n{output}")
+    return Sample(
+        requests_per_second=requests / summary["duration_us"] * 1e6,
+        cpu_us_per_request=cpu_nanoseconds / requests / 1e3,
+        p50_ms=summary["p50_us"] / 1e3,
+        p99_ms=summary["p99_us"] / 1e3,
+        resident_bytes=usage.resident_bytes(server.pid),
+        errors=Counter({kind: count for kind, count in summary["errors"].items() if count}),
+    )
