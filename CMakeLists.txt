@@ -3,7 +3,16 @@ project(weft VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "An HTTP server for C++20 on a Go-style scheduler")
 
 option(WEFT_BUILD_TESTS "Build the tests" OFF)
+option(WEFT_BUILD_BENCHMARKS "Build the C++ programs of the load test" OFF)
+option(WEFT_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set_property(CACHE CMAKE_BUILD_TYPE PROPERTY VALUE Release)
+  endif()
+  include(cmake/fast_tools.cmake)
+endif()
 
 include(cmake/targets.cmake)
 include(cmake/llhttp.cmake)
@@ -13,6 +22,14 @@ foreach(folder IN ITEMS scheduler metrics net config server)
     add_subdirectory(${folder})
   endif()
 endforeach()
+
+if(WEFT_INSTALL AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/server/CMakeLists.txt)
+  include(cmake/install.cmake)
+endif()
+
+if(WEFT_BUILD_BENCHMARKS)
+  add_subdirectory(loadtest)
+endif()
 
 if(WEFT_BUILD_TESTS)
   enable_testing()

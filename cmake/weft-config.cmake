@@ -1,0 +1,30 @@
+# find_package(weft) gives weft::scheduler and weft::server.
+# find_package(weft COMPONENTS scheduler) gives the first alone, and needs only Boost.Context.
+
+include(CMakeFindDependencyMacro)
+
+find_dependency(Threads)
+find_dependency(Boost 1.81 CONFIG COMPONENTS context)
+include(${CMAKE_CURRENT_LIST_DIR}/weft-scheduler-targets.cmake)
+
+if(NOT weft_FIND_COMPONENTS OR "server" IN_LIST weft_FIND_COMPONENTS)
+  find_dependency(Boost 1.81 CONFIG COMPONENTS json url)
+  find_dependency(spdlog CONFIG)
+  find_dependency(yaml-cpp CONFIG)
+  find_dependency(PkgConfig)
+  pkg_check_modules(weft_prometheus QUIET IMPORTED_TARGET prometheus-cpp-core)
+  if(NOT weft_prometheus_FOUND)
+    set(weft_FOUND FALSE)
+    set(weft_NOT_FOUND_MESSAGE "weft::server needs prometheus-cpp-core, which pkg-config lacks")
+    return()
+  endif()
+  include(${CMAKE_CURRENT_LIST_DIR}/weft-server-targets.cmake)
+endif()
+
+foreach(weft_component IN LISTS weft_FIND_COMPONENTS)
+  if(weft_FIND_REQUIRED_${weft_component} AND NOT TARGET weft::${weft_component})
+    set(weft_FOUND FALSE)
+    set(weft_NOT_FOUND_MESSAGE
+        "unknown component \"${weft_component}\"; expected scheduler or server")
+  endif()
+endforeach()
