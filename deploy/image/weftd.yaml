@@ -1,0 +1,2 @@
+# The image's settings. Mount your own file over /etc/weft/weftd.yaml.
+demo: false

@@ -1,0 +1,7 @@
+# Scrapes one weftd on this machine, at its default admin address.
+scrape_configs:
+  - job_name: weft
+    # Short enough to watch the scheduler's gauges follow a load test.
+    scrape_interval: 1s
+    static_configs:
+      - targets: ["127.0.0.1:8081"]
