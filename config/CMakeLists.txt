@@ -1,0 +1,32 @@
+find_package(yaml-cpp 0.7 REQUIRED)
+find_package(CLI11 2.1 REQUIRED)
+
+weft_library(config SOURCES
+  src/command_line.cpp
+  src/flags.cpp
+  src/schema.cpp
+  src/server_schema.cpp
+  src/loading/loader.cpp
+  src/loading/printing.cpp
+  src/loading/references.cpp
+  src/loading/unknown_key.cpp
+  src/text/files.cpp
+  src/text/strings.cpp
+  src/values/address.cpp
+  src/values/numbers.cpp
+  src/values/quantities.cpp
+  src/yaml/parse.cpp
+  src/yaml/tree_builder.cpp)
+
+# yaml-cpp's target has a namespace from 0.8 on. CLI11 is headers only, so users need not have it.
+if(TARGET yaml-cpp::yaml-cpp)
+  target_link_libraries(weft_config PRIVATE yaml-cpp::yaml-cpp)
+else()
+  target_link_libraries(weft_config PRIVATE yaml-cpp)
+endif()
+target_link_libraries(weft_config PRIVATE $<BUILD_INTERFACE:CLI11::CLI11>)
+
+# This code runs once, at start-up, so build time matters more than its speed: as one
+# translation unit it parses the standard headers once.
+set_target_properties(weft_config PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(weft_config PRIVATE -O1)

@@ -1,0 +1,103 @@
+#include "weft/config/command_line.hpp"
+
+#include <cstdlib>
+#include <ostream>
+
+#include "fault.hpp"
+#include "flags.hpp"
+#include "loading/loader.hpp"
+#include "loading/printing.hpp"
+#include "server_schema.hpp"
+#include "text/strings.hpp"
+
+namespace weft::config {
+namespace {
+
+constexpr int fault_exit_code = 2;
+
+constexpr const char* environment_help = R"(
+Environment:
+  WEFT_PROCS                  Overrides scheduler.procs in the file
+  WEFT_DEFAULT_HOST           The default host of listen and admin.listen; * for all interfaces
+)";
+
+void apply_default_host(Settings& settings, const Environment& environment) {
+  const std::string host = environment("WEFT_DEFAULT_HOST").value_or("");
+  if (host.empty()) return;
+  try {
+    const std::string address =
+        host.starts_with('[') ? host + ":0" : to_string(Address{host == "*" ? "" : host, 0});
+    settings.listen.host = settings.admin.listen.host = detail::parse_address(address).host;
+  } catch (const detail::BadValue&) {
+    throw Fault("WEFT_DEFAULT_HOST", "expected * or an IP address, got " + in_quotes(host));
+  }
+}
+
+Assignments apply_sources(Section& root, const Flags& flags, const Environment& environment) {
+  Loader loader(root, environment);
+  if (flags.config_file) loader.load_file(*flags.config_file);
+  if (const std::string procs = environment("WEFT_PROCS").value_or(""); !procs.empty()) {
+    loader.set("scheduler.procs", procs, "WEFT_PROCS");
+  }
+  for (const std::string& argument : flags.overrides) {
+    const std::size_t equals = argument.find('=');
+    if (equals == std::string::npos) {
+      throw Fault("--set", "expected KEY=VALUE, got " + in_quotes(argument));
+    }
+    loader.set(trimmed(argument.substr(0, equals)), argument.substr(equals + 1), "--set");
+  }
+  return loader.finish();
+}
+
+Invocation obey(const Program& program, const Flags& flags, const Environment& environment,
+                std::ostream& out) {
+  if (flags.version) {
+    out << program.name << ' ' << program.version << '\n';
+    return {.exit_code = 0};
+  }
+  Invocation invocation{.health_check = flags.health_check};
+  apply_default_host(invocation.settings, environment);
+  Section root;
+  declare_server_settings(root, invocation.settings, program.has_demo);
+  Section& app = root.section("app");
+  if (program.declare_app) program.declare_app(app);
+  if (flags.usage) {
+    out << trimmed(*flags.usage) << '\n'
+        << environment_help << "\nSettings:\n"
+        << settings_help(root);
+    return {.exit_code = 0};
+  }
+
+  const Assignments assignments = apply_sources(root, flags, environment);
+  check_consistency(invocation.settings, assignments);
+  invocation.effective_yaml = canonical_yaml(root, assignments);
+  if (flags.check) {
+    out << invocation.effective_yaml;
+    invocation.exit_code = 0;
+  }
+  return invocation;
+}
+
+}  // namespace
+
+std::optional<std::string> process_environment(const std::string& name) {
+  const char* value = std::getenv(name.c_str());
+  if (value == nullptr) return std::nullopt;
+  return value;
+}
+
+Invocation load(const Program& program, int argc, const char* const* argv, std::ostream& out,
+                std::ostream& err, const Environment& environment) {
+  try {
+    Invocation invocation = obey(program, parse_flags(program.name, argc, argv), environment, out);
+    if (invocation.exit_code && !out.flush()) throw Fault(program.name, "cannot write the output");
+    return invocation;
+  } catch (const Fault& fault) {
+    err << fault.what() << '\n';
+  } catch (const std::exception& error) {
+    err << program.name << ": " << printable(error.what()) << '\n';
+  }
+  return {.exit_code = fault_exit_code};
+}
+
+}  // namespace weft::config

@@ -1,0 +1,151 @@
+#include "loading/loader.hpp"
+
+#include <span>
+
+#include "fault.hpp"
+#include "loading/references.hpp"
+#include "loading/unknown_key.hpp"
+#include "text/files.hpp"
+#include "text/strings.hpp"
+#include "yaml/parse.hpp"
+
+namespace weft::config {
+namespace {
+
+std::string describe(const Node& node) {
+  if (node.kind == Node::Kind::scalar) return in_quotes(node.text);
+  if (node.kind == Node::Kind::null) return "no value";
+  return node.kind == Node::Kind::list ? "a list" : "a map";
+}
+
+std::string unexpected_value(const std::string& expected, const std::string& got,
+                             const std::string& advice = {}) {
+  return "expected " + expected + ", got " + got + (advice.empty() ? "" : "; " + advice);
+}
+
+/// The scalars that `node` gives to `setting`, once their shapes agree.
+std::span<const Node> scalars_for(const Setting& setting, const Node& node,
+                                  const std::string& place) {
+  if (setting.shape() != Setting::Shape::list) {
+    if (node.kind == Node::Kind::scalar) return {&node, 1};
+    const bool is_text = setting.shape() == Setting::Shape::text;
+    throw Fault(place, unexpected_value(setting.expected(), describe(node),
+                                        is_text ? "put it in quotes" : ""));
+  }
+  if (node.kind != Node::Kind::list && node.kind != Node::Kind::null) {
+    throw Fault(place, unexpected_value(setting.expected(), describe(node)));
+  }
+  for (const Node& item : node.children) {
+    if (item.kind == Node::Kind::scalar) continue;
+    throw Fault(place, unexpected_value("text for each item", describe(item), "put it in quotes"));
+  }
+  return node.children;
+}
+
+}  // namespace
+
+void Loader::load_file(const std::string& file) {
+  file_name_ = printable(file);
+  const Node document = parse_yaml(read_bytes(file, file_name_), file_name_);
+  folder_ = std::filesystem::canonical(std::filesystem::absolute(file).parent_path());
+  load_section(root_, document);
+}
+
+void Loader::set(std::string_view path, const std::string& value, const std::string& place) {
+  const Section* section = &root_;
+  const Section::Entry* entry = nullptr;
+  for (std::size_t dot = 0; dot != std::string_view::npos; path.remove_prefix(dot + 1)) {
+    if (section == nullptr) throw Fault(place, entry->path + " has no keys under it");
+    dot = path.find('.');
+    entry = &entry_for(path.substr(0, dot), *section, place);
+    section = entry->section.get();
+  }
+  if (section != nullptr) {
+    throw Fault(place, entry->path + " is a section; name one of its keys after a dot");
+  }
+  const std::string key_place = place + ": " + entry->path;
+  if (!is_utf8(value)) throw Fault(key_place, "the value is not valid UTF-8");
+  const Node node = entry->setting->shape() == Setting::Shape::list
+                        ? parse_yaml(value, key_place)
+                        : Node{.kind = Node::Kind::scalar, .text = value};
+  assign(*entry, node, place, std::filesystem::current_path());
+}
+
+Assignments Loader::finish() {
+  if (folder_.empty()) folder_ = std::filesystem::current_path();
+  keep_defaults(root_);
+  return std::move(assignments_);
+}
+
+void Loader::load_section(const Section& section, const Node& node) {
+  if (node.kind != Node::Kind::map && node.kind != Node::Kind::null) {
+    throw Fault(place_in(file_name_, node.line) + (&section == &root_ ? "" : ": " + section.path()),
+                unexpected_value("lines of the form \"key: value\"", describe(node)));
+  }
+  for (const Node& member : node.children) {
+    const std::string place = place_in(file_name_, member.line);
+    const Section::Entry& entry = entry_for(member.key, section, place);
+    if (entry.section) {
+      load_section(*entry.section, member);
+    } else {
+      assign(entry, member, place, folder_);
+    }
+  }
+}
+
+void Loader::assign(const Section::Entry& entry, const Node& node, const std::string& place,
+                    const std::filesystem::path& folder) {
+  Setting& setting = *entry.setting;
+  const std::string key_place = place + ": " + entry.path;
+  std::vector<Expansion> expansions;
+  std::vector<std::string> items;
+  for (const Node& scalar : scalars_for(setting, node, key_place)) {
+    expansions.push_back(expand_references(scalar.text, folder, environment_, key_place));
+    const std::string_view text = expansions.back().text;
+    items.emplace_back(setting.shape() == Setting::Shape::word ? trimmed(text) : text);
+  }
+  try {
+    setting.assign(items, folder);
+  } catch (const detail::BadValue& refusal) {
+    const std::string origin = expansions.front().has_references ? "the value of " : "";
+    throw Fault(key_place,
+                unexpected_value(setting.expected(), origin + describe(node), refusal.what()));
+  }
+
+  Assignment assignment{.place = place, .order = ++assignment_count_, .shown = setting.items()};
+  for (std::size_t i = 0; i < expansions.size(); ++i) {
+    std::string& shown = assignment.shown[i];
+    shown = expansions[i].has_references ? expansions[i].redacted : escape_references(shown);
+    assignment.has_references |= expansions[i].has_references;
+  }
+  assignments_[entry.path] = std::move(assignment);
+}
+
+void Loader::keep_defaults(const Section& section) {
+  for (const Section::Entry& entry : section.entries()) {
+    if (entry.section) keep_defaults(*entry.section);
+    if (entry.section || assignments_.contains(entry.path)) continue;
+    if (entry.setting->is_required()) {
+      throw Fault((file_name_.empty() ? "" : file_name_ + ": ") + entry.path,
+                  "this key is required; set it to " + entry.setting->expected() +
+                      " in the file or with --set");
+    }
+    // A default takes the path of any value, so it is checked, and a relative path is resolved.
+    Node list{.kind = Node::Kind::list};
+    for (const std::string& item : entry.setting->items()) {
+      list.children.push_back({.kind = Node::Kind::scalar, .text = escape_references(item)});
+    }
+    const bool is_list = entry.setting->shape() == Setting::Shape::list;
+    assign(entry, is_list ? list : list.children.front(), "the program's default", folder_);
+    assignments_[entry.path].order = 0;
+  }
+}
+
+const Section::Entry& Loader::entry_for(std::string_view key, const Section& section,
+                                        const std::string& place) const {
+  const Section::Entry* entry = section.find(key);
+  if (entry == nullptr) throw Fault(place, describe_unknown_key(key, section, root_));
+  return *entry;
+}
+
+}  // namespace weft::config

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "loading/assignment.hpp"
+#include "weft/config/command_line.hpp"
+#include "weft/config/schema.hpp"
+#include "yaml/node.hpp"
+
+namespace weft::config {
+
+/// Writes values into a schema's variables; a later one replaces an earlier. Throws Fault.
+class Loader {
+ public:
+  /// Both arguments must outlive the loader.
+  Loader(Section& root, const Environment& environment) : root_(root), environment_(environment) {}
+
+  void load_file(const std::string& file);
+  /// Sets the key at a dotted path. `value` is taken as it stands, or as YAML for a list.
+  void set(std::string_view path, const std::string& value, const std::string& place);
+  /// Checks the keys that nothing has set, and then returns an assignment for every setting.
+  Assignments finish();
+
+ private:
+  void load_section(const Section& section, const Node& node);
+  void assign(const Section::Entry& entry, const Node& node, const std::string& place,
+              const std::filesystem::path& folder);
+  void keep_defaults(const Section& section);
+  [[nodiscard]] const Section::Entry& entry_for(std::string_view key, const Section& section,
+                                                const std::string& place) const;
+
+  Section& root_;
+  const Environment& environment_;
+  std::string file_name_;         ///< For messages. Empty without a file.
+  std::filesystem::path folder_;  ///< The file's, or empty.
+  Assignments assignments_;
+  std::size_t assignment_count_ = 0;
+};
+
+}  // namespace weft::config

@@ -1,0 +1,42 @@
+#include "weft/config/schema.hpp"
+
+#include <stdexcept>
+
+#include "text/strings.hpp"
+
+namespace weft::config {
+
+ListSetting& Section::add(std::string_view key, std::vector<std::string>& variable,
+                          std::string help) {
+  return adopt(key, std::make_unique<ListSetting>(variable, std::move(help)));
+}
+
+Section& Section::section(std::string_view key) {
+  if (const Entry* known = find(key); known != nullptr && known->section) return *known->section;
+  Entry& entry = new_entry(key);
+  entry.section = std::make_unique<Section>();
+  entry.section->path_ = entry.path;
+  return *entry.section;
+}
+
+const Section::Entry* Section::find(std::string_view key) const {
+  for (const Entry& entry : entries_) {
+    if (detail::equal_ignoring_case(entry.key, key)) return &entry;
+  }
+  return nullptr;
+}
+
+Section::Entry& Section::new_entry(std::string_view key) {
+  std::string path = (path_.empty() ? "" : path_ + '.').append(key);
+  constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyz0123456789_-";
+  if (key.empty() || lower_case(key).find_first_not_of(allowed) != std::string::npos) {
+    throw std::invalid_argument("cannot declare the setting " + in_quotes(path) +
+                                ": a key is made of letters, digits, _ and -");
+  }
+  if (find(key) != nullptr) {
+    throw std::invalid_argument("the setting " + in_quotes(path) + " is declared twice");
+  }
+  return entries_.emplace_back(Entry{.key = std::string(key), .path = std::move(path)});
+}
+
+}  // namespace weft::config

@@ -1,0 +1,107 @@
+#include "server_schema.hpp"
+
+#include "fault.hpp"
+#include "text/strings.hpp"
+
+namespace weft::config {
+namespace {
+
+using namespace std::chrono_literals;
+
+void declare_scheduler(Section& section, Settings::Scheduler& scheduler) {
+  constexpr unsigned most_threads = 65'536;
+  section.add("procs", scheduler.procs, "Tasks that run at once; auto follows the CPUs and quota")
+      .range(1, 1024);
+  section.add("max_threads", scheduler.max_threads, "Most threads that run tasks")
+      .range(1, most_threads);
+  section.add("min_threads", scheduler.min_threads, "Threads kept through idle times")
+      .range(0, most_threads);
+  section.add("idle_thread_timeout", scheduler.idle_thread_timeout, "When an idle thread exits")
+      .range(1ms, 24h);
+  section.add("time_slice", scheduler.time_slice, "How long a task runs before others get a turn")
+      .range(100us, 1min);
+  section.add("stack_size", scheduler.stack_size, "Each task's stack")
+      .range(kibibytes(64), gibibytes(1));
+}
+
+void declare_limits(Section& section, Settings::Limits& limits) {
+  section
+      .add("max_connections", limits.max_connections,
+           "Most open connections; auto follows the file descriptor limit")
+      .range(1, 100'000'000);
+  section.add("max_header_size", limits.max_header_size, "A larger request head gets 431")
+      .range(ByteSize{256}, mebibytes(16));
+  section.add("max_body_size", limits.max_body_size, "A larger request body gets 413")
+      .range(ByteSize{0}, gibibytes(1024));
+  section.add("header_timeout", limits.header_timeout, "Time allowed for a whole request head")
+      .range(1ms, 24h);
+  section.add("stall_timeout", limits.stall_timeout, "How long a body or reply may stand still")
+      .range(1ms, 24h);
+  section.add("idle_timeout", limits.idle_timeout, "How long a connection waits between requests")
+      .range(1ms, 24h);
+}
+
+void declare_shutdown(Section& section, Settings::Shutdown& shutdown) {
+  section.add("delay", shutdown.delay, "How long to keep serving, not ready, after a stop signal")
+      .range(0s, 1h);
+  section.add("timeout", shutdown.timeout, "How long requests may take to finish after the delay")
+      .range(0s, 24h);
+}
+
+void declare_log(Section& section, Settings::Log& log) {
+  section.add("level", log.level, "The least severe lines to write",
+              {{"debug", LogLevel::debug},
+               {"info", LogLevel::info},
+               {"warn", LogLevel::warn},
+               {"error", LogLevel::error}});
+  section.add("format", log.format, "How each line is written",
+              {{"text", LogFormat::text}, {"json", LogFormat::json}});
+}
+
+/// Whether a listener on `wide` also takes connections for `narrow`.
+bool covers(const std::string& wide, const std::string& narrow) {
+  const bool is_ipv6 = narrow.find(':') != std::string::npos;
+  return wide.empty() || wide == narrow || wide == (is_ipv6 ? "::" : "0.0.0.0");
+}
+
+/// Blames whichever of the two keys was set last.
+Fault conflict(const Assignments& assignments, const std::string& first_key, const char* rule,
+               const std::string& second_key) {
+  const Assignment& first = assignments.at(first_key);
+  const Assignment& second = assignments.at(second_key);
+  return {first.order > second.order ? first.place : second.place,
+          first_key + " (" + printable(first.shown.front()) + ") " + rule + ' ' + second_key +
+              " (" + printable(second.shown.front()) + ')'};
+}
+
+}  // namespace
+
+void declare_server_settings(Section& root, Settings& settings, bool has_demo) {
+  root.add("listen", settings.listen, "Where requests are served");
+  root.section("admin").add("listen", settings.admin.listen,
+                            "Where /metrics, /healthz and /readyz are served");
+  if (has_demo) root.add("demo", settings.demo, "Serve the demo routes");
+  declare_scheduler(root.section("scheduler"), settings.scheduler);
+  declare_limits(root.section("limits"), settings.limits);
+  declare_shutdown(root.section("shutdown"), settings.shutdown);
+  declare_log(root.section("log"), settings.log);
+}
+
+void check_consistency(const Settings& settings, const Assignments& assignments) {
+  const Settings::Scheduler& scheduler = settings.scheduler;
+  if (scheduler.min_threads > scheduler.max_threads) {
+    throw conflict(assignments, "scheduler.min_threads", "must not exceed",
+                   "scheduler.max_threads");
+  }
+  if (scheduler.procs && *scheduler.procs > scheduler.max_threads) {
+    throw conflict(assignments, "scheduler.procs", "must not exceed", "scheduler.max_threads");
+  }
+  const Address& service = settings.listen;
+  const Address& admin = settings.admin.listen;
+  if (service.port != 0 && service.port == admin.port &&
+      (covers(service.host, admin.host) || covers(admin.host, service.host))) {
+    throw conflict(assignments, "listen", "must not share its port with", "admin.listen");
+  }
+}
+
+}  // namespace weft::config
