@@ -138,6 +138,8 @@ TEST_F(SettingsFile, CommonSyntaxErrorsGetAdvice) {
   expect_files_refused({{"log:\n\tlevel: warn", "indent with spaces"},
                         {"listen: [::1]:80", "put an IPv6 address in quotes"},
                         {"listen: *:80", "leave the host out"},
+                        {"listen:\u00A0:80\ndemo: true", "no-break space on line 1"},
+                        {"```yaml\ndemo: true\n```", "remove the Markdown fence"},
                         {"log: {level: ${env:LEVEL}}", "put a reference in quotes"},
                         {"demo: true\n  log: 1", "check the indentation"}});
 }

@@ -12,10 +12,10 @@
 namespace weft::config {
 namespace {
 
-std::string describe(const Node& node) {
-  if (node.kind == Node::Kind::scalar) return in_quotes(node.text);
-  if (node.kind == Node::Kind::null) return "no value";
-  return node.kind == Node::Kind::list ? "a list" : "a map";
+std::string describe(const YamlNode& node) {
+  if (node.kind == YamlNode::Kind::scalar) return in_quotes(node.text);
+  if (node.kind == YamlNode::Kind::null) return "no value";
+  return node.kind == YamlNode::Kind::list ? "a list" : "a map";
 }
 
 std::string unexpected_value(const std::string& expected, const std::string& got,
@@ -24,19 +24,19 @@ std::string unexpected_value(const std::string& expected, const std::string& got
 }
 
 /// The scalars that `node` gives to `setting`, once their shapes agree.
-std::span<const Node> scalars_for(const Setting& setting, const Node& node,
-                                  const std::string& place) {
+std::span<const YamlNode> scalars_for(const Setting& setting, const YamlNode& node,
+                                      const std::string& place) {
   if (setting.shape() != Setting::Shape::list) {
-    if (node.kind == Node::Kind::scalar) return {&node, 1};
+    if (node.kind == YamlNode::Kind::scalar) return {&node, 1};
     const bool is_text = setting.shape() == Setting::Shape::text;
     throw Fault(place, unexpected_value(setting.expected(), describe(node),
                                         is_text ? "put it in quotes" : ""));
   }
-  if (node.kind != Node::Kind::list && node.kind != Node::Kind::null) {
+  if (node.kind != YamlNode::Kind::list && node.kind != YamlNode::Kind::null) {
     throw Fault(place, unexpected_value(setting.expected(), describe(node)));
   }
-  for (const Node& item : node.children) {
-    if (item.kind == Node::Kind::scalar) continue;
+  for (const YamlNode& item : node.children) {
+    if (item.kind == YamlNode::Kind::scalar) continue;
     throw Fault(place, unexpected_value("text for each item", describe(item), "put it in quotes"));
   }
   return node.children;
@@ -46,7 +46,7 @@ std::span<const Node> scalars_for(const Setting& setting, const Node& node,
 
 void Loader::load_file(const std::string& file) {
   file_name_ = printable(file);
-  const Node document = parse_yaml(read_bytes(file, file_name_), file_name_);
+  const YamlNode document = parse_yaml(read_bytes(file, file_name_), file_name_);
   folder_ = std::filesystem::canonical(std::filesystem::absolute(file).parent_path());
   load_section(root_, document);
 }
@@ -65,9 +65,9 @@ void Loader::set(std::string_view path, const std::string& value, const std::str
   }
   const std::string key_place = place + ": " + entry->path;
   if (!is_utf8(value)) throw Fault(key_place, "the value is not valid UTF-8");
-  const Node node = entry->setting->shape() == Setting::Shape::list
-                        ? parse_yaml(value, key_place)
-                        : Node{.kind = Node::Kind::scalar, .text = value};
+  const YamlNode node = entry->setting->shape() == Setting::Shape::list
+                            ? parse_yaml(value, key_place)
+                            : YamlNode{.kind = YamlNode::Kind::scalar, .text = value};
   assign(*entry, node, place, std::filesystem::current_path());
 }
 
@@ -77,12 +77,12 @@ Assignments Loader::finish() {
   return std::move(assignments_);
 }
 
-void Loader::load_section(const Section& section, const Node& node) {
-  if (node.kind != Node::Kind::map && node.kind != Node::Kind::null) {
+void Loader::load_section(const Section& section, const YamlNode& node) {
+  if (node.kind != YamlNode::Kind::map && node.kind != YamlNode::Kind::null) {
     throw Fault(place_in(file_name_, node.line) + (&section == &root_ ? "" : ": " + section.path()),
                 unexpected_value("lines of the form \"key: value\"", describe(node)));
   }
-  for (const Node& member : node.children) {
+  for (const YamlNode& member : node.children) {
     const std::string place = place_in(file_name_, member.line);
     const Section::Entry& entry = entry_for(member.key, section, place);
     if (entry.section) {
@@ -93,13 +93,13 @@ void Loader::load_section(const Section& section, const Node& node) {
   }
 }
 
-void Loader::assign(const Section::Entry& entry, const Node& node, const std::string& place,
+void Loader::assign(const Section::Entry& entry, const YamlNode& node, const std::string& place,
                     const std::filesystem::path& folder) {
   Setting& setting = *entry.setting;
   const std::string key_place = place + ": " + entry.path;
   std::vector<Expansion> expansions;
   std::vector<std::string> items;
-  for (const Node& scalar : scalars_for(setting, node, key_place)) {
+  for (const YamlNode& scalar : scalars_for(setting, node, key_place)) {
     expansions.push_back(expand_references(scalar.text, folder, environment_, key_place));
     const std::string_view text = expansions.back().text;
     items.emplace_back(setting.shape() == Setting::Shape::word ? trimmed(text) : text);
@@ -131,9 +131,9 @@ void Loader::keep_defaults(const Section& section) {
                       " in the file or with --set");
     }
     // A default takes the path of any value, so it is checked, and a relative path is resolved.
-    Node list{.kind = Node::Kind::list};
+    YamlNode list{.kind = YamlNode::Kind::list};
     for (const std::string& item : entry.setting->items()) {
-      list.children.push_back({.kind = Node::Kind::scalar, .text = escape_references(item)});
+      list.children.push_back({.kind = YamlNode::Kind::scalar, .text = escape_references(item)});
     }
     const bool is_list = entry.setting->shape() == Setting::Shape::list;
     assign(entry, is_list ? list : list.children.front(), "the program's default", folder_);

@@ -24,8 +24,8 @@ class Loader {
   Assignments finish();
 
  private:
-  void load_section(const Section& section, const Node& node);
-  void assign(const Section::Entry& entry, const Node& node, const std::string& place,
+  void load_section(const Section& section, const YamlNode& node);
+  void assign(const Section::Entry& entry, const YamlNode& node, const std::string& place,
               const std::filesystem::path& folder);
   void keep_defaults(const Section& section);
   [[nodiscard]] const Section::Entry& entry_for(std::string_view key, const Section& section,

@@ -3,6 +3,7 @@
 #include "fault.hpp"
 #include "text/files.hpp"
 #include "text/strings.hpp"
+#include "weft/config/codec.hpp"
 
 namespace weft::config {
 namespace {

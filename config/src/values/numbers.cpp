@@ -12,9 +12,8 @@ template <class Number>
 Number parse_number(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   Number value{};
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc() || stop != end) throw BadValue();
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || stop != text.data() + text.size()) throw BadValue();
 
   // 010 is 8 in YAML 1.1 and 10 in YAML 1.2.
   if (text.starts_with('-')) text.remove_prefix(1);

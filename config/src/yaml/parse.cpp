@@ -18,8 +18,14 @@ namespace {
 std::string advice_for(const std::string& problem, const std::string& text, int number) {
   std::istringstream lines(text);
   std::string line;
-  for (int i = 0; i < number; ++i) std::getline(lines, line);
   const auto has = [&](const char* part) { return line.find(part) != std::string::npos; };
+  for (int i = 1; i <= number && std::getline(lines, line); ++i) {
+    // The parser stumbles over this only on a later line.
+    if (has(":\u00A0") || line.starts_with("\u00A0")) {
+      return "; replace the no-break space on line " + std::to_string(i) + " with a plain one";
+    }
+  }
+  if (line.starts_with("```")) return "; remove the Markdown fence";
   if (line.find('\t') < line.find_first_not_of(" \t")) return "; indent with spaces, not tabs";
   if (has(" [") && has("]:")) return "; put an IPv6 address in quotes";
   if (line.find_first_of("[{") < line.find("${") && has("${")) {
@@ -34,7 +40,7 @@ std::string advice_for(const std::string& problem, const std::string& text, int 
 
 }  // namespace
 
-Node parse_yaml(std::string_view bytes, const std::string& file) {
+YamlNode parse_yaml(std::string_view bytes, const std::string& file) {
   const std::string text = decode_text(bytes, file);
   // yaml-cpp overlooks an unclosed quote if only white space follows the last line break.
   const std::size_t last_line = text.rfind('\n') + 1;

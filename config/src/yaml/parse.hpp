@@ -8,6 +8,6 @@
 namespace weft::config {
 
 /// Parses one YAML document, or none, or throws a Fault that names `file` and the line.
-Node parse_yaml(std::string_view bytes, const std::string& file);
+YamlNode parse_yaml(std::string_view bytes, const std::string& file);
 
 }  // namespace weft::config

@@ -36,7 +36,7 @@ void TreeBuilder::OnDocumentStart(const YAML::Mark& mark) {
 }
 
 void TreeBuilder::OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) {
-  Node node{.line = line_of(mark)};
+  YamlNode node{.line = line_of(mark)};
   count(node, unfinished_.size(), node.line);
   attach(std::move(node), anchor);
 }
@@ -45,7 +45,7 @@ void TreeBuilder::OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) {
   const auto target = anchored_.find(anchor);
   if (target == anchored_.end()) refuse(line_of(mark), "this alias stands inside its own anchor");
   count(target->second, unfinished_.size(), line_of(mark));
-  Node copy = target->second;
+  YamlNode copy = target->second;
   copy.line = line_of(mark);
   attach(std::move(copy), YAML::NullAnchor);
 }
@@ -55,7 +55,7 @@ void TreeBuilder::OnScalar(const YAML::Mark& mark, const std::string& tag, YAML:
   check_tag(mark, tag);
   // The input is valid, but yaml-cpp turns these two escapes into a single byte.
   if (!is_utf8(value)) refuse(line_of(mark), R"(write the escapes \_ and \N as \xA0 and \x85)");
-  Node node{.kind = Node::Kind::scalar, .text = value, .line = line_of(mark)};
+  YamlNode node{.kind = YamlNode::Kind::scalar, .text = value, .line = line_of(mark)};
   count(node, unfinished_.size(), node.line);
   attach(std::move(node), anchor);
 }
@@ -63,16 +63,16 @@ void TreeBuilder::OnScalar(const YAML::Mark& mark, const std::string& tag, YAML:
 void TreeBuilder::OnSequenceStart(const YAML::Mark& mark, const std::string& tag,
                                   YAML::anchor_t anchor, YAML::EmitterStyle::value /*style*/) {
   check_tag(mark, tag);
-  open({.kind = Node::Kind::list, .line = line_of(mark)}, anchor);
+  open({.kind = YamlNode::Kind::list, .line = line_of(mark)}, anchor);
 }
 
 void TreeBuilder::OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                              YAML::EmitterStyle::value /*style*/) {
   check_tag(mark, tag);
-  open({.kind = Node::Kind::map, .line = line_of(mark)}, anchor);
+  open({.kind = YamlNode::Kind::map, .line = line_of(mark)}, anchor);
 }
 
-void TreeBuilder::open(Node node, YAML::anchor_t anchor) {
+void TreeBuilder::open(YamlNode node, YAML::anchor_t anchor) {
   count(node, unfinished_.size(), node.line);
   unfinished_.push_back({.node = std::move(node), .anchor = anchor});
 }
@@ -81,9 +81,9 @@ void TreeBuilder::close() {
   Collection finished = std::move(unfinished_.back());
   unfinished_.pop_back();
   // A map's own keys win over merged ones, and an earlier merged map over a later one.
-  for (Node& merged : finished.merged_maps) {
-    if (merged.kind != Node::Kind::map) refuse(merged.line, "<< takes a map or a list of maps");
-    for (Node& member : merged.children) {
+  for (YamlNode& merged : finished.merged_maps) {
+    if (merged.kind != YamlNode::Kind::map) refuse(merged.line, "<< takes a map or a list of maps");
+    for (YamlNode& member : merged.children) {
       if (finished.key_lines.emplace(lower_case(member.key), member.line).second) {
         finished.node.children.push_back(std::move(member));
       }
@@ -92,7 +92,7 @@ void TreeBuilder::close() {
   attach(std::move(finished.node), finished.anchor);
 }
 
-void TreeBuilder::count(const Node& node, std::size_t depth, int line) {
+void TreeBuilder::count(const YamlNode& node, std::size_t depth, int line) {
   if (depth > max_depth) {
     refuse(line, "this is nested deeper than the limit of " + std::to_string(max_depth));
   }
@@ -104,17 +104,17 @@ void TreeBuilder::count(const Node& node, std::size_t depth, int line) {
   if (text_bytes_ > max_text_bytes) {
     refuse(line, "with aliases expanded, there is more text than the limit of 2MiB");
   }
-  for (const Node& child : node.children) count(child, depth + 1, line);
+  for (const YamlNode& child : node.children) count(child, depth + 1, line);
 }
 
-void TreeBuilder::attach(Node node, YAML::anchor_t anchor) {
+void TreeBuilder::attach(YamlNode node, YAML::anchor_t anchor) {
   if (anchor != YAML::NullAnchor) anchored_[anchor] = node;
   if (unfinished_.empty()) {
     root_ = std::move(node);
     return;
   }
   Collection& parent = unfinished_.back();
-  if (parent.node.kind == Node::Kind::list) {
+  if (parent.node.kind == YamlNode::Kind::list) {
     parent.node.children.push_back(std::move(node));
   } else if (parent.key) {
     add_value(parent, std::move(node));
@@ -123,8 +123,8 @@ void TreeBuilder::attach(Node node, YAML::anchor_t anchor) {
   }
 }
 
-void TreeBuilder::add_key(Collection& map, Node key) {
-  if (key.kind != Node::Kind::scalar) refuse(key.line, "expected a name as the key");
+void TreeBuilder::add_key(Collection& map, YamlNode key) {
+  if (key.kind != YamlNode::Kind::scalar) refuse(key.line, "expected a name as the key");
   const auto [first, is_new] = map.key_lines.emplace(lower_case(key.text), key.line);
   if (!is_new) {
     refuse(key.line, "repeated key " + in_quotes(key.text) + "; it first appears on line " +
@@ -133,13 +133,13 @@ void TreeBuilder::add_key(Collection& map, Node key) {
   map.key = std::move(key);
 }
 
-void TreeBuilder::add_value(Collection& map, Node value) {
+void TreeBuilder::add_value(Collection& map, YamlNode value) {
   value.key = std::move(map.key->text);
   value.line = map.key->line;
   map.key.reset();
   if (value.key != "<<") {
     map.node.children.push_back(std::move(value));
-  } else if (value.kind == Node::Kind::list) {
+  } else if (value.kind == YamlNode::Kind::list) {
     map.merged_maps = std::move(value.children);
   } else {
     map.merged_maps.push_back(std::move(value));

@@ -12,15 +12,16 @@
 
 namespace weft::config {
 
-/// Builds a Node from the parser's events. YAML::Load would accept repeated keys, ignore `<<` and
-/// unknown tags, and bound neither aliases nor nesting; this throws YAML::ParserException instead.
+/// Builds a YamlNode from the parser's events. YAML::Load would accept repeated keys, ignore `<<`
+/// and unknown tags, and bound neither aliases nor nesting; this throws YAML::ParserException
+/// instead.
 class TreeBuilder final : public YAML::EventHandler {
  public:
   static constexpr std::size_t max_depth = 32;
   static constexpr std::size_t max_nodes = 10'000;
   static constexpr std::size_t max_text_bytes = std::size_t{2} << 20U;
 
-  Node take_root() { return std::move(root_); }
+  YamlNode take_root() { return std::move(root_); }
 
   void OnDocumentStart(const YAML::Mark& mark) override;
   void OnDocumentEnd() override {}
@@ -38,25 +39,25 @@ class TreeBuilder final : public YAML::EventHandler {
  private:
   /// A list or map whose end has not come yet.
   struct Collection {
-    Node node;
+    YamlNode node;
     YAML::anchor_t anchor = YAML::NullAnchor;
-    std::optional<Node> key;               ///< Waits for its value.
+    std::optional<YamlNode> key;           ///< Waits for its value.
     std::map<std::string, int> key_lines;  ///< By the key in lower case.
-    std::vector<Node> merged_maps;         ///< The value of `<<`.
+    std::vector<YamlNode> merged_maps;     ///< The value of `<<`.
   };
 
-  void open(Node node, YAML::anchor_t anchor);
+  void open(YamlNode node, YAML::anchor_t anchor);
   void close();
   /// Counts `node` and all below it against the limits.
-  void count(const Node& node, std::size_t depth, int line);
+  void count(const YamlNode& node, std::size_t depth, int line);
   /// Hands a complete node to the collection that it stands in.
-  void attach(Node node, YAML::anchor_t anchor);
-  static void add_key(Collection& map, Node key);
-  static void add_value(Collection& map, Node value);
+  void attach(YamlNode node, YAML::anchor_t anchor);
+  static void add_key(Collection& map, YamlNode key);
+  static void add_value(Collection& map, YamlNode value);
 
-  Node root_;
+  YamlNode root_;
   std::vector<Collection> unfinished_;
-  std::map<YAML::anchor_t, Node> anchored_;
+  std::map<YAML::anchor_t, YamlNode> anchored_;
   bool has_document_ = false;
   std::size_t nodes_ = 0;
   std::size_t text_bytes_ = 0;
