@@ -1,0 +1,46 @@
+find_package(Threads REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS context)
+
+weft_library(scheduler SOURCES
+  src/core/dispatcher.cpp
+  src/core/dispatcher_threads.cpp
+  src/core/find_task.cpp
+  src/core/processor.cpp
+  src/core/runtime.cpp
+  src/core/scheduler.cpp
+  src/core/stats.cpp
+  src/core/steal.cpp
+  src/core/task.cpp
+  src/core/task_pool.cpp
+  src/core/this_task.cpp
+  src/core/worker.cpp
+  src/monitor/monitor.cpp
+  src/monitor/policy.cpp
+  src/monitor/take_back.cpp
+  src/poll/poll_slot.cpp
+  src/poll/polled_file.cpp
+  src/poll/poller.cpp
+  src/poll/timer_queue.cpp
+  src/stacks/block_pool.cpp
+  src/stacks/context.cpp
+  src/stacks/overflow.cpp
+  src/stacks/stack_pool.cpp
+  src/sync/cancellation.cpp
+  src/sync/mutex.cpp
+  src/sync/semaphore.cpp
+  src/sync/spin_lock.cpp
+  src/sync/standby.cpp
+  src/sync/task_group.cpp
+  src/sync/task_local.cpp
+  src/sync/wait.cpp
+  src/system/cgroup.cpp
+  src/system/errno.cpp
+  src/system/futex.cpp
+  src/system/signal_mask.cpp
+  src/system/thread.cpp
+)
+target_link_libraries(weft_scheduler PUBLIC Threads::Threads PRIVATE Boost::context)
+# Users' code gets it too: without it, one large frame can jump over a stack's guard.
+target_compile_options(weft_scheduler PUBLIC -fstack-clash-protection)
+# One translation unit compiles in a fraction of the time, and lets the hot path be inlined.
+set_target_properties(weft_scheduler PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

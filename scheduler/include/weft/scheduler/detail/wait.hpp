@@ -1,0 +1,101 @@
+// The one way in which anything waits. Channels, locks, sleeps and sockets are built on it.
+//
+// Several sources may race to end a wait: the event itself, a timer, a cancellation. The first to
+// *claim* it decides the outcome and may then write to the waiter's stack; the waiter goes on once
+// that source *releases* it. Wakeups releases after the caller's lock has been dropped, which is
+// why a woken waiter may at once destroy whatever woke it.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+
+#include "weft/scheduler/detail/list.hpp"
+#include "weft/scheduler/detail/spin_lock.hpp"
+#include "weft/scheduler/time.hpp"
+
+namespace weft::detail {
+
+struct Task;
+
+enum class Outcome : std::uint8_t { woken, timed_out, cancelled, deadline_passed };
+enum class Cancellable : bool { no, yes };
+
+/// One wait by the calling task or plain thread. Construct it, show it to the wakers, `suspend`.
+class Wait {
+ public:
+  /// `reason` is a literal that says what is waited for.
+  Wait(const char* reason, Cancellable cancellable) noexcept;
+  Wait(const Wait&) = delete;
+  Wait& operator=(const Wait&) = delete;
+
+  Outcome suspend(TimePoint timeout = never) noexcept;
+
+ private:
+  friend class Wakeups;
+
+  void block_thread(TimePoint until, Outcome on_expiry) noexcept;
+
+  Task* task_;                         // Null on a plain thread.
+  std::atomic<std::uint32_t>* state_;  // The task's word, or else `thread_state_`.
+  std::atomic<std::uint32_t> thread_state_{0};
+  std::uint32_t opened_as_;
+  bool has_deadline_ = false;
+  std::uint32_t claimed_from_ = 0;  // This and the next belong to the source that claimed.
+  Wait* next_claimed_ = nullptr;
+};
+
+/// Waits that were claimed under a lock. Declare it before the lock guard.
+class Wakeups {
+ public:
+  Wakeups() = default;
+  Wakeups(const Wakeups&) = delete;
+  Wakeups& operator=(const Wakeups&) = delete;
+  ~Wakeups() {
+    if (first_) deliver();
+  }
+
+  /// False if another source got there first.
+  bool claim(Wait& wait, Outcome outcome = Outcome::woken) noexcept;
+
+  /// Releases waits until one leaves a task for the caller to queue. Null when none are left.
+  Task* release_next() noexcept;
+
+ private:
+  void deliver() noexcept;
+
+  Wait* first_ = nullptr;
+  Wait* last_ = nullptr;
+};
+
+/// Throws Cancelled for the two outcomes that mean it.
+void throw_if_interrupted(Outcome outcome);
+
+/// A waiter's place in a WaitQueue. It lives on the waiter's stack.
+struct Waiter : ListNode<Waiter> {
+  Wait* wait = nullptr;
+};
+
+/// Those who wait for one thing, longest first. Its owner's lock guards it.
+class WaitQueue : public List<Waiter> {
+ public:
+  /// Takes out the first waiter that can still be woken. Null if there is none.
+  Waiter* claim_first(Wakeups& wakeups) noexcept {
+    while (Waiter* waiter = pop_front()) {
+      if (wakeups.claim(*waiter->wait)) return waiter;
+    }
+    return nullptr;
+  }
+
+  void claim_all(Wakeups& wakeups) noexcept {
+    while (claim_first(wakeups)) {
+    }
+  }
+
+  /// Drops `lock` and waits as `waiter`, which the caller has queued. Returns unlocked, with
+  /// `waiter` out of the queue. After a wake-up it does not touch the queue again.
+  Outcome wait(Waiter& waiter, std::unique_lock<SpinLock>& lock, const char* reason,
+               Cancellable cancellable, TimePoint timeout = never) noexcept;
+};
+
+}  // namespace weft::detail

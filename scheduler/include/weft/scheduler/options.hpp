@@ -1,0 +1,52 @@
+// The settings of one scheduler.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string_view>
+
+#include "weft/scheduler/time.hpp"
+
+namespace weft {
+
+inline constexpr unsigned max_procs = 1024;
+
+enum class Severity { warning, error, fatal };
+
+/// Receives the scheduler's messages, on any of its threads. It must not block, except that the
+/// process ends right after a `fatal` one, which therefore has to be written before it returns.
+using LogSink = std::function<void(Severity, std::string_view)>;
+
+/// When a thread is started for a processor whose own thread is blocked.
+enum class Handoff {
+  eager,  ///< At once.
+  lazy,   ///< Once 16 tasks are queued, or after `time_slice`.
+};
+
+/// How the pages below each stack are made to fault.
+enum class StackGuards {
+  automatic,  ///< Guard markers (Linux 6.13), or else `mprotect`.
+  mprotect,   ///< Two mappings a stack, so `vm.max_map_count` bounds the number of stacks.
+};
+
+struct Options {
+  /// How many tasks run at once. 0 follows the CPU affinity and the cgroup's quota.
+  unsigned procs = 0;
+  /// The most threads that run tasks, blocked ones included. It also caps `procs`.
+  unsigned max_threads = 512;
+  /// Idle threads do not exit below this number.
+  unsigned min_threads = 0;
+  Duration idle_thread_timeout = std::chrono::seconds(60);
+  Handoff handoff = Handoff::eager;
+  /// How long a task may compute before others get their turn.
+  Duration time_slice = std::chrono::milliseconds(10);
+  /// From 64 KiB to 1 GiB. Only the pages that a task touches take memory.
+  std::size_t stack_size = std::size_t{256} * 1024;
+  StackGuards stack_guards = StackGuards::automatic;
+  /// Threads are named after this, cut to 8 characters.
+  std::string_view name = "weft";
+  /// Standard error if empty.
+  LogSink log = {};
+};
+
+}  // namespace weft

@@ -1,0 +1,72 @@
+// The netpoller's public face, on which sockets are built.
+#pragma once
+
+#include <memory>
+
+#include "weft/scheduler/time.hpp"
+
+namespace weft {
+namespace detail {
+class Runtime;
+struct PollSlot;
+}  // namespace detail
+
+/// What PolledFile::hand_over starts a task on.
+class ReadinessHandler {
+ public:
+  /// Runs in a new task. It must end by handing the file over again or by closing it.
+  /// `ready_at` is when the poller saw the file, so the task's time in a run queue can be told.
+  virtual void on_readable(TimePoint ready_at) noexcept = 0;
+
+ protected:
+  ~ReadinessHandler() = default;
+};
+
+/// A non-blocking descriptor, registered once, edge-triggered, in one processor's epoll set.
+///
+/// A wait ends when there has been an edge since the last wait ended, so wait only after the
+/// descriptor has been drained, and expect a spurious wake-up. One reader and one writer may wait
+/// at a time. Close it only when neither does.
+class PolledFile {
+ public:
+  enum class Placement {
+    here,    ///< On the calling task's processor.
+    spread,  ///< On each processor in turn.
+  };
+  enum class Direction { read, write };
+
+  PolledFile() = default;
+  /// Takes `descriptor`, and closes it even if this throws. Call it from a task.
+  PolledFile(int descriptor, Placement placement);
+  PolledFile(PolledFile&& other) noexcept;
+  PolledFile& operator=(PolledFile&& other) noexcept;
+  ~PolledFile() { close(); }
+
+  void close() noexcept;
+
+  /// -1 once closed.
+  [[nodiscard]] int descriptor() const noexcept { return descriptor_; }
+
+  /// False if `timeout` comes first. Throws `Cancelled`.
+  bool wait(Direction direction, TimePoint timeout = never);
+
+  /// Waits for input with no task and no stack: the next edge starts a task on `handler`, possibly
+  /// before this returns. False, with nothing arranged, if there has been an edge already.
+  [[nodiscard]] bool hand_over(ReadinessHandler& handler) noexcept;
+
+  /// Acts as an edge of input. Any thread may call it.
+  void nudge() noexcept;
+
+  /// Cancels the task that `hand_over` started, if it still has the file. Any thread may call it.
+  void cancel_handler() noexcept;
+
+  /// Whether a reset by the peer cancels that task.
+  void cancel_handler_on_reset(bool cancel) noexcept;
+
+ private:
+  std::shared_ptr<detail::Runtime> runtime_;  // A file may outlive its scheduler.
+  detail::PollSlot* slot_ = nullptr;
+  int descriptor_ = -1;
+};
+
+}  // namespace weft

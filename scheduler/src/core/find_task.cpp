@@ -1,0 +1,157 @@
+// How a worker chooses its next task. Everything here runs under the claim.
+#include <algorithm>
+
+#include "core/runtime.hpp"
+#include "core/worker.hpp"
+
+namespace weft::detail {
+namespace {
+
+// A prime, as in Go, so that it does not fall into step with a pattern in the program.
+constexpr unsigned picks_between_housekeeping = 61;
+constexpr Duration busy_poll_interval = std::chrono::milliseconds(1);
+
+}  // namespace
+
+// What can be done on a task's stack, with no clock and no system call.
+Task* Worker::pick_quickly() noexcept {
+  if (!processor_ || housekeeping_due() || !runtime.queue(Priority::high).empty()) return nullptr;
+  return pick_local();
+}
+
+Task* Worker::pick_local() noexcept {
+  Processor& own = *processor_;
+  own.turns.served(Priority::normal);
+  // Tasks that wake each other share one slice, or two of them could keep the processor for ever.
+  if (Task* successor = own.queue.pop_next()) return successor;
+  own.slice.add();
+  return own.queue.pop_front();
+}
+
+Task* Worker::pick() noexcept {
+  Processor& own = *processor_;
+  const bool high_waits = !runtime.queue(Priority::high).empty();
+  const bool low_waits = !runtime.queue(Priority::low).empty();
+  if (own.queue.size() == 0) refill_from_global();
+  if (!high_waits && !low_waits) [[likely]] {
+    own.turns.served(Priority::low);
+    return pick_local();
+  }
+
+  const Priority priority = own.turns
+                                .choose({high_waits, own.queue.size() > 0, low_waits}, Clock::now(),
+                                        runtime.monitor.low_priority_patience())
+                                .value_or(Priority::normal);
+  turn_ends_ = own.turns.turn_ends(priority);
+  Task* task = priority == Priority::normal ? nullptr : runtime.queue(priority).pop();
+  if (!task) return pick_local();
+  own.slice.add();
+  return task;
+}
+
+Task* Worker::find_task() noexcept {
+  Processor& own = *processor_;
+  for (;;) {
+    if (housekeeping_due()) keep_house();
+
+    Task* task = nullptr;
+    TimePoint now;
+    if (own.retired) [[unlikely]] {
+      own.queue.spill_all();  // It still serves its sockets and timers, but others run the tasks.
+      own.stacks.flush();
+      now = Clock::now();
+    } else if (task = pick(); !task) {
+      now = Clock::now();
+      // With nothing to steal, the poll that `sleep` makes is the only one needed.
+      const bool could_steal = others_are_busy();
+      TaskList ready;
+      own.timers.fire(now, ready);
+      if (could_steal && own.poller.watching()) own.poller.poll(ready);
+      enqueue(ready);
+      task = pick();
+      if (!task && could_steal) task = steal();
+    }
+
+    if (task) {
+      if (std::exchange(spinning_, false)) {
+        runtime.dispatcher.stop_spinning();
+        runtime.dispatcher.recheck();
+      } else if (own.queue.size() > 0 || runtime.has_shared_work()) {
+        runtime.dispatcher.wake_for_work();
+      }
+      return task;
+    }
+    if (!sleep(now)) return nullptr;
+  }
+}
+
+// What a processor whose queue never empties would otherwise neglect.
+void Worker::keep_house() noexcept {
+  Processor& own = *processor_;
+  own.wants_housekeeping = false;
+  own.picks_until_housekeeping = picks_between_housekeeping;
+  own.slice.add();
+
+  const TimePoint now = Clock::now();
+  TaskList ready;
+  own.timers.fire(now, ready);
+  if (own.poller.watching() && now - own.poller.last_poll() >= busy_poll_interval) {
+    own.poller.poll(ready);
+  }
+  enqueue(ready);
+
+  if (Task* successor = own.queue.pop_next()) own.queue.push_back(*successor);
+  if (Task* oldest = runtime.queue(Priority::normal).pop()) own.queue.push_next(*oldest);
+  refill_from_global();
+}
+
+void Worker::refill_from_global() noexcept {
+  SharedQueue& global = runtime.queue(Priority::normal);
+  if (global.empty()) [[likely]]
+    return;
+  LocalQueue& local = processor_->queue;
+  const std::size_t half = ring_capacity / 2;
+  const std::size_t room = half - std::min(half, local.ring_size());
+  TaskList share = global.pop(std::min(global.size() / runtime.procs() + 1, room));
+  while (Task* task = share.pop()) local.push_back(*task);
+}
+
+void Worker::enqueue(TaskList& tasks) noexcept {
+  // While the global queue has a backlog, newcomers join it rather than overtake it.
+  SharedQueue& global = runtime.queue(Priority::normal);
+  bool local = global.empty();
+  TaskList overflow;
+  while (Task* task = tasks.pop()) {
+    if (task->priority != Priority::normal) [[unlikely]] {
+      runtime.queue(task->priority).push(*task);
+    } else if (local = local && processor_->queue.try_push_back(*task); !local) {
+      overflow.push(*task);
+    }
+  }
+  global.push(overflow);
+}
+
+// Makes the processor idle. False if the worker has parted with it.
+bool Worker::sleep(TimePoint now) noexcept {
+  Processor& own = *processor_;
+  Dispatcher& dispatcher = runtime.dispatcher;
+  claimed_ = false;
+  processor_ = nullptr;
+  const bool polls = dispatcher.rest(*this, own, now);
+  if (std::exchange(spinning_, false)) dispatcher.stop_spinning();
+  dispatcher.recheck();
+  if (!polls) return false;
+
+  // The timers are read after `rest`: whoever adds an earlier one later finds the processor idle.
+  TaskList ready;
+  now = own.poller.sleep(own.timers.earliest(), ready);
+  spinning_ = dispatcher.resume(own, now);
+  processor_ = &own;
+  claimed_ = true;
+  own.slice.add();
+  own.timers.fire(now, ready);
+  enqueue(ready);
+  return true;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+
+#include "core/processor_state.hpp"
+#include "core/task_pool.hpp"
+#include "poll/poller.hpp"
+#include "poll/timer_queue.hpp"
+#include "queues/local_queue.hpp"
+#include "queues/priority_turns.hpp"
+#include "stacks/stack_pool.hpp"
+#include "weft/scheduler/stats.hpp"
+
+namespace weft::detail {
+
+class Worker;
+
+/// Go's P: the right to run tasks, and what goes with it. It lives as long as its scheduler. The
+/// list node is for the dispatcher's idle list.
+struct alignas(64) Processor : ListNode<Processor> {
+  Processor(Runtime& owner, unsigned number);
+
+  [[nodiscard]] StealableQueue& stealable() noexcept { return queue; }
+
+  /// Whether a thread has to sleep in its epoll set while it is idle.
+  [[nodiscard]] bool needs_poller() const noexcept {
+    return poller.watching() || timers.earliest() != never;
+  }
+
+  /// Its next task, if that is still there after a few microseconds. A task that wakes another
+  /// usually waits right afterwards, and stealing the woken one would only cost both their caches.
+  [[nodiscard]] Task* neglected_next() const noexcept;
+
+  void record_latency(Duration latency) noexcept;
+
+  ProcessorState state;
+
+  // Written under the claim, read by anyone.
+  OwnedCounter picks;
+  OwnedCounter slice;  // Rises with every pick but those that take over a running slice.
+  std::atomic<Worker*> holder{nullptr};
+
+  // Requests to the holder, from any thread.
+  std::atomic<std::uint64_t> expired_slice{0};
+  std::atomic<bool> wants_housekeeping{false};
+  std::atomic<bool> retired{true};  // Until the dispatcher lists it.
+
+  // Under the claim.
+  unsigned picks_until_housekeeping = 0;
+  LocalQueue queue;
+  StackCache stacks;
+  PriorityTurns turns;
+
+  // These synchronise themselves.
+  TimerQueue timers;
+  Poller poller;
+
+  // Written under the dispatcher's lock.
+  std::atomic<bool> idle{true};
+  std::atomic<bool> has_poller{false};  // Idle, with a worker asleep in its epoll set.
+  bool woken_to_spin = false;
+  TimePoint busy_since{};
+
+  // Figures: written under the claim.
+  OwnedCounter steals;
+  OwnedCounter latency_nanoseconds;
+  std::array<OwnedCounter, latency_bounds.size() + 1> latency_counts;
+
+  Runtime& runtime;
+  const unsigned index;
+};
+
+}  // namespace weft::detail

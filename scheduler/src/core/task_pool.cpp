@@ -1,0 +1,109 @@
+#include "core/task_pool.hpp"
+
+#include <limits>
+#include <new>
+#include <type_traits>
+
+#include "core/runtime.hpp"
+#include "core/worker.hpp"
+
+namespace weft::detail {
+namespace {
+
+constexpr unsigned cache_capacity = 256;
+
+static_assert(std::is_trivially_destructible_v<Task>, "slabs are unmapped without destructors");
+
+Task& task_in(std::byte* memory) noexcept { return *std::launder(reinterpret_cast<Task*>(memory)); }
+
+}  // namespace
+
+TaskPool::TaskPool(Runtime& runtime)
+    : runtime_(runtime),
+      blocks_(
+          sizeof(Task), std::numeric_limits<std::size_t>::max(), [this](BlockPool::Block block) {
+            Task& task = *new (block.memory) Task;
+            task.runtime = &runtime_;
+            task.block = block;
+            // Staggered, so that tasks which run only once are timed as often as any.
+            task.wakeups =
+                static_cast<std::uint8_t>(reinterpret_cast<std::uintptr_t>(&task) / sizeof(Task));
+            return true;
+          }) {}
+
+TaskCache* TaskPool::local_cache() const noexcept {
+  Worker* worker = Worker::current();
+  return worker && &worker->runtime == &runtime_ ? &worker->task_cache : nullptr;
+}
+
+Task* TaskPool::create(const TaskOptions& options) noexcept {
+  TaskCache* cache = local_cache();
+  Task* task = cache ? cache->first : nullptr;
+  if (task) {
+    cache->first = task->next_queued;
+    --cache->size;
+  } else if (std::byte* memory = blocks_.take().memory) {
+    task = &task_in(memory);
+  } else {
+    return nullptr;
+  }
+  if (cache) {
+    cache->created.add();
+  } else {
+    ++created_elsewhere_;
+  }
+
+  // Relaxed: queueing the task publishes these, and listings can do with stale values.
+  task->cancelled.store(false, std::memory_order_relaxed);
+  task->name.store(options.name.c_str(), std::memory_order_release);
+  task->priority = options.priority;
+  task->made_groups = task->outlasts_stop = false;
+  task->deadline = never;
+  task->stack = nullptr;
+  task->group = nullptr;
+  return task;
+}
+
+void TaskPool::destroy(Task& task) noexcept {
+  task.name.store(nullptr, std::memory_order_relaxed);
+  TaskCache* cache = local_cache();
+  if (cache && cache->size < cache_capacity) {
+    task.next_queued = std::exchange(cache->first, &task);
+    ++cache->size;
+  } else {
+    blocks_.give(task.block);
+  }
+  if (cache) {
+    cache->ended.add();
+  } else {
+    ++ended_elsewhere_;
+  }
+}
+
+void TaskPool::flush(TaskCache& cache) noexcept {
+  while (cache.first) blocks_.give(std::exchange(cache.first, cache.first->next_queued)->block);
+  cache.size = 0;
+}
+
+std::uint64_t TaskPool::created() const noexcept {
+  std::uint64_t total = created_elsewhere_;
+  for (const Worker* worker = runtime_.dispatcher.newest_worker(); worker; worker = worker->older) {
+    total += worker->task_cache.created.read();
+  }
+  return total;
+}
+
+std::uint64_t TaskPool::alive() const noexcept {
+  // Ends are read first: every end that is seen then has its creation seen too.
+  std::uint64_t ended = ended_elsewhere_;
+  for (const Worker* worker = runtime_.dispatcher.newest_worker(); worker; worker = worker->older) {
+    ended += worker->task_cache.ended.read();
+  }
+  return created() - ended;
+}
+
+void TaskPool::for_each(const std::function<void(Task&)>& visit) {
+  blocks_.for_each([&visit](std::byte* memory) { visit(task_in(memory)); });
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,102 @@
+// What a task does to itself.
+#include <sched.h>
+
+#include <mutex>
+#include <set>
+#include <string>
+
+#include "core/runtime.hpp"
+#include "core/worker.hpp"
+#include "weft/scheduler/blocking.hpp"
+#include "weft/scheduler/cancellation.hpp"
+
+namespace weft {
+
+using detail::current_task;
+using detail::Task;
+using detail::Worker;
+
+TaskName TaskName::intern(std::string_view text) {
+  static std::mutex lock;
+  static auto& names = *new std::set<std::string, std::less<>>;  // Outlives static destructors.
+  const std::scoped_lock held(lock);
+  TaskName name = "";
+  name.text_ = names.emplace(text).first->c_str();
+  return name;
+}
+
+void yield() noexcept {
+  Worker* worker = Worker::current();
+  const Task* task = worker ? worker->task() : nullptr;
+  if (task && task->pins == 0) [[likely]] {
+    worker->yield();
+  } else if (task && worker->holds_processor()) {
+    worker->give_up_processor();  // The task keeps its thread, so the processor is what moves.
+  } else {
+    sched_yield();
+  }
+}
+
+void checkpoint() noexcept {
+  const Worker* worker = Worker::current();
+  const Task* task = worker ? worker->task() : nullptr;
+  if (task && worker->should_yield() && (task->pins == 0 || worker->holds_processor())) yield();
+}
+
+void sleep_until(TimePoint when) {
+  detail::Wait wait("sleep", detail::Cancellable::yes);
+  detail::throw_if_interrupted(wait.suspend(when));
+}
+
+Pin::Pin() {
+  Task* task = current_task();
+  if (!task) return;
+  if (task->pins == 0) task->runtime->thread_permits.acquire();
+  ++task->pins;
+}
+
+Pin::~Pin() {
+  Task* task = current_task();
+  if (task && --task->pins == 0) task->runtime->thread_permits.release();
+}
+
+detail::BlockingScope::BlockingScope() {
+  if (current_task()) Worker::current()->begin_blocking();
+}
+
+detail::BlockingScope::~BlockingScope() {
+  if (current_task()) Worker::current()->end_blocking();
+}
+
+namespace this_task {
+
+bool exists() noexcept { return current_task() != nullptr; }
+
+void set_name(TaskName name) noexcept {
+  // Release pairs with the load of whoever lists tasks, who goes on to read the text.
+  if (Task* task = current_task()) task->name.store(name.c_str(), std::memory_order_release);
+}
+
+void set_priority(Priority priority) noexcept {
+  if (Task* task = current_task()) task->priority = priority;
+}
+
+Priority priority() noexcept {
+  const Task* task = current_task();
+  return task ? task->priority : Priority::normal;
+}
+
+unsigned processor_index() noexcept {
+  const Worker* worker = Worker::current();
+  return worker ? worker->last_processor().index : 0;
+}
+
+void reset() noexcept {
+  Task* task = current_task();
+  if (!task) return;
+  if (task->locals) detail::destroy_locals(task->locals);
+  task->priority = Priority::normal;
+}
+
+}  // namespace this_task
+}  // namespace weft

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <cstdint>
+
+#include "core/dispatcher.hpp"
+
+namespace weft {
+class Standby;
+}
+
+namespace weft::detail {
+
+/// Go's M: a thread that runs tasks while it has a processor.
+///
+/// A task that stops running switches straight to the next one when that is cheap to pick, and to
+/// the thread's own stack, *home*, for everything else. Whoever gains control then *settles* the
+/// task that left, since a task must be off its stack before another thread may resume it.
+///
+/// A method that switches returns on whatever thread resumes the task: `this` is stale after it.
+/// The list node is for the dispatcher.
+class alignas(64) Worker : public ListNode<Worker> {
+ public:
+  Worker(Runtime& owner, unsigned worker_number) noexcept
+      : runtime(owner), number(worker_number), random_(worker_number * 0x9E3779B9U | 1U) {}
+
+  /// Null on any other thread.
+  static Worker* current() noexcept;
+
+  /// The thread's whole life.
+  void run() noexcept;
+  /// Where every stack starts.
+  [[noreturn]] static void run_tasks() noexcept;
+
+  // For the running task.
+
+  /// Switches away until the task's wait, which is open, has been released.
+  void park(Timer* timer) noexcept;
+  void yield() noexcept;
+  [[nodiscard]] bool should_yield() const noexcept;
+  /// Queues `task` to run next. False if the worker has lost its processor.
+  bool try_run_next(Task& task) noexcept;
+  /// For a task that is about to put its thread to sleep.
+  void give_up_processor() noexcept;
+  void begin_blocking() noexcept;
+  void end_blocking() noexcept;
+  [[nodiscard]] bool holds_processor() const noexcept {
+    return processor_ && processor_->state.read() == ticket_;
+  }
+  [[nodiscard]] Processor& last_processor() const noexcept { return *last_processor_; }
+  [[nodiscard]] bool unwinding() const noexcept { return exceptions_->uncaught > 0; }
+
+  // For any thread.
+
+  /// Acquire pairs with the store in `begin`.
+  [[nodiscard]] Task* task() const noexcept { return task_.load(std::memory_order_acquire); }
+  void start_standby() noexcept;
+
+  Runtime& runtime;
+  const unsigned number;
+  Worker* older = nullptr;  // Fixed once the worker is listed.
+  std::atomic<pid_t> thread_id{0};
+  std::atomic<Standby*> standby{nullptr};
+  TaskCache task_cache;               // For its own thread.
+  Dispatcher::Assignment assignment;  // Under the dispatcher's lock.
+  Signal assigned;
+
+ private:
+  /// The C++ runtime's per-thread record, as the Itanium ABI lays it out.
+  struct ExceptionState {
+    void* caught = nullptr;
+    unsigned uncaught = 0;
+  };
+
+  /// What remains to be done for the task that has just left this thread.
+  struct Departure {
+    enum class Kind { none, parked, yielded, ended } kind = Kind::none;
+    Task* task = nullptr;
+    Stack* stack = nullptr;
+  };
+
+  // worker.cpp: entering and leaving tasks.
+  bool claim() noexcept;
+  void release() noexcept;
+  void serve() noexcept;
+  bool bind_stack(Task& task) noexcept;
+  void begin(Task& task) noexcept;
+  void leave_task(Departure::Kind kind) noexcept;
+  void end_task(Task& task) noexcept;
+  void arrive() noexcept;
+  void settle() noexcept;
+
+  // find_task.cpp: choosing the next one.
+  [[nodiscard]] bool housekeeping_due() const noexcept {
+    // Relaxed: a request that is missed now is seen at the next pick.
+    return processor_->picks_until_housekeeping == 0 ||
+           processor_->wants_housekeeping.load(std::memory_order_relaxed);
+  }
+  Task* pick_quickly() noexcept;
+  Task* find_task() noexcept;
+  Task* pick() noexcept;
+  Task* pick_local() noexcept;
+  void keep_house() noexcept;
+  void refill_from_global() noexcept;
+  void enqueue(TaskList& tasks) noexcept;
+  bool sleep(TimePoint now) noexcept;
+
+  // steal.cpp: taking one from another processor.
+  [[nodiscard]] bool others_are_busy() const noexcept;
+  Task* steal() noexcept;
+  Task* steal_pass(bool last, bool& saw_next) noexcept;
+  Task* steal_from(Processor& victim, bool last) noexcept;
+
+  std::atomic<Task*> task_{nullptr};
+  Processor* processor_ = nullptr;  // Null once the worker has learnt that it lost it.
+  Processor* last_processor_ = nullptr;
+  ProcessorState::Ticket ticket_ = 0;
+  bool claimed_ = false;
+  bool spinning_ = false;
+  unsigned blocking_depth_ = 0;
+  std::uint32_t random_;
+  TimePoint turn_ends_{};  // Until then, no higher priority makes the running task yield.
+  Departure departure_;
+  ExceptionState* exceptions_ = nullptr;
+  int* errno_ = nullptr;
+  Context home_;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <atomic>
+#include <thread>
+#include <vector>
+
+#include "core/processor.hpp"
+#include "monitor/policy.hpp"
+#include "system/futex.hpp"
+
+namespace weft::detail {
+
+/// Go's sysmon: a thread without a processor that looks after the others. It takes processors back
+/// from tasks that block or compute, polls for those that are too busy to, samples the queues and
+/// returns memory. It runs no user code, and parks while the scheduler is idle.
+class Monitor {
+ public:
+  explicit Monitor(Runtime& runtime) noexcept : runtime_(runtime) {}
+
+  void start();
+  void stop() noexcept;
+
+  /// Call it after making a processor busy; the monitor parks and then looks for one.
+  void unpark() noexcept {
+    if (parked_.load() && parked_.exchange(false)) signal_.raise();
+  }
+  /// Asks for a look right away, since a task has said that it is going to block.
+  void hurry() noexcept {
+    if (may_hurry_.load() && may_hurry_.exchange(false)) signal_.raise();
+  }
+
+  [[nodiscard]] Duration low_priority_patience() const noexcept {
+    return PriorityTurns::usual_low_patience;
+  }
+  void fill(SchedulerStats& stats) const noexcept;
+
+ private:
+  /// What the monitor remembers of a processor between looks.
+  struct Watch {
+    ProcessorState::Ticket ticket = 0;
+    TimePoint ticket_seen{};
+    std::uint64_t slice = 0;
+    TimePoint slice_started{};
+    std::optional<Duration> cpu_when_asked;
+  };
+
+  void run() noexcept;
+  bool park() noexcept;
+  TimePoint look(TimePoint now) noexcept;
+  TimePoint look_at(Processor& processor, const SliceLimits& limits, TimePoint now) noexcept;
+  void take(Processor& processor, Worker& holder, Verdict verdict, TimePoint now) noexcept;
+  void stand_in_for(Processor& processor, TimePoint now) noexcept;
+  void sample(TimePoint now) noexcept;
+  bool do_chores(TimePoint now) noexcept;
+
+  Runtime& runtime_;
+  std::thread thread_;
+  Signal signal_;
+  std::atomic<bool> stopping_{false};
+  std::atomic<bool> parked_{false};
+  std::atomic<bool> may_hurry_{false};
+
+  // Written by the monitor's thread, on a line that workers do not read.
+  alignas(64) std::atomic<double> runnable_task_seconds_{0};
+  std::atomic<Duration> stalled_for_{};
+
+  // For that thread alone.
+  std::vector<Watch> watches_;
+  TimePoint last_look_{};
+  TimePoint last_blocked_{};
+  TimePoint last_progress_{};
+  TimePoint next_chores_{};
+  std::uint64_t last_picks_ = 0;
+  bool computing_backlog_ = false;
+  bool trimming_ = false;
+};
+
+}  // namespace weft::detail

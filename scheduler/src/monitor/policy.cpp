@@ -1,0 +1,45 @@
+#include "monitor/policy.hpp"
+
+#include <algorithm>
+
+namespace weft::detail {
+
+using namespace std::chrono_literals;
+using Mode = ProcessorState::Mode;
+
+Verdict judge(const Sighting& sighting, const SliceLimits& limits) noexcept {
+  const bool slice_over = sighting.slice_age >= limits.slice;
+  if (sighting.mode != Mode::claimed && (sighting.thread_to_spare || slice_over)) {
+    const bool asleep = sighting.thread == ThreadState::asleep;
+    if (sighting.mode == Mode::blocking && (asleep || sighting.stuck_for > 0s)) {
+      return Verdict::take_declared;
+    }
+    // Without /proc, a thread that uses no CPU for a whole slice has to count as blocked.
+    if (asleep || (sighting.thread == ThreadState::unknown && sighting.stuck_for >= limits.slice)) {
+      return Verdict::take_undeclared;
+    }
+  }
+  if (!slice_over) return Verdict::leave;
+  if (!sighting.cpu_since_asked) return Verdict::ask_to_yield;
+  // CPU time, not wall time: a thread that is only descheduled has had no chance to yield, and
+  // another thread would get no more of the CPU than it does.
+  const bool ignored_request = *sighting.cpu_since_asked >= limits.grace;
+  return ignored_request && sighting.mode != Mode::claimed ? Verdict::take_computing
+                                                           : Verdict::leave;
+}
+
+SliceLimits slice_limits(Duration time_slice, bool backlog) noexcept {
+  if (backlog) return {std::min<Duration>(time_slice, 200us), 50us};
+  return {time_slice, std::min<Duration>(time_slice / 2, 500us)};
+}
+
+bool wary(Duration since_blocked) noexcept { return since_blocked < 2s; }
+
+// Take-backs happen one after another, so a burst of blocking handlers needs very short ticks. But
+// each tick costs a switch of threads, so they are rare while nothing blocks.
+Duration tick_length(Duration since_blocked, Duration slice) noexcept {
+  if (since_blocked < 5ms) return fast_tick;
+  return std::min<Duration>(wary(since_blocked) ? 1ms : 4ms, slice / 2);
+}
+
+}  // namespace weft::detail

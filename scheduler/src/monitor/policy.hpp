@@ -1,0 +1,48 @@
+// The monitor's decisions, as plain functions of what it has seen.
+#pragma once
+
+#include <optional>
+
+#include "core/processor_state.hpp"
+#include "system/thread.hpp"
+
+namespace weft::detail {
+
+/// One look at a busy processor.
+struct Sighting {
+  ProcessorState::Mode mode = ProcessorState::Mode::claimed;
+  /// How long it has been seen in this very stretch of user code. Zero on the first look.
+  Duration stuck_for{};
+  /// Empty if it was not worth reading.
+  std::optional<ThreadState> thread;
+  Duration slice_age{};
+  /// The CPU time that its thread has used since it was asked to yield. Empty if it was not asked.
+  std::optional<Duration> cpu_since_asked;
+  /// False while lazy hand-off would rather wait than start a thread.
+  bool thread_to_spare = true;
+};
+
+struct SliceLimits {
+  Duration slice;
+  /// The CPU time in which a task has to reach a checkpoint once it is asked to.
+  Duration grace;
+};
+
+enum class Verdict { leave, ask_to_yield, take_declared, take_undeclared, take_computing };
+
+Verdict judge(const Sighting& sighting, const SliceLimits& limits) noexcept;
+
+/// `backlog` holds from a take-back from a computing task until the queues have drained. The tasks
+/// behind one such task are often more of the same, and would each take a whole slice.
+SliceLimits slice_limits(Duration time_slice, bool backlog) noexcept;
+
+/// Whether a thread has blocked recently enough to read /proc at the first look at a processor.
+bool wary(Duration since_blocked) noexcept;
+
+/// The time between looks. `since_blocked` is since the last take-back from a blocked thread.
+Duration tick_length(Duration since_blocked, Duration slice) noexcept;
+
+/// The shortest time between looks.
+inline constexpr Duration fast_tick = std::chrono::microseconds(20);
+
+}  // namespace weft::detail

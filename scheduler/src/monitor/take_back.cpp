@@ -1,0 +1,67 @@
+// How the monitor watches one busy processor, and takes it from its thread.
+#include <algorithm>
+
+#include "core/runtime.hpp"
+#include "core/worker.hpp"
+#include "monitor/monitor.hpp"
+
+namespace weft::detail {
+
+// Returns when this processor needs its next look.
+TimePoint Monitor::look_at(Processor& processor, const SliceLimits& limits,
+                           TimePoint now) noexcept {
+  Watch& watch = watches_[processor.index];
+  // The ticket comes first: if it is still good when it is used, so is all that was read after it.
+  const ProcessorState::Ticket ticket = processor.state.read();
+  if (std::exchange(watch.ticket, ticket) != ticket) watch.ticket_seen = now;
+  Worker* holder = processor.holder;
+  const std::uint64_t slice = processor.slice.read();
+  if (std::exchange(watch.slice, slice) != slice) {
+    // It began at some time since the last look. Reading the clock at every pick would cost more.
+    watch.slice_started = std::max(last_look_, now - limits.slice / 2);
+    watch.cpu_when_asked.reset();
+  }
+  if (!holder) return never;
+  const pid_t thread = holder->thread_id;
+
+  Sighting sighting{.mode = ProcessorState::mode(ticket),
+                    .stuck_for = now - watch.ticket_seen,
+                    .slice_age = now - watch.slice_started};
+  if (sighting.mode != ProcessorState::Mode::claimed &&
+      (sighting.stuck_for > Duration::zero() || wary(now - last_blocked_))) {
+    sighting.thread = thread_state(thread);
+    sighting.thread_to_spare = runtime_.options().handoff == Handoff::eager ||
+                               runtime_.dispatcher.has_idle_worker() ||
+                               runtime_.worth_a_thread_now(processor);
+  }
+  if (watch.cpu_when_asked)
+    sighting.cpu_since_asked = thread_cpu_time(thread) - *watch.cpu_when_asked;
+
+  const Verdict verdict = judge(sighting, limits);
+  if (verdict == Verdict::ask_to_yield) {
+    watch.cpu_when_asked = thread_cpu_time(thread);
+    processor.expired_slice = slice;
+    processor.wants_housekeeping = true;
+  } else if (verdict != Verdict::leave) {
+    take(processor, *holder, verdict, now);
+    return never;
+  }
+  return watch.cpu_when_asked ? now + limits.grace + fast_tick : watch.slice_started + limits.slice;
+}
+
+void Monitor::take(Processor& processor, Worker& holder, Verdict verdict, TimePoint now) noexcept {
+  if (!processor.state.claim(watches_[processor.index].ticket)) return;  // It has just come back.
+  if (verdict == Verdict::take_computing) {
+    ++runtime_.handoffs.time_slice;
+    computing_backlog_ = true;
+  } else {
+    ++(verdict == Verdict::take_declared ? runtime_.handoffs.declared
+                                         : runtime_.handoffs.undeclared);
+    last_blocked_ = now;
+  }
+  holder.start_standby();
+  processor.wants_housekeeping = true;
+  runtime_.dispatcher.hand_off(processor);
+}
+
+}  // namespace weft::detail

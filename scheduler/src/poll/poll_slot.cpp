@@ -1,0 +1,42 @@
+#include "poll/poll_slot.hpp"
+
+#include <sys/epoll.h>
+
+#include "core/runtime.hpp"
+
+namespace weft::detail {
+namespace {
+
+void pass_edge(PollSlot::Side& side, Wakeups& wakeups) noexcept {
+  Wait* waiter = std::exchange(side.waiter, nullptr);
+  if (!waiter || !wakeups.claim(*waiter)) side.ready = true;
+}
+
+}  // namespace
+
+bool PollSlot::notify(std::uint32_t events, TimePoint now, Wakeups& wakeups,
+                      TaskList& ready) noexcept {
+  if (events & (EPOLLRDHUP | EPOLLHUP)) peer_closed = true;
+  if (events & (EPOLLERR | EPOLLHUP)) {
+    reset = true;
+    if (handler_task && cancel_on_reset) handler_task->cancel();
+    events |= EPOLLIN | EPOLLOUT;
+  }
+  if (events & EPOLLOUT) pass_edge(side(PolledFile::Direction::write), wakeups);
+  if (!(events & (EPOLLIN | EPOLLRDHUP))) return true;
+
+  Runtime& runtime = processor->runtime;
+  if (!handler || runtime.stopping()) {
+    pass_edge(side(PolledFile::Direction::read), wakeups);
+    return true;
+  }
+  handler_task = runtime.tasks.create({.name = "connection"});
+  if (!handler_task) return false;
+  handler_task->body.assign(
+      [started = std::exchange(handler, nullptr), now] { started->on_readable(now); });
+  note_runnable(*handler_task);
+  ready.push(*handler_task);
+  return true;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "queues/task_list.hpp"
+#include "weft/scheduler/detail/wait.hpp"
+#include "weft/scheduler/polled_file.hpp"
+
+namespace weft::detail {
+
+struct Processor;
+
+/// What an epoll event points at. Slots are reused but never freed, and an event carries the
+/// generation that it was meant for, so one that arrives after a close is simply dropped.
+struct alignas(64) PollSlot {
+  struct Side {
+    Wait* waiter = nullptr;
+    bool ready = false;  // An edge has come that no wait has used.
+  };
+
+  /// Passes epoll's `events` on to whoever waits, and appends the tasks to queue to `ready`.
+  /// False if a handler's task could not be made. Needs `lock`.
+  bool notify(std::uint32_t events, TimePoint now, Wakeups& wakeups, TaskList& ready) noexcept;
+
+  /// Uses up an edge. Once the peer has closed, input is always ready. Needs `lock`.
+  bool take_edge(PolledFile::Direction direction) noexcept {
+    return std::exchange(side(direction).ready, false) ||
+           (peer_closed && direction == PolledFile::Direction::read);
+  }
+
+  Side& side(PolledFile::Direction direction) noexcept {
+    return sides[static_cast<std::size_t>(direction)];
+  }
+
+  Processor* processor = nullptr;  // Fixed.
+
+  SpinLock lock;  // Guards the rest.
+  bool peer_closed = false;
+  std::atomic<bool> reset{false};  // These two may be read without the lock.
+  std::atomic<bool> cancel_on_reset{false};
+  std::uint16_t generation = 0;
+  std::array<Side, 2> sides;
+  ReadinessHandler* handler = nullptr;  // Set while the file waits without a task.
+  Task* handler_task = nullptr;         // Set while that handler's task has the file.
+  int descriptor = -1;
+  PollSlot* next_free = nullptr;  // Under the poller's lock instead.
+};
+
+}  // namespace weft::detail

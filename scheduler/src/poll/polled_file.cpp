@@ -1,0 +1,88 @@
+#include "weft/scheduler/polled_file.hpp"
+
+#include <sys/epoll.h>
+
+#include "core/runtime.hpp"
+#include "core/worker.hpp"
+
+namespace weft {
+
+PolledFile::PolledFile(int descriptor, Placement placement) try : descriptor_(descriptor) {
+  runtime_ = detail::require_task("a socket").runtime->shared_from_this();
+  detail::Processor& processor = placement == Placement::spread
+                                     ? runtime_->next_in_turn()
+                                     : detail::Worker::current()->last_processor();
+  slot_ = &processor.poller.add(descriptor);
+} catch (...) {
+  ::close(descriptor);
+}
+
+PolledFile::PolledFile(PolledFile&& other) noexcept { *this = std::move(other); }
+
+PolledFile& PolledFile::operator=(PolledFile&& other) noexcept {
+  if (this == &other) return *this;
+  close();
+  runtime_ = std::move(other.runtime_);
+  slot_ = std::exchange(other.slot_, nullptr);
+  descriptor_ = std::exchange(other.descriptor_, -1);
+  return *this;
+}
+
+void PolledFile::close() noexcept {
+  if (!slot_) return;
+  slot_->processor->poller.remove(*slot_);
+  slot_ = nullptr;
+  ::close(std::exchange(descriptor_, -1));
+  runtime_.reset();
+}
+
+bool PolledFile::wait(Direction direction, TimePoint timeout) {
+  detail::PollSlot::Side& side = slot_->side(direction);
+  std::unique_lock lock(slot_->lock);
+  if (slot_->take_edge(direction)) return true;
+  if (side.waiter) throw std::logic_error("two tasks wait on the same side of one socket");
+  detail::Wait wait(direction == Direction::read ? "socket read" : "socket write",
+                    detail::Cancellable::yes);
+  side.waiter = &wait;
+  lock.unlock();
+
+  const detail::Outcome outcome = wait.suspend(timeout);
+  if (outcome == detail::Outcome::woken) return true;
+  lock.lock();
+  side.waiter = nullptr;
+  lock.unlock();
+  detail::throw_if_interrupted(outcome);
+  return false;
+}
+
+bool PolledFile::hand_over(ReadinessHandler& handler) noexcept {
+  detail::PollSlot& slot = *slot_;  // The handler may destroy this object once the lock is dropped.
+  const std::scoped_lock lock(slot.lock);
+  if (slot.take_edge(Direction::read)) return false;
+  slot.handler = &handler;
+  slot.handler_task = nullptr;
+  return true;
+}
+
+void PolledFile::nudge() noexcept {
+  const std::shared_ptr<detail::Runtime> runtime = runtime_;
+  detail::TaskList ready;
+  // The generation changes only when this file is closed.
+  slot_->processor->poller.dispatch(*slot_, slot_->generation, EPOLLIN, Clock::now(), ready);
+  runtime->share(ready);
+}
+
+void PolledFile::cancel_handler() noexcept {
+  const std::scoped_lock lock(slot_->lock);
+  if (slot_->handler_task) slot_->handler_task->cancel();
+}
+
+void PolledFile::cancel_handler_on_reset(bool cancel) noexcept {
+  if (slot_->cancel_on_reset == cancel && !slot_->reset) [[likely]]
+    return;
+  const std::scoped_lock lock(slot_->lock);
+  slot_->cancel_on_reset = cancel;
+  if (cancel && slot_->reset && slot_->handler_task) slot_->handler_task->cancel();
+}
+
+}  // namespace weft

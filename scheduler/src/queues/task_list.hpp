@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+
+#include "core/task.hpp"
+
+namespace weft::detail {
+
+/// Runnable tasks, first in, first out, linked through themselves. Not synchronised.
+class TaskList {
+ public:
+  [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+
+  void push(Task& task) noexcept {
+    (empty() ? first_ : last_->next_queued) = &task;
+    last_ = &task;
+    ++size_;
+  }
+
+  /// Moves all of `other` to the end.
+  void append(TaskList& other) noexcept {
+    if (other.empty()) return;
+    (empty() ? first_ : last_->next_queued) = other.first_;
+    last_ = other.last_;
+    size_ += other.size_;
+    other.size_ = 0;
+  }
+
+  Task* pop() noexcept {
+    if (empty()) return nullptr;
+    Task* task = first_;
+    first_ = task->next_queued;
+    --size_;
+    return task;
+  }
+
+ private:
+  Task* first_ = nullptr;
+  Task* last_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+}  // namespace weft::detail

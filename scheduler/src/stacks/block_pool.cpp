@@ -1,0 +1,167 @@
+#include "stacks/block_pool.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <bit>
+#include <memory>
+#include <new>
+#include <utility>
+
+namespace weft::detail {
+namespace {
+
+constexpr std::size_t blocks_per_slab = 64;
+constexpr std::uint64_t all_blocks = ~std::uint64_t{0};
+
+}  // namespace
+
+struct BlockPool::Mapping : ListNode<Mapping> {
+  std::byte* base = nullptr;
+  Slab* slab = nullptr;
+};
+
+struct BlockPool::Slab : ListNode<Slab> {
+  Mapping mapping;
+  std::uint64_t free = all_blocks;  // One bit a block.
+  std::uint64_t warm = 0;           // The free blocks that have been used since the last trim.
+  std::uint64_t used_in_period = 0;
+};
+
+BlockPool::BlockPool(std::size_t block_size, std::size_t max_blocks,
+                     std::function<bool(Block)> prepare)
+    : block_size_(block_size),
+      max_slabs_(max_blocks / blocks_per_slab),
+      prepare_(std::move(prepare)) {}
+
+BlockPool::~BlockPool() {
+  while (const Mapping* mapping = all_.pop_front()) unmap(*mapping->slab);
+}
+
+List<BlockPool::Slab>* BlockPool::list_for(const Slab& slab) noexcept {
+  if (slab.free == 0) return nullptr;
+  return slab.warm != 0 ? &warm_ : &cold_;
+}
+
+void BlockPool::file(Slab& slab) noexcept {
+  slab.used_in_period = period_;
+  if (List<Slab>* list = list_for(slab)) list->push_front(slab);
+}
+
+void BlockPool::unfile(Slab& slab) noexcept {
+  if (List<Slab>* list = list_for(slab)) list->remove(slab);
+}
+
+BlockPool::Block BlockPool::take() noexcept {
+  std::unique_lock lock(lock_);
+  Slab* slab = warm_.empty() ? cold_.pop_front() : warm_.pop_front();
+  if (!slab) {
+    if (slab_count_ >= max_slabs_) return {};
+    ++slab_count_;
+    lock.unlock();
+    slab = map_slab();
+    lock.lock();
+    if (!slab) {
+      --slab_count_;
+      return {};
+    }
+    all_.push_front(slab->mapping);
+  }
+  const int index = std::countr_zero(slab->warm != 0 ? slab->warm : slab->free);
+  slab->free &= ~(std::uint64_t{1} << index);
+  slab->warm &= slab->free;
+  file(*slab);
+  return {slab->mapping.base + index * block_size_, slab};
+}
+
+void BlockPool::give(Block block) noexcept {
+  Slab& slab = *block.slab;
+  const std::uint64_t bit = std::uint64_t{1} << (block.memory - slab.mapping.base) / block_size_;
+  const std::scoped_lock lock(lock_);
+  unfile(slab);
+  slab.free |= bit;
+  slab.warm |= bit;
+  file(slab);
+}
+
+BlockPool::Slab* BlockPool::map_slab() noexcept {
+  std::unique_ptr<Slab> slab(new (std::nothrow) Slab);
+  if (!slab) return nullptr;
+  const std::size_t size = block_size_ * blocks_per_slab;
+  void* base = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (base == MAP_FAILED) return nullptr;
+  madvise(base, size, MADV_NOHUGEPAGE);  // One touched byte would otherwise cost 2 MiB.
+  slab->mapping.base = static_cast<std::byte*>(base);
+  slab->mapping.slab = slab.get();
+  for (std::size_t offset = 0; offset < size; offset += block_size_) {
+    if (!prepare_({slab->mapping.base + offset, slab.get()})) {
+      munmap(base, size);
+      return nullptr;
+    }
+  }
+  return slab.release();
+}
+
+void BlockPool::unmap(Slab& slab) noexcept {
+  munmap(slab.mapping.base, block_size_ * blocks_per_slab);
+  delete &slab;
+}
+
+void BlockPool::age() noexcept {
+  const std::scoped_lock lock(lock_);
+  ++period_;
+}
+
+bool BlockPool::holds_idle_memory() noexcept {
+  const std::scoped_lock lock(lock_);
+  return !warm_.empty();
+}
+
+bool BlockPool::trim_one() noexcept {
+  const std::unique_lock unmapping(unmapping_, std::try_to_lock);
+  if (!unmapping) return false;
+  std::unique_lock lock(lock_);
+  Slab* slab = warm_.back();
+  if (!slab || slab->used_in_period + 1 >= period_) return false;
+  warm_.remove(*slab);
+  if (slab->free == all_blocks) {
+    all_.remove(slab->mapping);
+    --slab_count_;
+    lock.unlock();
+    unmap(*slab);
+    return true;
+  }
+
+  // The blocks are borrowed meanwhile, so that nobody takes one as its pages are dropped.
+  const std::uint64_t borrowed = std::exchange(slab->warm, 0);
+  slab->free &= ~borrowed;
+  file(*slab);
+  lock.unlock();
+  if (block_size_ % getpagesize() == 0) {
+    for (std::uint64_t left = borrowed; left != 0; left &= left - 1) {
+      madvise(slab->mapping.base + std::countr_zero(left) * block_size_, block_size_,
+              MADV_DONTNEED);
+    }
+  }
+  lock.lock();
+  unfile(*slab);
+  slab->free |= borrowed;
+  file(*slab);
+  return true;
+}
+
+void BlockPool::for_each(const std::function<void(std::byte*)>& visit) {
+  const std::scoped_lock unmapping(unmapping_);
+  std::unique_lock lock(lock_);
+  const Mapping* first = all_.front();
+  lock.unlock();
+  // New slabs go in front, so the links from here on do not change.
+  for (const Mapping* mapping = first; mapping; mapping = mapping->next) {
+    for (std::size_t index = 0; index < blocks_per_slab; ++index) {
+      visit(mapping->base + index * block_size_);
+    }
+  }
+}
+
+}  // namespace weft::detail

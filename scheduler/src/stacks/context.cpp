@@ -1,0 +1,84 @@
+#include "stacks/context.hpp"
+
+// The layer under boost::context::fiber, which would unwind abandoned stacks by force and so break
+// on a user's catch (...).
+#include <boost/context/detail/fcontext.hpp>
+
+// Weak, so that they are called whenever the program has a sanitizer, however Weft was built.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" {
+[[gnu::weak]] void __sanitizer_start_switch_fiber(void**, const void*, std::size_t);
+[[gnu::weak]] void __sanitizer_finish_switch_fiber(void*, const void**, std::size_t*);
+[[gnu::weak]] void __asan_unpoison_memory_region(const volatile void*, std::size_t);
+[[gnu::weak]] void* __tsan_get_current_fiber();
+[[gnu::weak]] void* __tsan_create_fiber(unsigned);
+[[gnu::weak]] void __tsan_destroy_fiber(void*);
+[[gnu::weak]] void __tsan_switch_to_fiber(void*, unsigned);
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+namespace weft::detail {
+
+namespace machine = boost::context::detail;
+
+struct Context::Start {
+  static void run(machine::transfer_t transfer) {
+    Context& previous = *static_cast<Context*>(transfer.data);
+    Context& self = *previous.switching_to_;
+    self.arrived_from(previous, transfer.fctx);
+    self.entry_();
+  }
+};
+
+Context Context::of_this_thread() noexcept {
+  Context context;
+  if (__tsan_get_current_fiber) context.tsan_fiber_ = __tsan_get_current_fiber();
+  return context;
+}
+
+Context::Context(std::span<std::byte> stack, void (*entry)()) noexcept
+    : registers_(machine::make_fcontext(stack.data() + stack.size(), stack.size(), Start::run)),
+      entry_(entry),
+      stack_bottom_(stack.data()),
+      stack_size_(stack.size()),
+      tsan_fiber_(__tsan_create_fiber ? __tsan_create_fiber(0) : nullptr) {}
+
+void Context::abandon() noexcept {
+  if (tsan_fiber_) __tsan_destroy_fiber(tsan_fiber_);
+  if (!__sanitizer_start_switch_fiber) return;
+  if (asan_fake_stack_) {
+    // ASan frees a fake stack only when its owner leaves for good, so act out that last visit.
+    void* own_fake_stack = nullptr;
+    const void* own_bottom = nullptr;
+    std::size_t own_size = 0;
+    __sanitizer_start_switch_fiber(&own_fake_stack, stack_bottom_, stack_size_);
+    __sanitizer_finish_switch_fiber(asan_fake_stack_, &own_bottom, &own_size);
+    __sanitizer_start_switch_fiber(nullptr, own_bottom, own_size);
+    __sanitizer_finish_switch_fiber(own_fake_stack, nullptr, nullptr);
+  }
+  // Only the frames that never returned are still poisoned.
+  const auto* top = static_cast<const std::byte*>(stack_bottom_) + stack_size_;
+  __asan_unpoison_memory_region(registers_, top - static_cast<const std::byte*>(registers_));
+}
+
+void Context::switch_to(Context& next) noexcept {
+  switching_to_ = &next;
+  if (__sanitizer_start_switch_fiber) [[unlikely]] {
+    __sanitizer_start_switch_fiber(&asan_fake_stack_, next.stack_bottom_, next.stack_size_);
+  }
+  void* const target = next.registers_;
+  if (tsan_fiber_) [[unlikely]]
+    __tsan_switch_to_fiber(next.tsan_fiber_, 0);
+  const machine::transfer_t transfer = machine::jump_fcontext(target, this);
+  arrived_from(*static_cast<Context*>(transfer.data), transfer.fctx);
+}
+
+void Context::arrived_from(Context& previous, void* previous_registers) noexcept {
+  if (__sanitizer_finish_switch_fiber) [[unlikely]] {
+    __sanitizer_finish_switch_fiber(asan_fake_stack_, &previous.stack_bottom_,
+                                    &previous.stack_size_);
+  }
+  previous.registers_ = previous_registers;
+}
+
+}  // namespace weft::detail

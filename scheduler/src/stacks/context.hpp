@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+namespace weft::detail {
+
+/// A stack and the registers of whoever last left it. It keeps the sanitizers informed.
+class Context {
+ public:
+  /// The calling thread's own stack.
+  static Context of_this_thread() noexcept;
+
+  Context() = default;
+  /// The first switch to it calls `entry`, which must not return.
+  Context(std::span<std::byte> stack, void (*entry)()) noexcept;
+
+  /// Frees what the sanitizers hold for a context that will not be resumed.
+  void abandon() noexcept;
+
+  /// Leaves this context, which is the running one. Returns when something switches back.
+  void switch_to(Context& next) noexcept;
+
+ private:
+  struct Start;
+
+  void arrived_from(Context& previous, void* previous_registers) noexcept;
+
+  void* registers_ = nullptr;
+  void (*entry_)() = nullptr;
+  Context* switching_to_ = nullptr;
+  const void* stack_bottom_ = nullptr;
+  std::size_t stack_size_ = 0;
+  void* asan_fake_stack_ = nullptr;
+  void* tsan_fiber_ = nullptr;
+};
+
+}  // namespace weft::detail

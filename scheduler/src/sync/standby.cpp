@@ -1,0 +1,44 @@
+#include "weft/scheduler/standby.hpp"
+
+#include "core/runtime.hpp"
+#include "core/worker.hpp"
+
+namespace weft {
+
+Standby::Standby(std::function<void()> job) noexcept
+    : job_(std::move(job)), worker_(detail::Worker::current()) {
+  if (!worker_) return;
+  // The monitor takes the processor and then looks here, so one of the two sees the other.
+  worker_->standby = this;
+  if (!worker_->holds_processor()) worker_->start_standby();
+}
+
+Standby::~Standby() {
+  Standby* self = this;
+  if (!worker_ || worker_->standby.compare_exchange_strong(self, nullptr)) return;
+  std::unique_lock lock(lock_);
+  if (finished_) return;
+  detail::Waiter waiter;
+  owner_.push_back(waiter);
+  owner_.wait(waiter, lock, "standby job", detail::Cancellable::no);
+}
+
+void Standby::start() noexcept {
+  detail::Runtime& runtime = worker_->runtime;
+  detail::Task* task = runtime.tasks.create({.name = "standby"});
+  if (!task) return finish();
+  task->body.assign([this] {
+    job_();
+    finish();
+  });
+  runtime.make_runnable(*task);
+}
+
+void Standby::finish() noexcept {
+  detail::Wakeups wakeups;
+  const std::scoped_lock lock(lock_);
+  finished_ = true;
+  owner_.claim_all(wakeups);
+}
+
+}  // namespace weft

@@ -1,0 +1,120 @@
+#include "weft/scheduler/detail/wait.hpp"
+
+#include "core/runtime.hpp"
+#include "core/wait_state.hpp"
+#include "core/worker.hpp"
+#include "weft/scheduler/cancellation.hpp"
+
+namespace weft::detail {
+
+bool wait_state::release(std::atomic<std::uint32_t>& word, std::uint32_t claimed_from) noexcept {
+  if (claimed_from & parked) return true;  // The worker came first, and nothing else looks.
+  const std::uint32_t before = word.fetch_add(released);
+  if (claimed_from & on_thread) futex_wake(&word);
+  return (before & parked) != 0;
+}
+
+Wait::Wait(const char* reason, Cancellable cancellable) noexcept {
+  const Worker* worker = Worker::current();
+  task_ = worker ? worker->task() : nullptr;
+  std::uint32_t state = wait_state::open;
+  if (!task_ || task_->pins > 0) state |= wait_state::on_thread;
+  if (task_) {
+    task_->wait_reason.store(reason, std::memory_order_relaxed);  // Only for listings.
+    if (cancellable == Cancellable::yes && !worker->unwinding()) {
+      has_deadline_ = task_->deadline != never;
+      if (task_->shields == 0) state |= wait_state::cancellable;
+      if (task_->shields == 0 && !task_->outlasts_stop) state |= wait_state::ends_at_stop;
+    }
+  }
+  state_ = task_ ? &task_->wait_state : &thread_state_;
+  opened_as_ = state;
+  // A canceller sets its flag and then reads this word; `suspend` does the opposite, so the store
+  // has to be seq_cst. Other sources find the wait under a lock.
+  if (state & wait_state::cancellable) {
+    state_->store(state);
+  } else {
+    state_->store(state, std::memory_order_release);
+  }
+}
+
+Outcome Wait::suspend(TimePoint timeout) noexcept {
+  Outcome on_expiry = Outcome::timed_out;
+  if (has_deadline_ && task_->deadline <= timeout) {
+    timeout = task_->deadline;
+    on_expiry = Outcome::deadline_passed;
+  }
+  if ((opened_as_ & wait_state::cancellable) && task_->told_to_stop() &&
+      wait_state::claim(*state_, Outcome::cancelled)) {
+    return Outcome::cancelled;
+  }
+  if (timeout != never && timeout <= Clock::now() && wait_state::claim(*state_, on_expiry)) {
+    checkpoint();
+    return on_expiry;
+  }
+
+  if (opened_as_ & wait_state::on_thread) {
+    block_thread(timeout, on_expiry);
+  } else if (timeout == never) {
+    Worker::current()->park(nullptr);
+  } else {
+    Timer timer(timeout, *this, on_expiry);
+    Worker::current()->park(&timer);
+    if (wait_state::outcome(state_->load()) != on_expiry) timer.queue->remove(timer);
+  }
+  return wait_state::outcome(state_->load());
+}
+
+void Wait::block_thread(TimePoint until, Outcome on_expiry) noexcept {
+  const int saved_errno = errno;
+  if (task_) Worker::current()->give_up_processor();
+  for (std::uint32_t state = 0; !((state = state_->load()) & wait_state::released);) {
+    if (futex_wait(*state_, state, until)) continue;
+    if (wait_state::claim(*state_, on_expiry)) break;
+    until = never;  // Another source has claimed the wait, and is about to release it.
+  }
+  errno = saved_errno;
+}
+
+bool Wakeups::claim(Wait& wait, Outcome outcome) noexcept {
+  const std::uint32_t claimed_from = wait_state::claim(*wait.state_, outcome);
+  if (claimed_from == 0) return false;
+  wait.claimed_from_ = claimed_from;
+  (first_ ? last_->next_claimed_ : first_) = &wait;
+  last_ = &wait;
+  return true;
+}
+
+Task* Wakeups::release_next() noexcept {
+  while (first_) {
+    const Wait& wait = *std::exchange(first_, first_->next_claimed_);
+    Task* task = wait.task_;  // The wait may be gone as soon as it is released.
+    if (wait_state::release(*wait.state_, wait.claimed_from_)) return task;
+  }
+  return nullptr;
+}
+
+void Wakeups::deliver() noexcept {
+  while (Task* task = release_next()) task->runtime->make_runnable(*task);
+}
+
+Outcome WaitQueue::wait(Waiter& waiter, std::unique_lock<SpinLock>& lock, const char* reason,
+                        Cancellable cancellable, TimePoint timeout) noexcept {
+  Wait wait(reason, cancellable);
+  waiter.wait = &wait;
+  lock.unlock();
+  const Outcome outcome = wait.suspend(timeout);
+  if (outcome != Outcome::woken) {
+    const std::scoped_lock relocked(*lock.mutex());
+    if (contains(waiter)) remove(waiter);
+  }
+  waiter.wait = nullptr;
+  return outcome;
+}
+
+void throw_if_interrupted(Outcome outcome) {
+  if (outcome == Outcome::cancelled) throw Cancelled(Cancelled::Reason::requested);
+  if (outcome == Outcome::deadline_passed) throw Cancelled(Cancelled::Reason::deadline);
+}
+
+}  // namespace weft::detail

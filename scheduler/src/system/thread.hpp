@@ -1,0 +1,31 @@
+// What the scheduler asks of the kernel about threads.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+
+#include "weft/scheduler/time.hpp"
+
+namespace weft::detail {
+
+enum class ThreadState {
+  runnable,  ///< On a CPU, or waiting for one.
+  asleep,    ///< Blocked in the kernel.
+  unknown,   ///< /proc could not be read.
+};
+
+ThreadState thread_state(pid_t thread) noexcept;
+
+/// The time that a thread of this process has spent on a CPU. Zero if it has gone.
+Duration thread_cpu_time(pid_t thread) noexcept;
+
+/// Names the calling thread, and sets how late the kernel may end its sleeps.
+void describe_this_thread(const std::string& name, Duration timer_slack) noexcept;
+
+/// Asks for short turns on a CPU, which get a thread there sooner when it wakes. Zero asks for the
+/// default. Kernels before 6.12 ignore it.
+void set_kernel_slice(pid_t thread, Duration slice) noexcept;
+
+}  // namespace weft::detail

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <string>
+
+#include "support/process.hpp"
+#include "weft/scheduler.hpp"
+
+namespace weft::testing {
+
+using namespace std::chrono_literals;
+
+/// Runs a test at 1, 2 and 8 processors, and checks that it leaks no descriptor.
+class AtAnyProcs : public ::testing::TestWithParam<unsigned> {
+ protected:
+  template <class F>
+  void in_task(F body, Options options = {}) {
+    const std::ptrdiff_t descriptors = descriptor_count();
+    options.procs = GetParam();
+    run(std::move(options), std::move(body));
+    EXPECT_EQ(descriptor_count(), descriptors);
+  }
+};
+
+inline void await_waiting_tasks(std::size_t count) {
+  ASSERT_TRUE(eventually([count] { return scheduler_stats().tasks.waiting >= count; }));
+}
+
+/// Occupies the thread without ever calling the scheduler.
+inline void compute_until(const std::atomic<bool>& done) {
+  while (!done) {
+  }
+}
+
+/// Sleeps in the kernel without telling the scheduler.
+inline void block_until(const std::atomic<bool>& done) { done.wait(false); }
+
+inline void set(std::atomic<bool>& flag) {
+  flag = true;
+  flag.notify_all();
+}
+
+}  // namespace weft::testing
+
+#define WEFT_SUITE_AT_ANY_PROCS(Suite)                                  \
+  using Suite = AtAnyProcs;                                             \
+  INSTANTIATE_TEST_SUITE_P(Procs, Suite, ::testing::Values(1U, 2U, 8U), \
+                           ::testing::PrintToStringParamName())

@@ -1,0 +1,167 @@
+// The parts that can be tested without a scheduler.
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <fstream>
+#include <thread>
+#include <vector>
+
+#include "core/processor_state.hpp"
+#include "monitor/policy.hpp"
+#include "queues/priority_turns.hpp"
+#include "queues/ring.hpp"
+#include "system/cgroup.hpp"
+
+namespace weft::detail {
+namespace {
+
+using namespace std::chrono_literals;
+using Mode = ProcessorState::Mode;
+
+TEST(Ring, KeepsOrderAndGivesThievesTheOlderHalf) {
+  std::array items{0, 1, 2, 3, 4};
+  Ring<int, 4> ring;
+  for (int i = 0; i < 4; ++i) EXPECT_TRUE(ring.push(items[i]));
+  EXPECT_FALSE(ring.push(items[4]));
+  EXPECT_EQ(*ring.pop(), 0);
+  Ring<int, 4>::Half loot;
+  ASSERT_EQ(ring.take_half(loot).size(), 2);
+  EXPECT_EQ(*loot[0], 1);
+  EXPECT_EQ(*loot[1], 2);
+  EXPECT_EQ(*ring.pop(), 3);
+  EXPECT_EQ(ring.pop(), nullptr);
+}
+
+TEST(Ring, OfFourSlotsGivesEachItemToExactlyOneThread) {
+  std::vector<int> taken(200'000);
+  Ring<int, 4> ring;
+  {
+    const auto steal = [&front =
+                            static_cast<RingFront<int, 4>&>(ring)](const std::stop_token& stop) {
+      for (RingFront<int, 4>::Half loot; !stop.stop_requested();) {
+        for (int* item : front.take_half(loot)) ++*item;
+      }
+    };
+    const std::jthread first(steal);
+    const std::jthread second(steal);
+    for (int& item : taken) {
+      while (!ring.push(item)) {
+        if (int* own = ring.pop()) ++*own;
+      }
+    }
+    while (int* own = ring.pop()) ++*own;
+  }
+  EXPECT_EQ(std::ranges::count(taken, 1), taken.size());
+}
+
+TEST(ProcessorState, TicketIsGoodOnlyOnce) {
+  ProcessorState state;
+  const auto first = state.release(Mode::user);
+  EXPECT_TRUE(state.claim(first));
+  EXPECT_FALSE(state.claim(first));
+  const auto second = state.release(Mode::user);
+  EXPECT_FALSE(state.claim(first));
+  EXPECT_TRUE(state.claim(second));
+}
+
+TEST(Policy, TakesFromASleepingThreadButNotADescheduledOne) {
+  const SliceLimits limits = slice_limits(10ms, false);
+  Sighting seen{.mode = Mode::user, .stuck_for = 1ms, .thread = ThreadState::asleep};
+  EXPECT_EQ(judge(seen, limits), Verdict::take_undeclared);
+  seen.thread = ThreadState::runnable;
+  EXPECT_EQ(judge(seen, limits), Verdict::leave);
+  seen.mode = Mode::blocking;
+  EXPECT_EQ(judge(seen, limits), Verdict::take_declared);
+}
+
+TEST(Policy, AsksBeforeItTakesFromAComputingTask) {
+  const SliceLimits limits = slice_limits(10ms, false);
+  Sighting seen{.mode = Mode::user, .thread = ThreadState::runnable, .slice_age = 9ms};
+  EXPECT_EQ(judge(seen, limits), Verdict::leave);
+  seen.slice_age = 1s;
+  EXPECT_EQ(judge(seen, limits), Verdict::ask_to_yield);
+  seen.cpu_since_asked = 0ms;
+  EXPECT_EQ(judge(seen, limits), Verdict::leave);
+  seen.cpu_since_asked = limits.grace;
+  EXPECT_EQ(judge(seen, limits), Verdict::take_computing);
+  seen.mode = Mode::claimed;
+  EXPECT_EQ(judge(seen, limits), Verdict::leave);
+  EXPECT_LT(slice_limits(10ms, true).slice, 1ms);
+}
+
+TEST(Policy, LazyHandoffAndAnUnreadableProcWaitForTheSlice) {
+  const SliceLimits limits = slice_limits(10ms, false);
+  for (Sighting seen :
+       {Sighting{.mode = Mode::user, .thread = ThreadState::asleep, .thread_to_spare = false},
+        Sighting{.mode = Mode::user, .thread = ThreadState::unknown}}) {
+    seen.stuck_for = seen.slice_age = 9ms;
+    EXPECT_EQ(judge(seen, limits), Verdict::leave);
+    seen.stuck_for = seen.slice_age = 10ms;
+    EXPECT_EQ(judge(seen, limits), Verdict::take_undeclared);
+  }
+}
+
+TEST(Policy, TicksSlowDownOnceNothingBlocks) {
+  EXPECT_EQ(tick_length(1ms, 10ms), 20us);
+  EXPECT_EQ(tick_length(100ms, 10ms), 1ms);
+  EXPECT_EQ(tick_length(1min, 10ms), 4ms);
+}
+
+TEST(PriorityTurns, HigherGoesFirstAndEachLowerGetsAShare) {
+  PriorityTurns turns;
+  std::array<int, 3> picks{};
+  for (TimePoint now{1s}; now < TimePoint{2s}; now += 100us) {
+    ++picks[static_cast<int>(*turns.choose({true, true, true}, now, 10ms))];
+  }
+  EXPECT_GT(picks[0], 2 * picks[1]);
+  EXPECT_GT(picks[1], picks[2]);
+  EXPECT_GT(picks[2], 500);
+  EXPECT_EQ(PriorityTurns().choose({false, false, true}, {}, 10ms), Priority::low);
+  EXPECT_EQ(PriorityTurns().choose({}, {}, 10ms), std::nullopt);
+}
+
+class Container : public ::testing::Test {
+ protected:
+  ~Container() override { std::filesystem::remove_all(root_); }
+
+  void write(const std::string& path, const std::string& text) const {
+    std::filesystem::create_directories(std::filesystem::path(root_ + path).parent_path());
+    std::ofstream(root_ + path) << text;
+  }
+  [[nodiscard]] unsigned procs_on_64_cpus() const {
+    return choose_procs(64, Cgroups("cpu", root_).cpu_quota());
+  }
+
+  std::string root_ = ::testing::TempDir() + "weft-cgroup-" + std::to_string(getpid());
+};
+
+TEST_F(Container, QuotaOfCgroupV2SetsTheProcs) {
+  write("/proc/self/cgroup", "0::/pod/app\n");
+  write("/proc/self/mountinfo", "30 25 0:26 / /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw\n");
+  write("/sys/fs/cgroup/pod/app/cpu.max", "max 100000\n");
+  EXPECT_EQ(procs_on_64_cpus(), 64);
+  write("/sys/fs/cgroup/pod/app/cpu.max", "450000 100000\n");
+  EXPECT_EQ(procs_on_64_cpus(), 5);
+  write("/sys/fs/cgroup/pod/cpu.max", "200000 100000\n");
+  EXPECT_EQ(procs_on_64_cpus(), 2);
+}
+
+TEST_F(Container, QuotaOfCgroupV1SetsTheProcs) {
+  write("/proc/self/cgroup", "5:cpuset:/other\n4:cpu,cpuacct:/docker/abc\n0::/\n");
+  write("/proc/self/mountinfo",
+        "31 25 0:27 /docker/abc /sys/fs/cgroup/cpuset ro - cgroup cgroup rw,cpuset\n"
+        "32 25 0:28 /docker/abc /sys/fs/cgroup/cpu,cpuacct ro - cgroup cgroup rw,cpu,cpuacct\n");
+  write("/sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
+  write("/sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
+  EXPECT_EQ(procs_on_64_cpus(), 64);
+  write("/sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "200000\n");
+  EXPECT_EQ(procs_on_64_cpus(), 2);
+}
+
+TEST(Procs, SmallQuotaGivesTwoButNeverMoreThanTheAffinity) {
+  EXPECT_EQ(choose_procs(64, 0.25), 2);
+  EXPECT_EQ(choose_procs(1, 8), 1);
+}
+
+}  // namespace
+}  // namespace weft::detail
