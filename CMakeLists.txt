@@ -18,12 +18,10 @@ include(cmake/targets.cmake)
 include(cmake/llhttp.cmake)
 
 foreach(folder IN ITEMS scheduler metrics net config server)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
-if(WEFT_INSTALL AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/server/CMakeLists.txt)
+if(WEFT_INSTALL)
   include(cmake/install.cmake)
 endif()
 

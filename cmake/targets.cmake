@@ -8,16 +8,25 @@ function(weft_strict_warnings target)
     COMPILE_WARNING_AS_ERROR ${WEFT_WARNINGS_AS_ERRORS})
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wconversion
                          -Wno-sign-conversion -Wno-missing-field-initializers)
+  # g++ 12 sees overlapping copies in plain std::string concatenation.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  endif()
 endfunction()
 
 # Declares weft::<name> from the current folder. Its include path holds only its own headers and
 # the public ones of the folders in USES, so a use of any other folder does not compile.
+# HEAVY_SOURCES are those with slow headers, such as Asio's; they form a second translation unit.
 function(weft_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;SOURCES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;SOURCES;HEAVY_SOURCES")
   set(target weft_${name})
-  add_library(${target} STATIC ${arg_SOURCES})
+  add_library(${target} STATIC ${arg_SOURCES} ${arg_HEAVY_SOURCES})
+  set_source_files_properties(${arg_SOURCES} PROPERTIES UNITY_GROUP main)
+  set_source_files_properties(${arg_HEAVY_SOURCES} PROPERTIES UNITY_GROUP heavy)
   add_library(weft::${name} ALIAS ${target})
-  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
+  # As one translation unit, a library compiles in a fraction of the time and its hot paths inline.
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON
+                        UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE -fno-semantic-interposition)
   target_include_directories(${target}

@@ -26,16 +26,5 @@ else()
 endif()
 target_link_libraries(weft_config PRIVATE $<BUILD_INTERFACE:CLI11::CLI11>)
 
-# This code runs once, at start-up, so build time matters more than its speed: as one
-# translation unit it parses the standard headers once.
-set_target_properties(weft_config PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# This code runs once, at start-up, so build time matters more than its speed.
 target_compile_options(weft_config PRIVATE -O1)
-
-# Never built: gives clang-tidy and editors a command for each source, which a unity build lacks.
-if(CMAKE_EXPORT_COMPILE_COMMANDS)
-  get_target_property(sources weft_config SOURCES)
-  add_library(weft_config_sources OBJECT EXCLUDE_FROM_ALL ${sources})
-  target_include_directories(weft_config_sources PRIVATE src)
-  target_link_libraries(weft_config_sources PRIVATE weft_config)
-  set_target_properties(weft_config_sources PROPERTIES CXX_EXTENSIONS OFF)
-endif()

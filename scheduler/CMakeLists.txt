@@ -42,5 +42,3 @@ weft_library(scheduler SOURCES
 target_link_libraries(weft_scheduler PUBLIC Threads::Threads PRIVATE Boost::context)
 # Users' code gets it too: without it, one large frame can jump over a stack's guard.
 target_compile_options(weft_scheduler PUBLIC -fstack-clash-protection)
-# One translation unit compiles in a fraction of the time, and lets the hot path be inlined.
-set_target_properties(weft_scheduler PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

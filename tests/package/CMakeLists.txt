@@ -4,11 +4,9 @@ if(NOT WEFT_INSTALL OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
 endif()
 
 # Never built here. It gives clang-tidy and editors the examples' compile commands.
-if(EXISTS ${PROJECT_SOURCE_DIR}/examples/hello.cpp AND TARGET weft::server)
-  add_library(example_sources OBJECT EXCLUDE_FROM_ALL
-              ${PROJECT_SOURCE_DIR}/examples/hello.cpp ${PROJECT_SOURCE_DIR}/examples/squares.cpp)
-  target_link_libraries(example_sources PRIVATE weft::server)
-endif()
+add_library(example_sources OBJECT EXCLUDE_FROM_ALL
+            ${PROJECT_SOURCE_DIR}/examples/hello.cpp ${PROJECT_SOURCE_DIR}/examples/squares.cpp)
+target_link_libraries(example_sources PRIVATE weft::server)
 
 add_test(NAME InstalledPackage
   COMMAND /usr/bin/python3 -B -m pytest -v -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})

@@ -6,6 +6,16 @@
 #include "core/worker.hpp"
 
 namespace weft {
+namespace {
+
+void feign_input(detail::Runtime& runtime, detail::PollSlot& slot,
+                 std::uint16_t generation) noexcept {
+  detail::TaskList ready;
+  slot.processor->poller.dispatch(slot, generation, EPOLLIN, Clock::now(), ready);
+  runtime.share(ready);
+}
+
+}  // namespace
 
 PolledFile::PolledFile(int descriptor, Placement placement) try : descriptor_(descriptor) {
   runtime_ = detail::require_task("a socket").runtime->shared_from_this();
@@ -64,12 +74,21 @@ bool PolledFile::hand_over(ReadinessHandler& handler) noexcept {
   return true;
 }
 
+void PolledFile::start(ReadinessHandler& handler) noexcept {
+  detail::PollSlot& slot = *slot_;
+  std::unique_lock lock(slot.lock);
+  slot.handler = &handler;
+  slot.handler_task = nullptr;
+  if (!slot.take_edge(Direction::read)) return;
+  const std::shared_ptr<detail::Runtime> runtime = runtime_;
+  const std::uint16_t generation = slot.generation;
+  lock.unlock();
+  feign_input(*runtime, slot, generation);
+}
+
 void PolledFile::nudge() noexcept {
   const std::shared_ptr<detail::Runtime> runtime = runtime_;
-  detail::TaskList ready;
-  // The generation changes only when this file is closed.
-  slot_->processor->poller.dispatch(*slot_, slot_->generation, EPOLLIN, Clock::now(), ready);
-  runtime->share(ready);
+  feign_input(*runtime, *slot_, slot_->generation);  // Which changes only when this file is closed.
 }
 
 void PolledFile::cancel_handler() noexcept {
@@ -84,5 +103,7 @@ void PolledFile::cancel_handler_on_reset(bool cancel) noexcept {
   slot_->cancel_on_reset = cancel;
   if (cancel && slot_->reset && slot_->handler_task) slot_->handler_task->cancel();
 }
+
+bool PolledFile::was_reset() const noexcept { return slot_->reset; }
 
 }  // namespace weft

@@ -54,6 +54,9 @@ class PolledFile {
   /// before this returns. False, with nothing arranged, if there has been an edge already.
   [[nodiscard]] bool hand_over(ReadinessHandler& handler) noexcept;
 
+  /// As `hand_over`, but an edge that has come already starts the task too.
+  void start(ReadinessHandler& handler) noexcept;
+
   /// Acts as an edge of input. Any thread may call it.
   void nudge() noexcept;
 
@@ -62,6 +65,8 @@ class PolledFile {
 
   /// Whether a reset by the peer cancels that task.
   void cancel_handler_on_reset(bool cancel) noexcept;
+  /// Whether the poller has seen such a reset.
+  [[nodiscard]] bool was_reset() const noexcept;
 
  private:
   std::shared_ptr<detail::Runtime> runtime_;  // A file may outlive its scheduler.

@@ -1,0 +1,14 @@
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
+find_package(spdlog CONFIG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(weft_prometheus REQUIRED IMPORTED_TARGET GLOBAL prometheus-cpp-core)
+
+weft_library(metrics USES scheduler SOURCES
+  src/instruments.cpp
+  src/log.cpp
+  src/process_metrics.cpp
+  src/registry.cpp
+  src/scheduler_metrics.cpp
+  src/scrape.cpp
+  src/text.cpp)
+target_link_libraries(weft_metrics PRIVATE Boost::json spdlog::spdlog PkgConfig::weft_prometheus)

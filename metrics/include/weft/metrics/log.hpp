@@ -1,0 +1,63 @@
+// The process's log. A thread of its own writes it to standard error, so logging never waits.
+#pragma once
+
+#include <cstdint>
+#include <sstream>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "weft/scheduler/options.hpp"
+
+namespace weft {
+
+enum class LogLevel : std::uint8_t { debug, info, warn, error };
+enum class LogFormat : std::uint8_t { text, json };
+
+/// Each call writes its arguments, as `operator<<` prints them, on one line of at most 8 KiB:
+/// `log.info("order ", id, " saved")`. Line breaks and other control characters are escaped.
+class Logger {
+ public:
+  Logger() = default;
+  explicit Logger(std::string request_id) : request_id_(std::move(request_id)) {}
+
+  void debug(const auto&... parts) const noexcept { log(LogLevel::debug, parts...); }
+  void info(const auto&... parts) const noexcept { log(LogLevel::info, parts...); }
+  void warn(const auto&... parts) const noexcept { log(LogLevel::warn, parts...); }
+  void error(const auto&... parts) const noexcept { log(LogLevel::error, parts...); }
+
+ private:
+  void log(LogLevel level, const auto&... parts) const noexcept {
+    if (!enabled(level)) return;
+    try {
+      std::ostringstream message;
+      (message << ... << parts);
+      write(level, message.view());
+    } catch (...) {
+      count_dropped();
+    }
+  }
+
+  static bool enabled(LogLevel level) noexcept;
+  static void count_dropped() noexcept;
+  void write(LogLevel level, std::string_view message) const;
+
+  std::string request_id_;
+};
+
+/// For lines that belong to no request. In a handler, use `request.log()`.
+inline Logger logger() { return {}; }
+
+void set_log_level(LogLevel level) noexcept;
+void set_log_format(LogFormat format);
+
+/// Waits until what was logged has been written, but no longer than `patience`.
+void flush_log(Duration patience = std::chrono::seconds(1)) noexcept;
+
+/// 4,096 lines can wait to be written. After that each new one displaces the oldest.
+std::uint64_t dropped_log_lines() noexcept;
+
+/// A `LogSink` that puts a scheduler's messages in this log.
+void log_for_scheduler(Severity severity, std::string_view message) noexcept;
+
+}  // namespace weft

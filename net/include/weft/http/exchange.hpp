@@ -1,0 +1,119 @@
+// The seam between protocols and handlers. Handlers see only its Request and its Response.
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "weft/http/request.hpp"
+#include "weft/http/response.hpp"
+#include "weft/http/service.hpp"
+#include "weft/http/target.hpp"
+
+namespace weft::http {
+
+struct RequestHead {
+  std::string_view method;
+  std::string_view protocol;
+  Target target;
+  Headers headers;
+  std::optional<std::uint64_t> content_length;
+};
+
+/// What happens to a handler whose client has gone.
+enum class OnDisconnect { cancel, cancel_if_streaming, finish };
+
+/// One request and its reply. It holds the rules that all protocols share, and each protocol
+/// derives from it to move the bytes. One task may read while another writes.
+class Exchange {
+ public:
+  Exchange();
+  Exchange(const Exchange&) = delete;
+  Exchange& operator=(const Exchange&) = delete;
+  virtual ~Exchange() = default;
+
+  // For the service.
+
+  /// Throws a `Rejection` at once if the declared length is more.
+  void limit_body(std::uint64_t max_size);
+  void on_disconnect(OnDisconnect policy) noexcept;
+  [[nodiscard]] bool head_sent() const noexcept { return head_sent_; }
+  /// Replaces a reply whose head has not been sent with `message`. Headers stay, such as those of a
+  /// CORS middleware, except those about the body.
+  void reply_with_error(int status, std::string_view message);
+  /// Sends what is left of the reply. Throws `std::logic_error` if a declared length was not met.
+  void finish();
+  /// Ends the reply so that the client cannot take it for whole.
+  virtual void abort() noexcept = 0;
+  [[nodiscard]] virtual bool client_gone() const noexcept = 0;
+  /// Whether `write` has stopped a handler only because the reply has no body.
+  [[nodiscard]] bool stopped_at_head() const noexcept { return stopped_at_head_; }
+
+  // For Request and Response.
+
+  std::string_view read();
+  void write(std::string_view piece);
+  /// Differs for each request.
+  [[nodiscard]] std::uint64_t number() const noexcept { return number_; }
+
+  // Set by the protocol.
+  RequestHead head;
+  Headers trailers;
+  net::Endpoint peer;
+  TimePoint arrived_at{};
+
+  // Set by the service.
+  std::string_view route;
+  std::vector<std::pair<std::string_view, std::string_view>> params;
+  TimePoint ended_at{};
+
+  Request request{*this};
+  Response response{*this};
+
+ protected:
+  /// The head goes before the first part, and the trailers after the last.
+  struct ReplyPart {
+    bool first = false;
+    std::string_view bytes;
+    bool last = false;
+  };
+
+  /// Waits for the next piece of the body. Empty at its end.
+  virtual std::string_view receive() = 0;
+  /// Waits until the client has room for `part`. False if it has gone or stalled.
+  virtual bool send(const ReplyPart& part) = 0;
+  virtual void cancel_task_on_disconnect(bool cancel) noexcept = 0;
+
+  /// What to declare as `Content-Length`, if anything.
+  [[nodiscard]] std::optional<std::uint64_t> reply_length() const noexcept { return reply_length_; }
+  [[nodiscard]] bool reply_has_body() const noexcept { return reply_has_body_; }
+  [[nodiscard]] bool body_failed() const noexcept { return body_failure_ != nullptr; }
+
+  /// Readies it for another request, keeping buffers of a modest size.
+  void recycle() noexcept;
+
+ private:
+  void start_reply(bool whole);
+  void send_streamed(std::string_view piece);
+  [[noreturn]] void reject_body();
+
+  std::uint64_t number_;
+  OnDisconnect on_disconnect_ = OnDisconnect::finish;
+
+  // For the task that reads.
+  std::uint64_t max_body_size_ = 0;
+  std::uint64_t received_ = 0;
+  std::exception_ptr body_failure_;
+
+  // For the task that writes.
+  std::optional<std::uint64_t> reply_length_;
+  std::uint64_t sent_ = 0;
+  bool reply_has_body_ = true;
+  bool head_sent_ = false;
+  bool stopped_at_head_ = false;
+};
+
+}  // namespace weft::http

@@ -1,0 +1,131 @@
+// What a handler learns about the request, whichever protocol carried it.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <typeinfo>
+#include <utility>
+#include <vector>
+
+#include "weft/http/error.hpp"
+#include "weft/http/headers.hpp"
+#include "weft/http/syntax.hpp"
+#include "weft/metrics/log.hpp"
+#include "weft/net/endpoint.hpp"
+
+namespace weft {
+namespace http {
+class Exchange;
+
+template <class T>
+concept Number = std::floating_point<T> || (std::integral<T> && !std::same_as<T, bool>);
+}  // namespace http
+
+/// It and the views that it gives last until the handler returns. Several tasks may share its
+/// const calls. What the client got wrong is thrown as an `Error` with a 4xx status.
+class Request {
+ public:
+  explicit Request(http::Exchange& exchange) noexcept : exchange_(exchange) {}
+  Request(const Request&) = delete;
+  Request& operator=(const Request&) = delete;
+
+  [[nodiscard]] std::string_view method() const noexcept;
+  /// As the client sent it, such as `/a%20b?c=1`.
+  [[nodiscard]] std::string_view target() const noexcept;
+  /// Decoded and without the query, such as `/a b`.
+  [[nodiscard]] std::string_view path() const noexcept;
+  /// The parts of `path` between slashes. An escaped slash does not part them.
+  [[nodiscard]] std::span<const std::string_view> segments() const noexcept;
+  [[nodiscard]] std::string_view host() const noexcept;
+  /// `HTTP/1.1`, say.
+  [[nodiscard]] std::string_view protocol() const noexcept;
+  [[nodiscard]] const net::Endpoint& peer() const noexcept;
+
+  /// The pattern that matched, such as `/users/{id}`.
+  [[nodiscard]] std::string_view route() const noexcept;
+  /// What `{name}` matched, decoded. Throws `std::logic_error` if the pattern has no such part.
+  [[nodiscard]] std::string_view param(std::string_view name) const;
+  template <http::Number T>
+  [[nodiscard]] T param(std::string_view name) const {
+    return number<T>(name, param(name));
+  }
+
+  [[nodiscard]] const Headers& headers() const noexcept;
+  [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const noexcept {
+    return headers().get(name);
+  }
+  [[nodiscard]] std::optional<std::string_view> cookie(std::string_view name) const noexcept;
+
+  /// The first value of that name in the query, decoded.
+  [[nodiscard]] std::optional<std::string> query(std::string_view name) const;
+  [[nodiscard]] std::vector<std::string> query_all(std::string_view name) const;
+  template <http::Number T>
+  [[nodiscard]] std::optional<T> query(std::string_view name) const {
+    const std::optional<std::string> text = query(name);
+    return text ? std::optional(number<T>(name, *text)) : std::nullopt;
+  }
+
+  /// Waits for all of the body that `read` has not taken.
+  std::string_view body();
+  /// Waits for the next piece of the body, which lasts until the next call. Empty at the end. The
+  /// client can send only as fast as the handler reads.
+  std::string_view read();
+  /// The size that the client declared, if it did.
+  [[nodiscard]] std::optional<std::uint64_t> content_length() const noexcept;
+  /// Empty until the body has been read to its end.
+  [[nodiscard]] const Headers& trailers() const noexcept;
+
+  /// As `query`, in a body of the type `application/x-www-form-urlencoded`.
+  std::optional<std::string> form(std::string_view name);
+  std::vector<std::string> form_all(std::string_view name);
+
+  /// The client's `X-Request-Id` if that is plain text of at most 128 bytes, or else a new one.
+  [[nodiscard]] std::string id() const;
+  /// Its lines carry `id`.
+  [[nodiscard]] Logger log() const { return Logger(id()); }
+
+  /// Keeps one value of each type for later middleware and the handler, such as the signed-in user.
+  template <class T>
+  T& set(T value) {
+    auto held = std::make_shared<T>(std::move(value));
+    values_.emplace_back(&typeid(T), held);
+    return *held;
+  }
+  /// Null if none was set.
+  template <class T>
+  [[nodiscard]] T* find() const noexcept {
+    return static_cast<T*>(find_value(typeid(T)));
+  }
+  /// Throws `std::logic_error` if none was set.
+  template <class T>
+  [[nodiscard]] T& get() const {
+    T* value = find<T>();
+    if (!value) throw_missing(typeid(T));
+    return *value;
+  }
+
+ private:
+  friend class http::Exchange;
+
+  template <class T>
+  static T number(std::string_view name, std::string_view text) {
+    if (const std::optional<T> value = http::parse_number<T>(text)) return *value;
+    throw Error(400, std::string(name) + " must be a " + (std::integral<T> ? "whole " : "") +
+                         "number within its range");
+  }
+
+  [[nodiscard]] void* find_value(const std::type_info& type) const noexcept;
+  [[noreturn]] static void throw_missing(const std::type_info& type);
+  std::string_view form_body();
+
+  http::Exchange& exchange_;
+  std::string body_;
+  std::vector<std::pair<const std::type_info*, std::shared_ptr<void>>> values_;
+};
+
+}  // namespace weft

@@ -1,0 +1,57 @@
+// What a protocol needs from the server above it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "weft/http/error.hpp"
+#include "weft/scheduler/time.hpp"
+
+namespace weft::http {
+
+class Exchange;
+
+/// A request that Weft itself refuses.
+class Rejection : public Error {
+ public:
+  enum class Reason { malformed, unsupported, header_too_large, body_too_large, timeout };
+  /// The reasons as metric labels, in the same order.
+  static constexpr std::array reason_names{"malformed", "unsupported", "header_too_large",
+                                           "body_too_large", "timeout"};
+
+  Rejection(Reason reason, int status, const std::string& message)
+      : Error(status, message), reason_(reason) {}
+
+  [[nodiscard]] Reason reason() const noexcept { return reason_; }
+
+ private:
+  Reason reason_;
+};
+
+inline Rejection malformed(const std::string& message) {
+  return {Rejection::Reason::malformed, 400, message};
+}
+
+struct Limits {
+  std::size_t max_header_size = 0;
+  Duration header_timeout{};
+  Duration stall_timeout{};
+};
+
+class Service {
+ public:
+  /// Runs the handler, and ends the reply with `Exchange::finish` or `Exchange::abort`.
+  virtual void serve(Exchange& exchange) noexcept = 0;
+  /// For a request that never got as far as `serve`.
+  virtual void note(const Rejection& rejection) noexcept = 0;
+
+  [[nodiscard]] virtual Limits limits() const noexcept = 0;
+  /// Whether clients should be told to take further requests elsewhere.
+  [[nodiscard]] virtual bool draining() const noexcept = 0;
+
+ protected:
+  ~Service() = default;
+};
+
+}  // namespace weft::http

@@ -1,0 +1,44 @@
+// A listening socket. weft/net/tcp.hpp gives it Asio's interface.
+#pragma once
+
+#include <optional>
+
+#include "weft/net/socket.hpp"
+
+namespace weft::net {
+
+/// It can be made on any thread, and belongs to the scheduler of the first task that waits on it.
+/// Its sockets have `TCP_NODELAY`, and are spread over the processors.
+class Acceptor {
+ public:
+  struct Accepted {
+    Socket socket;
+    Endpoint peer;
+  };
+
+  /// `[::]` takes IPv4 too. Throws `std::system_error`.
+  explicit Acceptor(const Endpoint& address);
+  /// Listens on IPv6 and IPv4, or on IPv4 alone where the kernel has no IPv6.
+  static Acceptor on_all_interfaces(std::uint16_t port);
+
+  Acceptor(Acceptor&& other) noexcept;
+  Acceptor& operator=(Acceptor&&) = delete;
+  ~Acceptor() { close(); }
+
+  /// Empty if nobody is waiting. A connection that failed in the backlog is skipped, so a
+  /// `std::system_error` means that the process is out of descriptors or memory.
+  std::optional<Accepted> try_accept();
+  /// Throws `Cancelled` too.
+  Accepted accept();
+  void close() noexcept;
+
+  /// With the port that the kernel chose, if 0 was asked for.
+  [[nodiscard]] const Endpoint& local_endpoint() const noexcept { return local_; }
+
+ private:
+  int descriptor_ = -1;
+  PolledFile file_;  // Owns the descriptor from the first wait on.
+  Endpoint local_;
+};
+
+}  // namespace weft::net

@@ -1,0 +1,56 @@
+// A connected socket whose calls park the task. weft/net/tcp.hpp gives it Asio's interface.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "weft/net/endpoint.hpp"
+#include "weft/scheduler/polled_file.hpp"
+
+namespace weft::net {
+
+/// One task may read while another writes. Calls that wait throw `Cancelled`, and a failed
+/// connection throws `std::system_error`.
+class Socket {
+ public:
+  static constexpr std::size_t max_pieces = 8;
+
+  Socket() = default;
+  /// Takes a non-blocking descriptor. Call it from a task.
+  Socket(int descriptor, PolledFile::Placement placement) : file_(descriptor, placement) {}
+
+  static Socket connect(const Endpoint& server);
+
+  /// The number of bytes read, which is 0 once the peer has closed. Empty if there are none yet.
+  std::optional<std::size_t> try_read(std::span<char> buffer);
+  /// The same, but it is empty only after `timeout`.
+  std::optional<std::size_t> read(std::span<char> buffer, TimePoint timeout = never);
+  /// Whether the last read took all there was, so that further input will come with an edge.
+  [[nodiscard]] bool drained() const noexcept { return drained_; }
+
+  /// Writes what fits now of the first `max_pieces`, and returns how much that was.
+  std::size_t try_write(std::span<const std::string_view> pieces);
+  /// Writes everything, using up `pieces`. It fails with `timed_out` once the peer has taken
+  /// nothing for `stall_timeout`. What can be written at once is, even in a cancelled task.
+  void write(std::span<std::string_view> pieces, Duration stall_timeout = Duration::max());
+  /// Waits until a write may succeed, with the same timeout.
+  void await_room(Duration stall_timeout);
+
+  /// Tells the peer that nothing more will come.
+  void shutdown_write() noexcept;
+  /// Makes `close` discard unsent bytes and reset the connection.
+  void reset_on_close() noexcept;
+  void close() noexcept { file_.close(); }
+
+  [[nodiscard]] Endpoint local_endpoint() const;
+  [[nodiscard]] Endpoint remote_endpoint() const;
+  [[nodiscard]] PolledFile& file() noexcept { return file_; }
+  [[nodiscard]] int descriptor() const noexcept { return file_.descriptor(); }
+
+ private:
+  PolledFile file_;
+  bool drained_ = false;
+};
+
+}  // namespace weft::net

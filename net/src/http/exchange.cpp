@@ -1,0 +1,147 @@
+#include "weft/http/exchange.hpp"
+
+#include <atomic>
+#include <random>
+#include <stdexcept>
+
+#include "weft/scheduler/cancellation.hpp"
+#include "weft/scheduler/task.hpp"
+
+namespace weft::http {
+namespace {
+
+// Each exchange counts on from a random start, so that requests share no counter.
+std::uint64_t first_number() {
+  static std::atomic<std::uint64_t> latest{std::uint64_t{std::random_device()()} << 32U};
+  return latest += 0x9E3779B97F4A7C15;
+}
+
+void recycle_buffer(std::string& buffer) noexcept {
+  constexpr std::size_t most_kept = 128 * 1024;
+  buffer.clear();
+  if (buffer.capacity() > most_kept) std::string().swap(buffer);
+}
+
+}  // namespace
+
+Exchange::Exchange() : number_(first_number()) {}
+
+void Exchange::limit_body(std::uint64_t max_size) {
+  max_body_size_ = max_size;
+  if (head.content_length > max_size) reject_body();
+}
+
+void Exchange::reject_body() {
+  body_failure_ = std::make_exception_ptr(
+      Rejection(Rejection::Reason::body_too_large, 413,
+                "the body is larger than " + std::to_string(max_body_size_) + " bytes"));
+  std::rethrow_exception(body_failure_);
+}
+
+std::string_view Exchange::read() {
+  // A handler that catches the failure must not take what follows for the end of the body.
+  if (body_failure_) std::rethrow_exception(body_failure_);
+  std::string_view piece;
+  try {
+    piece = receive();
+  } catch (const Rejection&) {
+    body_failure_ = std::current_exception();
+    throw;
+  }
+  received_ += piece.size();
+  if (received_ > max_body_size_) reject_body();
+  return piece;
+}
+
+void Exchange::on_disconnect(OnDisconnect policy) noexcept {
+  on_disconnect_ = policy;
+  cancel_task_on_disconnect(policy == OnDisconnect::cancel);
+}
+
+void Exchange::start_reply(bool whole) {
+  const int status = response.status_;
+  const bool can_have_body = status != 204 && status != 304;
+  reply_has_body_ = can_have_body && head.method != "HEAD";
+  const std::optional<std::string_view> declared = response.headers_.get("Content-Length");
+  reply_length_.reset();
+  if (can_have_body && declared && (!whole || (!reply_has_body_ && response.body_.empty()))) {
+    reply_length_ = parse_number<std::uint64_t>(*declared);
+    if (!reply_length_) throw std::invalid_argument("Content-Length must be a whole number");
+  } else if (can_have_body && whole && response.trailers_.empty()) {
+    reply_length_ = response.body_.size();
+  }
+  response.started_ = true;
+}
+
+void Exchange::write(std::string_view piece) {
+  if (!response.started_) {
+    start_reply(false);
+    if (on_disconnect_ == OnDisconnect::cancel_if_streaming) on_disconnect(OnDisconnect::cancel);
+  }
+  checkpoint();
+  this_task::throw_if_cancelled();
+  if (!reply_has_body_) {
+    stopped_at_head_ = head.method == "HEAD" && on_disconnect_ == OnDisconnect::cancel;
+    if (stopped_at_head_) throw Cancelled();  // Or an endless stream would never be answered.
+    return;
+  }
+  if (!response.body_.empty()) send_streamed(response.body_);
+  send_streamed(piece);
+  response.body_.clear();
+}
+
+void Exchange::send_streamed(std::string_view piece) {
+  if (reply_length_ && piece.size() > *reply_length_ - sent_) {
+    throw std::logic_error("the handler wrote more than its Content-Length");
+  }
+  sent_ += piece.size();
+  const bool delivered = send({.first = !std::exchange(head_sent_, true), .bytes = piece});
+  if (!delivered && on_disconnect_ == OnDisconnect::cancel) throw Cancelled();
+}
+
+void Exchange::finish() {
+  if (!response.started_) start_reply(true);
+  const std::string_view rest = reply_has_body_ ? response.body_ : std::string_view();
+  if (reply_has_body_ && reply_length_ && sent_ + rest.size() != *reply_length_) {
+    throw std::logic_error("the handler wrote " + std::to_string(sent_ + rest.size()) +
+                           " bytes with a Content-Length of " + std::to_string(*reply_length_));
+  }
+  send({.first = !std::exchange(head_sent_, true), .bytes = rest, .last = true});
+}
+
+void Exchange::reply_with_error(int status, std::string_view message) {
+  for (const std::string_view name :
+       {"Cache-Control", "Content-Disposition", "Content-Encoding", "Content-Length",
+        "Content-Range", "Content-Type", "ETag", "Expires", "Last-Modified", "Location"}) {
+    response.headers_.remove(name);
+  }
+  response.trailers_.clear();
+  response.started_ = false;
+  // The message may quote the request, so a browser must not take it for a page.
+  response.status(status).header("X-Content-Type-Options", "nosniff").text(message);
+  response.body_ += '\n';
+}
+
+void Exchange::recycle() noexcept {
+  ++number_;
+  head.target.text().clear();
+  head.headers.clear();
+  head.method = {};
+  head.content_length.reset();
+  trailers.clear();
+  params.clear();
+  received_ = sent_ = 0;
+  if (body_failure_) body_failure_ = nullptr;
+  head_sent_ = stopped_at_head_ = false;
+
+  while (!request.values_.empty()) request.values_.pop_back();  // Newest first.
+  recycle_buffer(request.body_);
+  response.status_ = 200;
+  response.started_ = false;
+  response.implied_type_ = {};
+  response.headers_.clear();
+  response.trailers_.clear();
+  recycle_buffer(response.body_);
+}
+
+}  // namespace weft::http

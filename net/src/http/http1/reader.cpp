@@ -1,0 +1,86 @@
+#include "http/http1/reader.hpp"
+
+#include <algorithm>
+
+#include "weft/http/service.hpp"
+
+namespace weft::http1 {
+
+using http::Rejection;
+
+void Reader::attach(net::Socket& socket, std::size_t max_head_size) noexcept {
+  socket_ = &socket;
+  max_head_size_ = max_head_size;
+  input_ = {};
+}
+
+void Reader::next_message() noexcept {
+  parser_.next_message();
+  overhead_ = 0;
+  bytes_left_ = 0;
+  in_chunks_ = false;
+}
+
+Reader::Fill Reader::filled(std::optional<std::size_t> size) noexcept {
+  if (!size) return Fill::nothing_yet;
+  input_ = {buffer_.get(), *size};
+  return *size == 0 ? Fill::closed : Fill::got_bytes;
+}
+
+std::string_view Reader::take_input(std::uint64_t most) noexcept {
+  const std::string_view taken(input_.data(), std::min<std::uint64_t>(most, input_.size()));
+  input_ = input_.subspan(taken.size());
+  return taken;
+}
+
+bool Reader::parse_head() {
+  if (input_.empty()) return false;
+  const std::size_t offered = std::min(input_.size(), max_head_size_ - overhead_);
+  std::span<char> allowed = input_.first(offered);
+  const bool complete = parser_.parse_head(allowed);
+  input_ = input_.subspan(offered - allowed.size());
+  overhead_ = complete ? 0 : overhead_ + offered;
+  if (overhead_ == max_head_size_) {
+    const bool in_target = parser_.in_first_line();
+    throw Rejection(Rejection::Reason::header_too_large, in_target ? 414 : 431,
+                    std::string(in_target ? "the target" : "the head") + " is larger than " +
+                        std::to_string(max_head_size_) + " bytes");
+  }
+  return complete;
+}
+
+std::string_view Reader::read_body(Duration stall_timeout) {
+  while (!body_ended()) {
+    const Fill result = has_input() ? Fill::got_bytes : fill(after(stall_timeout));
+    if (result == Fill::closed) throw http::malformed("the body ended early");
+    if (result == Fill::nothing_yet) {
+      throw Rejection(Rejection::Reason::timeout, 408, "the body stopped coming");
+    }
+    if (!in_chunks_) {
+      const std::string_view piece = take_input(bytes_left_);
+      bytes_left_ -= piece.size();
+      return piece;
+    }
+    if (const std::string_view piece = parse_chunks(); !piece.empty()) return piece;
+  }
+  return {};
+}
+
+// It is offered no more than the overhead that is left, so that the limit holds however the bytes
+// are split into reads.
+std::string_view Reader::parse_chunks() {
+  const std::size_t offered = std::min(input_.size(), max_head_size_ - overhead_);
+  std::span<char> allowed = input_.first(offered);
+  std::string_view piece;
+  in_chunks_ = !parser_.parse_chunks(allowed, piece);
+  input_ = input_.subspan(offered - allowed.size());
+  overhead_ = piece.empty() ? overhead_ + offered : parser_.bytes_after_piece();
+  if (in_chunks_ && overhead_ == max_head_size_) {
+    throw Rejection(Rejection::Reason::header_too_large, 431,
+                    "the trailers or a chunk's extensions are larger than " +
+                        std::to_string(max_head_size_) + " bytes");
+  }
+  return piece;
+}
+
+}  // namespace weft::http1

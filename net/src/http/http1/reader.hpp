@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "http/http1/parser.hpp"
+#include "weft/net/socket.hpp"
+
+namespace weft::http1 {
+
+/// The messages that come from one socket. What the peer gets wrong is thrown as a `Rejection`.
+class Reader {
+ public:
+  enum class Fill { got_bytes, nothing_yet, closed };
+
+  Reader(llhttp_type_t type, Parser::Parts parts) : parser_(type, parts) {}
+
+  /// `max_head_size` also bounds the trailers, and the framing between two bytes of a body.
+  void attach(net::Socket& socket, std::size_t max_head_size) noexcept;
+  void next_message() noexcept;
+
+  /// These two need the buffer to be used up.
+  Fill try_fill() { return filled(socket_->try_read({buffer_.get(), capacity})); }
+  Fill fill(TimePoint timeout) { return filled(socket_->read({buffer_.get(), capacity}, timeout)); }
+  [[nodiscard]] bool has_input() const noexcept { return !input_.empty(); }
+  /// Takes the buffered bytes unparsed.
+  std::string_view take_input(std::uint64_t most = UINT64_MAX) noexcept;
+
+  /// Parses what is buffered. True once the head is complete.
+  bool parse_head();
+  [[nodiscard]] const Parser& parser() const noexcept { return parser_; }
+
+  /// After the head, says how the body is framed. Without either call there is none.
+  void expect_bytes(std::uint64_t size) noexcept { bytes_left_ = size; }
+  void expect_chunks() noexcept { in_chunks_ = true; }
+
+  /// The next piece, which lasts until the next call. Empty at the end.
+  std::string_view read_body(Duration stall_timeout);
+  [[nodiscard]] bool body_ended() const noexcept { return bytes_left_ == 0 && !in_chunks_; }
+  /// 0 for a chunked body.
+  [[nodiscard]] std::uint64_t bytes_left() const noexcept { return bytes_left_; }
+
+ private:
+  static constexpr std::size_t capacity = 64 * 1024;
+
+  Fill filled(std::optional<std::size_t> size) noexcept;
+  std::string_view parse_chunks();
+
+  Parser parser_;
+  net::Socket* socket_ = nullptr;
+  std::unique_ptr<char[]> buffer_ = std::make_unique_for_overwrite<char[]>(capacity);
+  std::span<char> input_;  // What is not parsed yet.
+  std::size_t max_head_size_ = 0;
+  std::size_t overhead_ = 0;  // Bytes since the message began, or since its last byte of body.
+  std::uint64_t bytes_left_ = 0;
+  bool in_chunks_ = false;
+};
+
+}  // namespace weft::http1

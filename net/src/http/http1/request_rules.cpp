@@ -1,0 +1,73 @@
+#include "http/http1/request_rules.hpp"
+
+namespace weft::http1 {
+namespace {
+
+using http::malformed;
+using http::Rejection;
+using http::same_word;
+
+void check_host(std::string_view host) {
+  static constexpr http::Alphabet allowed("-._~!$&'()*+,;=%:[]");
+  if (!allowed.spells(host)) throw malformed("the host has a character that no host has");
+}
+
+// Servers that frame a body differently let one request be hidden in another, so only the plainest
+// form is taken.
+void check_transfer_encoding(const http::RequestHead& head, bool is_1_0) {
+  if (is_1_0) throw malformed("HTTP/1.0 has no Transfer-Encoding");
+  if (head.content_length) throw malformed("both Content-Length and Transfer-Encoding are given");
+  const std::vector<std::string_view> values = head.headers.get_all("Transfer-Encoding");
+  if (values.size() == 1 && same_word(values.front(), "chunked")) return;
+  const std::string_view last = values.back().substr(values.back().rfind(',') + 1);
+  if (!same_word(http::trimmed(last), "chunked") || std::ranges::count(values, "") > 0) {
+    throw malformed("Transfer-Encoding must end in chunked");
+  }
+  throw Rejection(Rejection::Reason::unsupported, 501, "the only transfer coding is chunked");
+}
+
+void check_target(http::RequestHead& head) {
+  if (head.method == "CONNECT") {
+    throw Rejection(Rejection::Reason::unsupported, 501, "this server opens no tunnels");
+  }
+  head.target.parse();
+  check_host(head.target.authority());
+  if (head.target.path() == "*" && head.method != "OPTIONS") {
+    throw malformed("only OPTIONS can have the target *");
+  }
+}
+
+}  // namespace
+
+RequestTerms check_request(const llhttp_t& parsed, http::RequestHead& head) {
+  head.method = llhttp_method_name(static_cast<llhttp_method_t>(parsed.method));
+  if (parsed.http_major != 1) {
+    throw Rejection(Rejection::Reason::unsupported, 505, "the HTTP version must be 1.1 or 1.0");
+  }
+  RequestTerms terms{.is_1_0 = parsed.http_minor == 0};
+  head.protocol = terms.is_1_0 ? "HTTP/1.0" : "HTTP/1.1";
+  if (parsed.flags & F_CONTENT_LENGTH) head.content_length = parsed.content_length;
+  terms.keep_alive = !(parsed.flags & F_CONNECTION_CLOSE) &&
+                     (!terms.is_1_0 || (parsed.flags & F_CONNECTION_KEEP_ALIVE));
+
+  int hosts = 0;
+  for (const auto [name, value] : head.headers) {
+    if (same_word(name, "Host")) {
+      ++hosts;
+      check_host(value);
+    } else if (same_word(name, "Transfer-Encoding")) {
+      terms.chunked = true;
+    } else if (same_word(name, "Expect") && !terms.is_1_0) {
+      terms.expects_continue = same_word(value, "100-continue");
+      if (!terms.expects_continue) {
+        throw Rejection(Rejection::Reason::unsupported, 417, "only 100-continue can be expected");
+      }
+    }
+  }
+  if (hosts > 1 || (hosts == 0 && !terms.is_1_0)) throw malformed("there must be one Host header");
+  if (terms.chunked) check_transfer_encoding(head, terms.is_1_0);
+  check_target(head);
+  return terms;
+}
+
+}  // namespace weft::http1

@@ -1,0 +1,133 @@
+#include "weft/http/request.hpp"
+
+#include <boost/core/demangle.hpp>
+#include <cstdio>
+
+#include "weft/http/exchange.hpp"
+
+namespace weft {
+namespace {
+
+std::vector<std::string> values_named(std::string_view name, std::string_view pairs,
+                                      std::size_t most = SIZE_MAX) {
+  std::vector<std::string> values;
+  while (!pairs.empty() && values.size() < most) {
+    std::string_view pair = http::take_until(pairs, '&');
+    if (http::percent_decode(http::take_until(pair, '='), true) != name) continue;
+    std::optional<std::string> value = http::percent_decode(pair, true);
+    if (!value) throw Error(400, std::string(name) + " has a % that two hex digits do not follow");
+    values.push_back(std::move(*value));
+  }
+  return values;
+}
+
+std::optional<std::string> first_named(std::string_view name, std::string_view pairs) {
+  std::vector<std::string> values = values_named(name, pairs, 1);
+  if (values.empty()) return std::nullopt;
+  return std::move(values.front());
+}
+
+}  // namespace
+
+std::string_view Request::method() const noexcept { return exchange_.head.method; }
+std::string_view Request::target() const noexcept { return exchange_.head.target.text(); }
+std::string_view Request::path() const noexcept { return exchange_.head.target.path(); }
+std::string_view Request::protocol() const noexcept { return exchange_.head.protocol; }
+const net::Endpoint& Request::peer() const noexcept { return exchange_.peer; }
+std::string_view Request::route() const noexcept { return exchange_.route; }
+const Headers& Request::headers() const noexcept { return exchange_.head.headers; }
+const Headers& Request::trailers() const noexcept { return exchange_.trailers; }
+
+std::optional<std::uint64_t> Request::content_length() const noexcept {
+  return exchange_.head.content_length;
+}
+
+std::span<const std::string_view> Request::segments() const noexcept {
+  return exchange_.head.target.segments();
+}
+
+std::string_view Request::host() const noexcept {
+  const std::string_view authority = exchange_.head.target.authority();
+  return authority.empty() ? header("Host").value_or("") : authority;
+}
+
+std::string_view Request::param(std::string_view name) const {
+  for (const auto& [candidate, value] : exchange_.params) {
+    if (candidate == name) return value;
+  }
+  throw std::logic_error("the route " + std::string(route()) + " has no {" + std::string(name) +
+                         '}');
+}
+
+std::optional<std::string_view> Request::cookie(std::string_view name) const noexcept {
+  for (auto [field, pairs] : headers()) {
+    if (!http::same_word(field, "Cookie")) continue;
+    while (!pairs.empty()) {
+      std::string_view pair = http::take_until(pairs, ';');
+      if (http::trimmed(http::take_until(pair, '=')) != name) continue;
+      const std::string_view value = http::trimmed(pair);
+      const bool quoted = value.size() >= 2 && value.starts_with('"') && value.ends_with('"');
+      return quoted ? value.substr(1, value.size() - 2) : value;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Request::query(std::string_view name) const {
+  return first_named(name, exchange_.head.target.query());
+}
+
+std::vector<std::string> Request::query_all(std::string_view name) const {
+  return values_named(name, exchange_.head.target.query());
+}
+
+std::string_view Request::read() { return exchange_.read(); }
+
+std::string_view Request::body() {
+  // Reserving touches no page, so a client gains nothing by declaring more than it sends.
+  constexpr std::uint64_t most_in_advance = 16U << 20U;
+  for (std::string_view piece; !(piece = read()).empty();) {
+    if (body_.empty()) body_.reserve(std::min(content_length().value_or(0), most_in_advance));
+    body_ += piece;
+  }
+  return body_;
+}
+
+std::string_view Request::form_body() {
+  const std::string_view type = http::media_type(header("Content-Type").value_or(""));
+  if (!http::same_word(type, "application/x-www-form-urlencoded")) {
+    throw Error(415, "the body must be of the type application/x-www-form-urlencoded");
+  }
+  return body();
+}
+
+std::optional<std::string> Request::form(std::string_view name) {
+  return first_named(name, form_body());
+}
+
+std::vector<std::string> Request::form_all(std::string_view name) {
+  return values_named(name, form_body());
+}
+
+std::string Request::id() const {
+  static constexpr http::Alphabet plain("-_.:=+/@");
+  const std::string_view given = header("X-Request-Id").value_or("");
+  if (!given.empty() && given.size() <= 128 && plain.spells(given)) return std::string(given);
+  std::array<char, 17> text;
+  std::snprintf(text.data(), text.size(), "%016llx",
+                static_cast<unsigned long long>(exchange_.number()));
+  return text.data();
+}
+
+void* Request::find_value(const std::type_info& type) const noexcept {
+  for (auto newest = values_.rbegin(); newest != values_.rend(); ++newest) {
+    if (*newest->first == type) return newest->second.get();
+  }
+  return nullptr;
+}
+
+void Request::throw_missing(const std::type_info& type) {
+  throw std::logic_error("no middleware has set a " + boost::core::demangle(type.name()));
+}
+
+}  // namespace weft

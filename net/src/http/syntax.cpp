@@ -1,0 +1,43 @@
+#include "weft/http/syntax.hpp"
+
+#include <boost/beast/http/status.hpp>
+#include <boost/url/pct_string_view.hpp>
+#include <clocale>
+
+namespace weft::http {
+
+bool is_token(std::string_view text) noexcept {
+  static constexpr Alphabet token("!#$%&'*+-.^_`|~");
+  return !text.empty() && token.spells(text);
+}
+
+bool is_field_value(std::string_view text) noexcept {
+  return std::ranges::all_of(
+      text, [](unsigned char byte) { return byte == '\t' || (byte >= ' ' && byte != 0x7F); });
+}
+
+std::string_view reason_phrase(int status) noexcept {
+  namespace beast = boost::beast::http;
+  const beast::status known = beast::int_to_status(status);
+  return known == beast::status::unknown ? std::string_view()
+                                         : std::string_view(obsolete_reason(known));
+}
+
+std::string format_date(std::time_t time) {
+  static const locale_t english = newlocale(LC_ALL_MASK, "C", nullptr);
+  std::tm parts{};
+  gmtime_r(&time, &parts);
+  std::array<char, 48> text;
+  return {text.data(),
+          strftime_l(text.data(), text.size(), "%a, %d %b %Y %H:%M:%S GMT", &parts, english)};
+}
+
+std::optional<std::string> percent_decode(std::string_view text, bool plus_is_space) {
+  const auto checked = boost::urls::make_pct_string_view(text);
+  if (!checked) return std::nullopt;
+  boost::urls::encoding_opts options;
+  options.space_as_plus = plus_is_space;
+  return checked->decode(options);
+}
+
+}  // namespace weft::http

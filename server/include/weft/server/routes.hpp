@@ -1,0 +1,123 @@
+// Which handler serves which request, and through which middleware.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "weft/http/request.hpp"
+#include "weft/http/response.hpp"
+#include "weft/scheduler/task.hpp"
+
+namespace weft {
+namespace server {
+class Router;
+}
+
+class Next;
+
+/// Handlers and middleware run in many tasks at once, so what they share must be thread-safe.
+using Handler = std::function<void(Request&, Response&)>;
+/// Calls `next()` to go on to the handler, or replies itself. The handler's exceptions pass
+/// through it.
+using Middleware = std::function<void(Request&, Response&, Next)>;
+
+/// The rest of the middleware, and then the handler.
+class Next {
+ public:
+  Next(std::span<const Middleware* const> rest, const Handler& handler, Request& request,
+       Response& response) noexcept
+      : rest_(rest), handler_(handler), request_(request), response_(response) {}
+
+  void operator()() const {
+    if (rest_.empty()) return handler_(request_, response_);
+    (*rest_.front())(request_, response_, {rest_.subspan(1), handler_, request_, response_});
+  }
+
+ private:
+  std::span<const Middleware* const> rest_;
+  const Handler& handler_;
+  Request& request_;
+  Response& response_;
+};
+
+/// The options of one route: `app.post("/upload", upload).max_body_size(1 << 30).timeout(1min)`.
+class Route {
+ public:
+  struct Options {
+    std::optional<std::uint64_t> max_body_size;
+    std::optional<Duration> timeout;
+    std::optional<bool> cancel_on_disconnect;
+    Priority priority = Priority::normal;
+  };
+
+  /// Replaces `limits.max_body_size`.
+  Route& max_body_size(std::uint64_t bytes) noexcept;
+  /// The deadline of the middleware and the handler. A wait that passes it makes the reply a 504.
+  Route& timeout(Duration limit) noexcept;
+  /// Whether a reset or a failed write cancels the handler. By default it does for GET, HEAD and a
+  /// reply that is being streamed, so that a hang-up never half-completes a POST.
+  Route& cancel_on_disconnect(bool cancel) noexcept;
+  Route& priority(Priority level) noexcept;
+  /// Middleware for this route alone.
+  Route& use(Middleware middleware);
+
+ private:
+  friend class Routes;
+  friend class server::Router;
+
+  std::string method_;  // Empty for any.
+  std::string pattern_;
+  Handler handler_;
+  std::list<Middleware> middleware_;
+  Options options_;
+};
+
+/// Routes that share a prefix and middleware. The order of the calls matters only among middleware.
+///
+/// A pattern is a path in which `{name}` stands for one segment, and a last `{name...}` or `*` for
+/// the rest. A literal segment beats `{name}`, which beats the rest. GET routes serve HEAD too.
+///
+/// Adding anything once requests are being served throws `std::logic_error`.
+class Routes {
+ public:
+  Routes() = default;
+  Routes(const Routes&) = delete;
+  Routes& operator=(const Routes&) = delete;
+
+  Route& route(std::string_view method, std::string_view pattern, Handler handler);
+  Route& get(std::string_view pattern, Handler handler);
+  Route& post(std::string_view pattern, Handler handler);
+  Route& put(std::string_view pattern, Handler handler);
+  Route& patch(std::string_view pattern, Handler handler);
+  Route& del(std::string_view pattern, Handler handler);
+  /// For every method that has no route of its own with this pattern.
+  Route& any(std::string_view pattern, Handler handler);
+
+  /// Runs for this group's routes, after the middleware of the groups around it. That of the `App`
+  /// also runs before a 404 or a 405.
+  Routes& use(Middleware middleware);
+  /// A group inside this one. `prefix` may be empty, and may have parameters.
+  Routes& group(std::string_view prefix = {});
+
+ protected:
+  void freeze() noexcept;
+
+ private:
+  friend class server::Router;
+
+  void require_unfrozen() const;
+
+  std::string prefix_;
+  std::list<Route> routes_;
+  std::list<Middleware> middleware_;
+  std::list<Routes> groups_;
+  bool frozen_ = false;
+};
+
+}  // namespace weft

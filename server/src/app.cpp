@@ -1,0 +1,84 @@
+#include "weft/server/app.hpp"
+
+#include <filesystem>
+#include <iostream>
+
+#include "plan.hpp"
+#include "process/health_check.hpp"
+#include "process/lifecycle.hpp"
+#include "weft/config/command_line.hpp"
+
+namespace weft {
+namespace {
+
+config::Program program_of(const server::Plan& plan, const char* path) {
+  const AppOptions& options = plan.options;
+  return {
+      .name = options.name.empty() ? std::filesystem::path(path).filename().string() : options.name,
+      .version = options.version.empty() ? WEFT_VERSION : options.version,
+      .has_demo = options.demo != nullptr,
+      .declare_app = [&plan](config::Section& section) {
+        for (const auto& declare : plan.declarations) declare(section);
+      }};
+}
+
+}  // namespace
+
+App::App(AppOptions options) : plan_(std::make_unique<server::Plan>()) {
+  plan_->options = std::move(options);
+}
+
+App::~App() = default;
+
+App& App::settings(std::function<void(config::Section&)> declare) {
+  plan_->declarations.push_back(std::move(declare));
+  return *this;
+}
+
+App& App::on_start(std::function<void()> work) {
+  plan_->on_start.push_back(std::move(work));
+  return *this;
+}
+
+App& App::background(TaskName name, std::function<void()> job) {
+  plan_->background.emplace_back(name, std::move(job));
+  return *this;
+}
+
+App& App::on_stop(std::function<void()> work) {
+  plan_->on_stop.push_back(std::move(work));
+  return *this;
+}
+
+App& App::ready_when(std::string name, std::function<bool()> check) {
+  plan_->ready_checks.emplace_back(std::move(name), std::move(check));
+  return *this;
+}
+
+Registry& App::metrics() noexcept { return plan_->metrics; }
+
+int App::main(int argc, const char* const* argv) {
+  const config::Program program = program_of(*plan_, argc > 0 ? argv[0] : "weft");
+  const config::Invocation invocation = config::load(program, argc, argv, std::cout, std::cerr);
+  if (invocation.exit_code) return *invocation.exit_code;
+  const config::Settings& settings = invocation.settings;
+  if (invocation.health_check) return server::check_health(settings.admin.listen);
+
+  set_log_level(static_cast<LogLevel>(settings.log.level));
+  set_log_format(static_cast<LogFormat>(settings.log.format));
+  if (settings.demo) plan_->options.demo(*this);
+  int exit_code = 1;
+  try {
+    server::Lifecycle lifecycle(*plan_, settings, [this]() -> const Routes& {
+      freeze();
+      return *this;
+    });
+    exit_code = lifecycle.run();
+  } catch (const std::exception& error) {
+    logger().error(error.what());
+  }
+  flush_log();
+  return exit_code;
+}
+
+}  // namespace weft

@@ -1,0 +1,59 @@
+#include "process/admin.hpp"
+
+#include "describe.hpp"
+#include "weft/metrics/standard.hpp"
+
+namespace weft::server {
+
+using namespace std::chrono_literals;
+
+Admin::Admin(const Plan& plan, const Scheduler& watched, const std::atomic<Phase>& phase)
+    : plan_(plan), watched_(watched), phase_(phase) {
+  routes_.get("/metrics", [this](Request&, Response& response) { metrics(response); });
+  routes_.get("/healthz", [this](Request&, Response& response) { health(response); });
+  routes_.get("/readyz", [this](Request&, Response& response) { readiness(response); });
+}
+
+void Admin::metrics(Response& response) const {
+  Scrape scrape;
+  collect_scheduler(watched_.stats(), scrape);
+  collect_process(scrape);
+  scrape.gauge({"weft_build_info", "Always 1. Its label is Weft's version."}, 1,
+               {{"version", WEFT_VERSION}});
+  plan_.metrics.collect(scrape);
+  response.header("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
+  response.body() = scrape.text();
+}
+
+void Admin::health(Response& response) const {
+  if (watched_.stats().stalled_for >= 30s) throw Error(503, "runnable tasks have not run for 30 s");
+  response.text("ok\n");
+}
+
+void Admin::readiness(Response& response) {
+  const Phase phase = phase_;
+  if (phase != Phase::serving) throw Error(503, phase == Phase::starting ? "starting" : "stopping");
+  if (!checking_.try_acquire_for(1s))
+    throw Error(503, "an earlier readiness check has not returned");
+  const std::scoped_lock permit(std::adopt_lock, checking_);
+  if (const std::string failing = failing_checks(); !failing.empty()) {
+    throw Error(503, "not ready:" + failing);
+  }
+  response.text("ok\n");
+}
+
+std::string Admin::failing_checks() const {
+  std::string failing;
+  for (const auto& [name, check] : plan_.ready_checks) {
+    try {
+      const Deadline deadline(1s);
+      if (check()) continue;
+    } catch (...) {
+      logger().warn("the readiness check ", name, " failed: ", describe_current_exception());
+    }
+    failing += ' ' + name;
+  }
+  return failing;
+}
+
+}  // namespace weft::server

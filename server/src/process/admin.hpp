@@ -1,0 +1,33 @@
+#pragma once
+
+#include <atomic>
+
+#include "plan.hpp"
+#include "weft/scheduler.hpp"
+
+namespace weft::server {
+
+enum class Phase { starting, serving, stopping };
+
+/// The routes of the admin port.
+class Admin {
+ public:
+  /// `watched` is the scheduler that serves requests. The arguments must outlive its requests.
+  Admin(const Plan& plan, const Scheduler& watched, const std::atomic<Phase>& phase);
+
+  [[nodiscard]] const Routes& routes() const noexcept { return routes_; }
+
+ private:
+  void metrics(Response& response) const;
+  void health(Response& response) const;
+  void readiness(Response& response);
+  [[nodiscard]] std::string failing_checks() const;
+
+  const Plan& plan_;
+  const Scheduler& watched_;
+  const std::atomic<Phase>& phase_;
+  Semaphore checking_{2};  // So that a check that hangs cannot take all of this port's threads.
+  Routes routes_;
+};
+
+}  // namespace weft::server

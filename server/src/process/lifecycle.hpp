@@ -1,0 +1,71 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "plan.hpp"
+#include "process/admin.hpp"
+#include "process/jobs.hpp"
+#include "process/signals.hpp"
+#include "serving/listener.hpp"
+#include "serving/pipeline.hpp"
+
+namespace weft::server {
+
+/// One run of a server: start-up, serving, the drain and the exit.
+///
+/// There are two schedulers. The main one runs the program's code. A small one runs the admin port
+/// and these steps, so both go on when every thread of the main one is stuck.
+class Lifecycle {
+ public:
+  /// Takes the ports, or throws `std::runtime_error`. `final_routes` is called after start-up.
+  Lifecycle(Plan& plan, config::Settings settings, std::function<const Routes&()> final_routes);
+
+  /// Blocks the thread, and returns the exit code.
+  int run();
+
+ private:
+  enum class Event { stop_asked, started, failed };
+
+  // These run in one task on the small scheduler.
+  void conduct();
+  void drain(Jobs& listening, TimePoint deadline);
+  void finish_work(Jobs& background, TimePoint deadline);
+  bool wait_until(const std::function<bool()>& done, TimePoint deadline);
+  bool ends_soon(const Jobs& jobs, TimePoint deadline);
+  [[noreturn]] void exit_without_stuck_tasks();
+
+  // These run on the main one.
+  void start_up();
+  bool attempt(std::string_view what, const std::function<void()>& work) noexcept;
+
+  Plan& plan_;
+  const config::Settings settings_;
+  const std::function<const Routes&()> final_routes_;
+  const std::size_t descriptors_for_connections_;
+  Signals signals_;
+  Channel<Event> events_{16};
+  std::atomic<Phase> phase_{Phase::starting};
+  std::atomic<int> exit_code_{0};
+  bool hurried_ = false;  // By a second signal.
+  bool stuck_ = false;
+
+  net::Acceptor acceptor_;
+  net::Acceptor admin_acceptor_;
+  const net::Endpoint address_ = acceptor_.local_endpoint();
+  const net::Endpoint admin_address_ = admin_acceptor_.local_endpoint();
+  Registry unexported_;  // Admin requests are not counted.
+  std::optional<Admin> admin_;
+  std::optional<Pipeline> admin_pipeline_;
+  std::optional<Listener> admin_listener_;
+  std::optional<Pipeline> pipeline_;
+  std::optional<Listener> listener_;
+
+  // Last, so that their tasks end before anything above is destroyed.
+  std::optional<Scheduler> main_;
+  Scheduler small_;
+};
+
+}  // namespace weft::server

@@ -1,0 +1,42 @@
+#include "process/resources.hpp"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <system_error>
+
+#include "weft/metrics/log.hpp"
+
+namespace weft::server {
+
+std::size_t claim_descriptors() noexcept {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  const rlimit raised{limit.rlim_max, limit.rlim_max};
+  const rlim_t total = setrlimit(RLIMIT_NOFILE, &raised) == 0 ? limit.rlim_max : limit.rlim_cur;
+  return total - std::min(total / 2, 256 + total / 64);
+}
+
+net::Acceptor listen_on(const config::Address& address, std::string_view key) {
+  try {
+    if (address.host.empty()) return net::Acceptor::on_all_interfaces(address.port);
+    return net::Acceptor({address.host, address.port});
+  } catch (const std::system_error& error) {
+    throw std::runtime_error("cannot listen on " + to_string(address) + ": " +
+                             error.code().message() + "; choose another address with --set " +
+                             std::string(key) + "=HOST:PORT");
+  }
+}
+
+Options scheduler_options(const config::Settings::Scheduler& settings) {
+  return {.procs = settings.procs.value_or(0),
+          .max_threads = settings.max_threads,
+          .min_threads = settings.min_threads,
+          .idle_thread_timeout = settings.idle_thread_timeout,
+          .time_slice = settings.time_slice,
+          .stack_size = settings.stack_size.bytes,
+          .log = log_for_scheduler};
+}
+
+}  // namespace weft::server

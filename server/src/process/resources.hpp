@@ -1,0 +1,19 @@
+// From settings to what the operating system gives.
+#pragma once
+
+#include "weft/config/settings.hpp"
+#include "weft/net/acceptor.hpp"
+#include "weft/scheduler/options.hpp"
+
+namespace weft::server {
+
+/// Raises the limit on descriptors as far as it goes. Returns how many of them connections may
+/// take, which leaves some for files, outgoing calls and the admin port.
+std::size_t claim_descriptors() noexcept;
+
+/// Throws `std::runtime_error` with a message that names `key`.
+net::Acceptor listen_on(const config::Address& address, std::string_view key);
+
+Options scheduler_options(const config::Settings::Scheduler& settings);
+
+}  // namespace weft::server

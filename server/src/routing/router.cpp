@@ -1,0 +1,119 @@
+#include "routing/router.hpp"
+
+#include <stdexcept>
+
+namespace weft::server {
+
+Router::Router(const Routes& routes)
+    : unmatched_(
+          [this](Request& request, Response& response) { reply_unmatched(request, response); }) {
+  Destination& none = destinations_.emplace_back();
+  none.pattern = "unmatched";
+  none.handler = &unmatched_;
+  for (const Middleware& middleware : routes.middleware_) none.middleware.push_back(&middleware);
+  add_group(routes, {}, {});
+}
+
+void Router::add_group(const Routes& group, const std::string& outer_prefix,
+                       std::vector<const Middleware*> middleware) {
+  if (!group.prefix_.empty()) parse_pattern(group.prefix_);
+  const std::string prefix = outer_prefix + group.prefix_;
+  for (const Middleware& own : group.middleware_) middleware.push_back(&own);
+
+  for (const Route& route : group.routes_) {
+    if (!route.pattern_.empty()) parse_pattern(route.pattern_);
+    const std::string pattern = prefix + route.pattern_;
+    Destination& added = destinations_.emplace_back(Destination{
+        .index = destinations_.size(),
+        .method = route.method_,
+        .pattern = pattern,
+        .segments = parse_pattern(pattern),
+        .middleware = middleware,
+        .handler = &route.handler_,
+        .options = route.options_,
+        .task_name =
+            TaskName::intern(route.method_.empty() ? pattern : route.method_ + ' ' + pattern)});
+    for (const Middleware& own : route.middleware_) added.middleware.push_back(&own);
+    insert(added);
+  }
+  for (const Routes& inner : group.groups_) add_group(inner, prefix, middleware);
+}
+
+void Router::insert(const Destination& destination) {
+  Node* node = &root_;
+  for (const auto& [kind, text] : destination.segments) {
+    std::unique_ptr<Node>& child = kind == Segment::Kind::literal     ? node->literals[text]
+                                   : kind == Segment::Kind::parameter ? node->parameter
+                                                                      : node->rest;
+    if (!child) child = std::make_unique<Node>();
+    node = child.get();
+  }
+  for (const Destination* other : node->destinations) {
+    if (other->method != destination.method) continue;
+    throw std::invalid_argument(std::string("the routes \"") + other->task_name.c_str() +
+                                "\" and \"" + destination.task_name.c_str() +
+                                "\" match the same requests");
+  }
+  node->destinations.push_back(&destination);
+}
+
+template <class Visit>
+bool Router::search(const Node& node, Path path, const Visit& visit) {
+  if (path.empty()) return visit(node);
+  const auto literal = node.literals.find(path.front());
+  return (literal != node.literals.end() && search(*literal->second, path.subspan(1), visit)) ||
+         (node.parameter && !path.front().empty() &&
+          search(*node.parameter, path.subspan(1), visit)) ||
+         (node.rest && visit(*node.rest));
+}
+
+const Destination* Router::for_method(const Node& node, std::string_view method) noexcept {
+  const Destination* fallback = nullptr;
+  for (const Destination* candidate : node.destinations) {
+    if (candidate->method == method) return candidate;
+    if ((candidate->method.empty() && !fallback) ||
+        (method == "HEAD" && candidate->method == "GET")) {
+      fallback = candidate;
+    }
+  }
+  return fallback;
+}
+
+const Destination& Router::match(http::Exchange& exchange) const {
+  const http::Target& target = exchange.head.target;
+  const Path path = target.segments();
+  const Destination* found = nullptr;
+  search(root_, path, [&](const Node& node) {
+    found = for_method(node, exchange.head.method);
+    return found != nullptr;
+  });
+  if (!found) found = &destinations_.front();
+
+  exchange.route = found->pattern;
+  for (std::size_t index = 0; index < found->segments.size(); ++index) {
+    const auto& [kind, name] = found->segments[index];
+    if (kind == Segment::Kind::parameter) exchange.params.emplace_back(name, path[index]);
+    if (kind == Segment::Kind::rest) {
+      exchange.params.emplace_back(name,
+                                   target.path().substr(path[index].data() - target.path().data()));
+    }
+  }
+  return *found;
+}
+
+void Router::reply_unmatched(Request& request, Response& response) const {
+  if (request.path() == "*") return;  // OPTIONS * only asks whether there is a server.
+  std::set<std::string_view> methods;
+  search(root_, request.segments(), [&methods](const Node& node) {
+    for (const Destination* destination : node.destinations) methods.insert(destination->method);
+    return false;
+  });
+  if (methods.contains("GET")) methods.insert("HEAD");
+  std::string allow;
+  for (const std::string_view method : methods) (allow += allow.empty() ? "" : ", ") += method;
+
+  if (allow.empty()) return response.status(404).text("Not Found\n");
+  response.status(405).header("Allow", allow).text("Method Not Allowed\n");
+}
+
+}  // namespace weft::server

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "routing/pattern.hpp"
+#include "weft/http/exchange.hpp"
+#include "weft/server/routes.hpp"
+
+namespace weft::server {
+
+/// A route with all that its groups add to it.
+struct Destination {
+  std::size_t index = 0;
+  std::string method;  // Empty for any.
+  std::string pattern;
+  std::vector<Segment> segments;
+  std::vector<const Middleware*> middleware;
+  const Handler* handler = nullptr;
+  Route::Options options;
+  TaskName task_name = "request";
+};
+
+/// A tree with one level for each segment. It never changes, so any number of tasks can search it.
+class Router {
+ public:
+  /// `routes` must outlive it. Throws `std::invalid_argument` for a bad or repeated pattern.
+  explicit Router(const Routes& routes);
+  Router(const Router&) = delete;
+  Router& operator=(const Router&) = delete;
+
+  /// Sets the exchange's route and parameters. If nothing matches, the destination replies 404 or
+  /// 405.
+  const Destination& match(http::Exchange& exchange) const;
+  [[nodiscard]] const std::deque<Destination>& destinations() const noexcept {
+    return destinations_;
+  }
+
+ private:
+  using Path = std::span<const std::string_view>;
+
+  struct Node {
+    std::map<std::string, std::unique_ptr<Node>, std::less<>> literals;
+    std::unique_ptr<Node> parameter;
+    std::unique_ptr<Node> rest;
+    std::vector<const Destination*> destinations;
+  };
+
+  void add_group(const Routes& group, const std::string& outer_prefix,
+                 std::vector<const Middleware*> middleware);
+  void insert(const Destination& destination);
+  void reply_unmatched(Request& request, Response& response) const;
+
+  /// Offers `visit` each node that matches `path`, best first, until it returns true.
+  template <class Visit>
+  static bool search(const Node& node, Path path, const Visit& visit);
+  static const Destination* for_method(const Node& node, std::string_view method) noexcept;
+
+  Node root_;
+  std::deque<Destination> destinations_;  // The first is for requests that match nothing.
+  Handler unmatched_;
+};
+
+}  // namespace weft::server

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+
+#include "weft/net/acceptor.hpp"
+#include "weft/scheduler/detail/list.hpp"
+
+namespace weft::server {
+
+class Listener;
+
+/// All that an idle connection consists of: it has no task, no stack and no buffer. Input starts a
+/// task on it, which serves until no request remains and then hands it back to the poller.
+///
+/// Only that task closes it. To time it out, the listener feigns input, and the task finds none.
+class Connection final : public ReadinessHandler, public detail::ListNode<Connection> {
+ public:
+  Connection(Listener& listener, net::Acceptor::Accepted accepted) noexcept
+      : listener_(listener), socket_(std::move(accepted.socket)), peer_(accepted.peer) {}
+
+  void on_readable(TimePoint ready_at) noexcept override;
+
+  [[nodiscard]] PolledFile& file() noexcept { return socket_.file(); }
+  // Relaxed: they publish nothing, and a stale value costs the listener a needless nudge at most.
+  [[nodiscard]] TimePoint idle_since() const noexcept {
+    return idle_since_.load(std::memory_order_relaxed);
+  }
+  [[nodiscard]] bool has_served() const noexcept {
+    return has_served_.load(std::memory_order_relaxed);
+  }
+
+ private:
+  Listener& listener_;
+  net::Socket socket_;
+  const net::Endpoint peer_;
+  std::atomic<bool> has_served_{false};
+  std::atomic<TimePoint> idle_since_{Clock::now()};
+};
+
+}  // namespace weft::server

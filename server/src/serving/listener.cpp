@@ -1,0 +1,142 @@
+#include "serving/listener.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include "weft/metrics/log.hpp"
+#include "weft/scheduler.hpp"
+
+namespace weft::server {
+
+using namespace std::chrono_literals;
+
+Listener::Listener(net::Acceptor acceptor, http::Service& service, const Limits& limits)
+    : acceptor_(std::move(acceptor)),
+      service_(service),
+      limits_(limits),
+      vacancies_(static_cast<std::ptrdiff_t>(limits.max_connections)) {}
+
+void Listener::run() {
+  try {
+    TaskGroup sweeper;
+    sweeper.go({.name = "idle sweeper"}, [this] { sweep_until_cancelled(); });
+    accept_until_cancelled();
+  } catch (const Cancelled&) {
+    // The signal to drain.
+  }
+  const Shield shield;
+  // A busy client's next request may be on its way. It gets a reply that tells it to leave, where
+  // closing at once would lose it.
+  Duration unlimited = Duration::max();
+  longest_idle_.compare_exchange_strong(unlimited, 500ms);
+  accept_backlog();
+  acceptor_.close();
+  for (sweep(); connections() > 0; sweep()) sleep_for(10ms);
+}
+
+void Listener::abandon() noexcept {
+  longest_idle_ = Duration::zero();
+  sweep();
+}
+
+// While it waits, new clients queue in the kernel's backlog.
+void Listener::accept_until_cancelled() {
+  for (Duration pause = 1ms;;) {
+    if (!vacancies_.try_acquire()) {
+      warn_rarely("limits.max_connections is reached");
+      vacancies_.acquire();
+    }
+    try {
+      admit(acceptor_.accept());
+      pause = 1ms;
+    } catch (const Cancelled&) {
+      throw;
+    } catch (const std::exception& error) {
+      vacancies_.release();
+      warn_rarely(error.what());
+      sleep_for(std::exchange(pause, std::min<Duration>(2 * pause, 100ms)));
+    }
+  }
+}
+
+// The kernel has told these clients that they are connected.
+void Listener::accept_backlog() noexcept {
+  try {
+    for (int left = 65'536; left > 0; --left) {
+      std::optional<net::Acceptor::Accepted> accepted = acceptor_.try_accept();
+      if (!accepted) return;
+      admit(std::move(*accepted));
+    }
+  } catch (const std::exception& error) {
+    logger().warn("some waiting connections are refused: ", error.what());
+  }
+}
+
+void Listener::admit(net::Acceptor::Accepted accepted) {
+  Connection& connection = *new Connection(*this, std::move(accepted));
+  ++connections_;
+  {
+    Shard& shard = shard_of(connection);
+    const std::scoped_lock lock(shard.lock);
+    shard.connections.push_back(connection);
+  }
+  connection.file().start(connection);
+}
+
+void Listener::close(Connection& connection) noexcept {
+  {
+    Shard& shard = shard_of(connection);
+    const std::scoped_lock lock(shard.lock);
+    shard.connections.remove(connection);
+  }
+  delete &connection;
+  vacancies_.release();
+  --connections_;
+}
+
+Listener::Shard& Listener::shard_of(Connection& connection) noexcept {
+  return shards_[static_cast<std::size_t>(connection.file().descriptor()) % shards_.size()];
+}
+
+void Listener::warn_rarely(std::string_view message) noexcept {
+  if (Clock::now() < next_warning_) return;
+  next_warning_ = after(1min);
+  logger().warn("new connections to ", acceptor_.local_endpoint().to_string(),
+                " have to wait, with ", connections(), " open: ", message);
+}
+
+TimePoint Listener::expiry(const Connection& connection) const noexcept {
+  const Duration limit = connection.has_served() ? limits_.idle_timeout : limits_.header_timeout;
+  return connection.idle_since() + std::min(limit, longest_idle_.load());
+}
+
+// One task that looks at all connections now and then is cheaper than a timer for each request.
+void Listener::sweep_until_cancelled() {
+  const Duration shortest = std::min(limits_.header_timeout, limits_.idle_timeout);
+  for (;;) {
+    const TimePoint latest = after(shortest);  // No expiry that is set from now on comes sooner.
+    const TimePoint earliest = after(std::min<Duration>(shortest / 16, 1s));
+    sleep_until(std::clamp(sweep(), earliest, latest));
+  }
+}
+
+// Returns the next expiry. A nudge does no harm to a connection that turns out to be busy.
+TimePoint Listener::sweep() noexcept {
+  const TimePoint now = Clock::now();
+  const bool abandoned = longest_idle_.load() == Duration::zero();
+  TimePoint next = never;
+  for (Shard& shard : shards_) {
+    const std::scoped_lock lock(shard.lock);
+    for (Connection* open = shard.connections.front(); open; open = open->next) {
+      if (abandoned) open->file().cancel_handler();
+      if (const TimePoint when = expiry(*open); when > now) {
+        next = std::min(next, when);
+      } else {
+        open->file().nudge();
+      }
+    }
+  }
+  return next;
+}
+
+}  // namespace weft::server

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <mutex>
+
+#include "serving/connection.hpp"
+#include "weft/http/service.hpp"
+#include "weft/scheduler/semaphore.hpp"
+
+namespace weft::server {
+
+/// One port and its connections. It must outlive the scheduler that runs it.
+class Listener {
+ public:
+  struct Limits {
+    std::size_t max_connections = 0;
+    Duration header_timeout{};
+    Duration idle_timeout{};
+  };
+
+  Listener(net::Acceptor acceptor, http::Service& service, const Limits& limits);
+
+  /// Serves until the calling task is cancelled. It then stops listening, and returns when the last
+  /// connection has closed.
+  void run();
+  /// After that cancellation, cancels the requests that remain too. Any thread may call it.
+  void abandon() noexcept;
+
+  [[nodiscard]] std::size_t connections() const noexcept { return connections_.load(); }
+
+  // For connections.
+
+  [[nodiscard]] http::Service& service() const noexcept { return service_; }
+  /// When it is closed if no request comes.
+  [[nodiscard]] TimePoint expiry(const Connection& connection) const noexcept;
+  void close(Connection& connection) noexcept;
+
+ private:
+  /// Connections are spread over these, so that closing them on many processors scales.
+  struct alignas(64) Shard {
+    std::mutex lock;
+    detail::List<Connection> connections;
+  };
+
+  void accept_until_cancelled();
+  void accept_backlog() noexcept;
+  void admit(net::Acceptor::Accepted accepted);
+  void warn_rarely(std::string_view message) noexcept;
+  void sweep_until_cancelled();
+  TimePoint sweep() noexcept;
+  Shard& shard_of(Connection& connection) noexcept;
+
+  net::Acceptor acceptor_;
+  http::Service& service_;
+  const Limits limits_;
+  TimePoint next_warning_{};  // For the task that accepts.
+  std::atomic<Duration> longest_idle_{Duration::max()};
+  alignas(64) std::atomic<std::size_t> connections_{0};
+  Semaphore vacancies_;
+  std::array<Shard, 16> shards_;
+};
+
+}  // namespace weft::server

@@ -1,0 +1,7 @@
+#include "demo.hpp"
+#include "weft/server.hpp"
+
+int main(int argc, char** argv) {
+  weft::App app({.name = "weftd", .demo = add_demo_routes});
+  return app.main(argc, argv);
+}
