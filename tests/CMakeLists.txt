@@ -17,7 +17,5 @@ function(weft_unit_tests folder)
 endfunction()
 
 foreach(folder IN ITEMS scheduler metrics net config server e2e package)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()

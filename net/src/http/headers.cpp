@@ -45,8 +45,9 @@ void Headers::add(std::string_view name, std::string_view value) {
   }
   std::string copy;
   if (text_.size() + name.size() + value.size() > text_.capacity()) {
-    copy = value;  // It may be a view into the text, which is about to move.
-    value = copy;
+    copy.append(name).append(value);  // They may be views into the text, which is about to move.
+    value = std::string_view(copy).substr(name.size());
+    name = std::string_view(copy).substr(0, name.size());
   }
   extend_name(name);
   extend_value(http::trimmed(value));

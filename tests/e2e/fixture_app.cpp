@@ -1,0 +1,125 @@
+// A user's program, with the handlers and hooks that the end-to-end tests need and weftd lacks.
+#include <atomic>
+#include <stdexcept>
+#include <string>
+#include <thread>
+
+#include "weft/server.hpp"
+
+namespace {
+
+using namespace std::chrono_literals;
+using weft::Request;
+using weft::Response;
+
+/// Where a handler waits until the test lets it go on.
+struct Gate {
+  weft::Semaphore open{0};
+  std::atomic<bool> open_to_threads{false};
+};
+
+void add_reply_routes(weft::App& app) {
+  app.get("/hello", [](Request&, Response& response) { response.text("hello"); });
+  app.get("/peer",
+          [](Request& request, Response& response) { response.text(request.peer().ip()); });
+  app.get("/copy-header", [](Request& request, Response& response) {
+    response.header("X-Copy", request.query("value").value_or("")).text("copied");
+  });
+  app.get("/whole", [](Request& request, Response& response) {
+    response.body().assign(request.query<std::size_t>("size").value(), 'x');
+  });
+  app.get("/endless", [&written = app.metrics().counter("written_total", "Bytes.")](
+                          Request&, Response& response) {
+    for (const std::string piece(64 * 1024, 'x');; written.add(64 * 1024)) response.write(piece);
+  });
+  app.get("/throw-late", [](Request&, Response& response) {
+    response.write("begun");
+    throw std::runtime_error("too late for a 500");
+  });
+  app.get("/declared", [](Request& request, Response& response) {
+    response.header("Content-Length", "5").write(request.query("body").value());
+  });
+  app.get("/status/{code}", [](Request& request, Response& response) {
+    response.status(request.param<int>("code")).text("body");
+  });
+  app.get("/local", [](Request&, Response& response) {
+    static const weft::TaskLocal<int> visits;
+    response.text(std::to_string(++*visits) +
+                  (weft::this_task::priority() == weft::Priority::normal ? " normal" : " other"));
+    weft::this_task::set_priority(weft::Priority::low);
+  });
+}
+
+void add_body_routes(weft::App& app) {
+  app.post("/ignore", [](Request&, Response& response) { response.text("ignored"); });
+  app.post("/relay",
+           [](Request& request, Response& response) {
+             for (std::string_view piece; !(piece = request.read()).empty();) response.write(piece);
+             for (const auto [name, value] : request.trailers())
+               response.trailers().add(name, value);
+           })
+      .max_body_size(1U << 30U);
+}
+
+void add_waiting_routes(weft::App& app, Gate& gate) {
+  const auto wait = [&gate](Request& request, Response& response) {
+    request.log().info("waiting");
+    try {
+      gate.open.acquire();
+    } catch (const weft::Cancelled&) {
+      request.log().info("cancelled");
+      throw;
+    }
+    request.log().info("finished");
+    response.text("passed");
+  };
+  app.any("/wait", wait);
+  app.get("/wait/finish", wait).cancel_on_disconnect(false);
+  app.post("/wait/cancel", wait).cancel_on_disconnect(true);
+  app.get("/wait/briefly", wait).timeout(20ms);
+  app.get("/wait/blocked", [&gate](Request& request, Response& response) {
+    request.log().info("waiting");
+    gate.open_to_threads.wait(false);
+    response.text("passed");
+  });
+  app.post("/open", [&gate](Request&, Response&) {
+    gate.open.release();
+    gate.open_to_threads = true;
+    gate.open_to_threads.notify_all();
+  });
+}
+
+void add_hooks(weft::App& app, const std::string& trouble, Gate& gate) {
+  app.on_start([&] {
+    weft::logger().info("starting up");
+    if (trouble == "start-throws") throw std::runtime_error("no database");
+    if (trouble == "start-waits") weft::sleep_for(1h);
+  });
+  app.background("ticker", [&] {
+    if (trouble == "job-throws") throw std::runtime_error("the job broke");
+    if (trouble == "detached-blocks") weft::go([] { std::this_thread::sleep_for(1h); });
+    try {
+      weft::sleep_for(1h);
+    } catch (const weft::Cancelled&) {
+      weft::logger().info("job cancelled");
+      throw;
+    }
+  });
+  app.on_stop([] { weft::logger().info("state saved"); });
+  app.ready_when("gate", [&] { return trouble != "not-ready" || gate.open_to_threads; });
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  Gate gate;
+  std::string trouble;
+  weft::App app;
+  app.settings(
+      [&](weft::config::Section& section) { section.add("trouble", trouble, "What goes wrong"); });
+  add_reply_routes(app);
+  add_body_routes(app);
+  add_waiting_routes(app, gate);
+  add_hooks(app, trouble, gate);
+  return app.main(argc, argv);
+}

@@ -1,0 +1,1 @@
+weft_unit_tests(metrics log_test.cpp registry_test.cpp)

@@ -1,0 +1,92 @@
+#include "weft/metrics/registry.hpp"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <stdexcept>
+
+#include "weft/scheduler.hpp"
+
+namespace weft {
+namespace {
+
+using ::testing::HasSubstr;
+
+std::string scraped(const Registry& registry) {
+  Scrape scrape;
+  registry.collect(scrape);
+  return scrape.text();
+}
+
+TEST(Registry, NoUpdateIsLostAcrossProcessors) {
+  Registry registry;
+  Counter& counter = registry.counter("jobs_total", "Jobs.");
+  Histogram& histogram = registry.histogram("job_seconds", "Time.");
+  run({.procs = 8}, [&] {
+    TaskGroup group;
+    for (int task = 0; task < 16; ++task) {
+      group.go([&] {
+        for (int step = 0; step < 1000; ++step, yield()) {
+          counter.add();
+          histogram.observe(0.5);
+        }
+      });
+    }
+  });
+  EXPECT_THAT(scraped(registry), HasSubstr("jobs_total 16000\n"));
+  EXPECT_THAT(scraped(registry), HasSubstr("job_seconds_sum 8000\n"));
+}
+
+TEST(Registry, BucketsIncludeTheirBoundAndAddUp) {
+  Registry registry;
+  Histogram& sizes = registry.histogram("size", "Size.", std::array{1.0, 10.0});
+  for (const double size : {1.0, 1.5, 10.0, 11.0, std::nan("")}) sizes.observe(size);
+  EXPECT_THAT(scraped(registry), HasSubstr("size_bucket{le=\"1\"} 1\nsize_bucket{le=\"10\"} 3\n"
+                                           "size_bucket{le=\"+Inf\"} 4\n"));
+}
+
+TEST(Registry, CounterNeverFallsAndGaugeDoes) {
+  Counter counter;
+  counter.add(-1);
+  EXPECT_EQ(counter.value(), 0);
+  Gauge gauge;
+  gauge.add(3);
+  gauge.set(10);
+  gauge.add(-1);
+  EXPECT_EQ(gauge.value(), 9);
+}
+
+TEST(Registry, NameGivesTheSameObjectOrAClearRefusal) {
+  Registry registry;
+  EXPECT_EQ(&registry.counter("a_total", "A."), &registry.counter("a_total", "A."));
+  EXPECT_THROW(registry.gauge("a_total", "A."), std::invalid_argument);
+  EXPECT_THROW(registry.counters("a_total", "A.", {"kind"}), std::invalid_argument);
+  EXPECT_THROW(registry.counter("a b", "A."), std::invalid_argument);
+  EXPECT_THROW(registry.counters("b_total", "B.", {"kind"}).with({}), std::invalid_argument);
+}
+
+TEST(Registry, LabelValuesStayText) {
+  Registry registry;
+  registry.counters("a_total", "A.", {"user"}).with({"x\"} 9\nb\xFF"}).add();
+  EXPECT_THAT(scraped(registry), HasSubstr("a_total{user=\"x\\\"} 9\\nb\xEF\xBF\xBD\"} 1\n"));
+}
+
+TEST(Registry, SeriesBeyondTheLimitAreFolded) {
+  Registry registry;
+  Family<Counter>& family = registry.counters("a_total", "A.", {"id"});
+  for (std::size_t id = 0; id < Family<Counter>::max_series + 5; ++id) {
+    family.with({std::to_string(id)}).add();
+  }
+  EXPECT_THAT(scraped(registry), HasSubstr("a_total{id=\"other\"} 5\n"));
+}
+
+TEST(Registry, CollectorThatThrowsSpoilsNoOther) {
+  Registry registry;
+  registry.on_scrape([](Scrape&) { throw std::runtime_error("broken"); });
+  registry.on_scrape([](Scrape& scrape) { scrape.gauge({"pool_size", "Size."}, 4); });
+  EXPECT_THAT(scraped(registry), HasSubstr("pool_size 4\n"));
+}
+
+}  // namespace
+}  // namespace weft

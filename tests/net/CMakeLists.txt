@@ -1,0 +1,1 @@
+weft_unit_tests(net headers_test.cpp tcp_test.cpp)

@@ -1,0 +1,1 @@
+weft_unit_tests(server handler_test.cpp router_test.cpp)
