@@ -76,6 +76,7 @@ def test_a_crawler_adds_no_series(start_weftd):
 
 def test_prometheus_sees_the_scheduler_follow_the_load(start_weftd, tmp_path):
     weftd = start_weftd({"scheduler.procs": 4})
+    idle = 'sum(weft_scheduler_threads{state="idle"})'
     with Prometheus(weftd, tmp_path) as prometheus:
         created = prometheus.await_value("weft_scheduler_threads_created_total")
         prometheus.await_value('weft_scheduler_tasks{state="runnable"} == 0')
@@ -83,10 +84,10 @@ def test_prometheus_sees_the_scheduler_follow_the_load(start_weftd, tmp_path):
         with subprocess.Popen(wrk, stdout=subprocess.DEVNULL) as load:
             try:
                 prometheus.await_value('weft_scheduler_tasks{state="runnable"} > 0')
-                prometheus.await_value('weft_scheduler_threads{state="idle"} < 4')
+                prometheus.await_value(f"{idle} < sum(weft_scheduler_threads)")
                 prometheus.await_value(f"weft_scheduler_threads_created_total > {created}")
                 prometheus.await_value("rate(weft_scheduler_runnable_task_seconds_total[5s]) > 1")
             finally:
                 load.terminate()
-        prometheus.await_value('weft_scheduler_threads{state="idle"} >= 4')
+        prometheus.await_value(f"{idle} == sum(weft_scheduler_threads)")
         prometheus.await_value('weft_scheduler_tasks{state="runnable"} == 0')
