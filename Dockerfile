@@ -5,9 +5,10 @@ WORKDIR /src
 COPY scripts scripts
 RUN scripts/install build
 COPY . .
+# Not stripped, so that /debug/tasks can name functions.
 RUN cmake --preset release \
  && cmake --build build --target weftd --parallel "$(nproc)" \
- && cmake --install build --component weftd --prefix /out --strip
+ && cmake --install build --component weftd --prefix /out
 # Asking the binary keeps the list of run-time packages in step with what it links.
 RUN ldd /out/bin/weftd | awk '$2 == "=>" { print $3 }' | xargs realpath | xargs dpkg-query --search \
   | cut -d: -f1 | sort -u >/out/packages

@@ -17,6 +17,7 @@ endfunction()
 
 weft_install_component(scheduler scheduler)
 weft_install_component(server metrics net config server)
+install(FILES scheduler/gdb/weft.py DESTINATION ${CMAKE_INSTALL_DATADIR}/weft/gdb)
 install(TARGETS weftd COMPONENT weftd)
 
 install(TARGETS weft_llhttp EXPORT weft-server-targets)

@@ -7,3 +7,7 @@ weft_strict_warnings(floor_server)
 add_executable(scheduler_benchmarks scheduler/benchmarks.cpp)
 target_link_libraries(scheduler_benchmarks PRIVATE weft::scheduler benchmark::benchmark)
 weft_strict_warnings(scheduler_benchmarks)
+
+add_executable(scheduler_workloads scheduler/workloads.cpp)
+target_link_libraries(scheduler_workloads PRIVATE weft::scheduler)
+weft_strict_warnings(scheduler_workloads)

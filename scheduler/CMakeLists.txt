@@ -14,6 +14,14 @@ weft_library(scheduler SOURCES
   src/core/task_pool.cpp
   src/core/this_task.cpp
   src/core/worker.cpp
+  src/debug/debugger_view.cpp
+  src/debug/task_listing.cpp
+  src/debug/thread_stack.cpp
+  src/debug/tracer.cpp
+  src/monitor/adaptation.cpp
+  src/monitor/block_reporter.cpp
+  src/monitor/chores.cpp
+  src/monitor/deadlock.cpp
   src/monitor/monitor.cpp
   src/monitor/policy.cpp
   src/monitor/take_back.cpp
@@ -27,11 +35,14 @@ weft_library(scheduler SOURCES
   src/stacks/stack_pool.cpp
   src/sync/cancellation.cpp
   src/sync/mutex.cpp
+  src/sync/select.cpp
   src/sync/semaphore.cpp
+  src/sync/shared_mutex.cpp
   src/sync/spin_lock.cpp
   src/sync/standby.cpp
   src/sync/task_group.cpp
   src/sync/task_local.cpp
+  src/sync/timer.cpp
   src/sync/wait.cpp
   src/system/cgroup.cpp
   src/system/errno.cpp

@@ -1,7 +1,13 @@
 find_package(Boost 1.81 CONFIG REQUIRED)
+# libbacktrace comes with g++, in a folder of its own that other compilers must not search.
+find_file(WEFT_BACKTRACE_HEADER backtrace.h REQUIRED
+          HINTS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES} ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES}
+          PATH_SUFFIXES include)
 
 weft_library(server USES scheduler metrics net config SOURCES
   src/app.cpp
+  src/debug/debug_routes.cpp
+  src/debug/task_report.cpp
   src/process/admin.cpp
   src/process/health_check.cpp
   src/process/lifecycle.cpp
@@ -15,8 +21,11 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/serving/pipeline.cpp
   src/testing.cpp
   HEAVY_SOURCES
+  src/debug/chrome_trace.cpp
   src/process/signals.cpp)
-target_compile_definitions(weft_server PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(weft_server PRIVATE WEFT_VERSION="${PROJECT_VERSION}"
+                           WEFT_BACKTRACE_HEADER="${WEFT_BACKTRACE_HEADER}")
+target_link_libraries(weft_server PRIVATE backtrace ${CMAKE_DL_LIBS})
 
 add_executable(weftd weftd/demo.cpp weftd/main.cpp)
 target_link_libraries(weftd PRIVATE weft::server)

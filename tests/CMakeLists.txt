@@ -1,6 +1,18 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# Declares one test for each pytest file in the current folder.
+function(weft_python_tests label)
+  file(GLOB files CONFIGURE_DEPENDS test_*.py)
+  foreach(file IN LISTS files)
+    cmake_path(GET file STEM name)
+    add_test(NAME ${label}/${name}
+             COMMAND /usr/bin/python3 -B -m pytest -v -p no:cacheprovider ${file})
+    set_tests_properties(${label}/${name} PROPERTIES LABELS ${label} TIMEOUT 600 ENVIRONMENT
+      "WEFT_BUILD_DIR=${PROJECT_BINARY_DIR};CMAKE=${CMAKE_COMMAND};CXX=${CMAKE_CXX_COMPILER}")
+  endforeach()
+endfunction()
+
 # Declares the unit tests of one library folder. They may include its private headers.
 function(weft_unit_tests folder)
   set(target ${folder}_tests)
@@ -16,6 +28,9 @@ function(weft_unit_tests folder)
                        PROPERTIES TIMEOUT 120 LABELS unit)
 endfunction()
 
-foreach(folder IN ITEMS scheduler metrics net config server e2e package)
+foreach(folder IN ITEMS scheduler metrics net config server model e2e package)
   add_subdirectory(${folder})
 endforeach()
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples/orders orders)
+weft_strict_warnings(orders_routes)
+weft_strict_warnings(orders)

@@ -18,10 +18,16 @@ void declare_scheduler(Section& section, Settings::Scheduler& scheduler) {
       .range(0, most_threads);
   section.add("idle_thread_timeout", scheduler.idle_thread_timeout, "When an idle thread exits")
       .range(1ms, 24h);
+  section.add("handoff", scheduler.handoff, "When a blocked task's processor gets a new thread",
+              {{"eager", Handoff::eager}, {"lazy", Handoff::lazy}});
   section.add("time_slice", scheduler.time_slice, "How long a task runs before others get a turn")
       .range(100us, 1min);
   section.add("stack_size", scheduler.stack_size, "Each task's stack")
       .range(kibibytes(64), gibibytes(1));
+  Section& adapt = section.section("adapt");
+  adapt.add("io_first", scheduler.adapt.io_first, "When busy, serve I/O before long computing");
+  adapt.add("grow_slice", scheduler.adapt.grow_slice, "Lengthen the slice while most run out");
+  adapt.add("release_memory", scheduler.adapt.release_memory, "Empty caches near the memory limit");
 }
 
 void declare_limits(Section& section, Settings::Limits& limits) {

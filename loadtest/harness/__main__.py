@@ -48,7 +48,8 @@ def main() -> int:
         print(f"loadtest: {name}", file=sys.stderr)
         sections.append(SCENARIOS[name](options))
         print(report.format_section(sections[-1]), flush=True)
-    print(report.format_goals(sections))
+    if any(section.goals for section in sections):
+        print(report.format_goals(sections))
     return int(any(section.weftd_had_errors for section in sections))
 
 

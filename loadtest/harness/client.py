@@ -1,6 +1,7 @@
 """Single requests, for checks that wrk cannot make."""
 
 import http.client
+from contextlib import closing
 
 from .machine import MeasurementError
 
@@ -20,6 +21,16 @@ def fetch_plaintext(connection: http.client.HTTPConnection) -> None:
     body = response.read()
     if (response.status, body) != (http.HTTPStatus.OK, b"Hello, World!"):
         raise MeasurementError(f"{PLAINTEXT} was answered with {response.status} {body!r}")
+
+
+def metric(admin_port: int, name: str) -> float:
+    """The sum of weftd's series of that name."""
+    with closing(connect(admin_port)) as connection:
+        connection.request("GET", "/metrics")
+        lines = connection.getresponse().read().decode().splitlines()
+    return sum(
+        float(line.split()[-1]) for line in lines if line.startswith((name + " ", name + "{"))
+    )
 
 
 def is_idle_and_open(connection: http.client.HTTPConnection) -> bool:

@@ -34,20 +34,28 @@ class Server:
     name: Name
     pid: int
     port: int
+    admin_port: int  # weftd's
 
 
 @contextmanager
-def running(names: Sequence[Name], options: Options) -> Iterator[list[Server]]:
-    """Fresh servers, all on the server core, each of which has given one correct reply."""
+def running(
+    names: Sequence[Name], options: Options, settings: Sequence[str] = ()
+) -> Iterator[list[Server]]:
+    """Fresh servers, all on the server core, each of which has given one correct reply.
+
+    `settings` are for weftd.
+    """
     with ExitStack() as stack:
-        yield [stack.enter_context(_running(name, options)) for name in names]
+        yield [stack.enter_context(_running(name, options, settings)) for name in names]
 
 
-def _command(name: Name, port: int, folder: Path, options: Options) -> Command:
+def _command(
+    name: Name, port: int, folder: Path, options: Options, settings: Sequence[str]
+) -> Command:
     match name:
         case Name.WEFTD:
             weftd = options.weftd or programs.cmake_target("weftd", programs.BUILD)
-            settings = ("demo=true", f"listen={HOST}:{port}", f"admin.listen={HOST}:0")
+            settings = ("demo=true", f"listen={HOST}:{port}", *settings)
             return [weftd, *(word for setting in settings for word in ("--set", setting))]
         case Name.NGINX:
             template = Template((programs.LOADTEST / "peers/nginx.conf").read_text())
@@ -62,10 +70,13 @@ def _command(name: Name, port: int, folder: Path, options: Options) -> Command:
 
 
 @contextmanager
-def _running(name: Name, options: Options) -> Iterator[Server]:
+def _running(name: Name, options: Options, settings: Sequence[str]) -> Iterator[Server]:
     with tempfile.TemporaryDirectory(prefix="weft-loadtest-") as folder:
-        port = _free_port()
-        command = pinned(options.cores.server, _command(name, port, Path(folder), options))
+        port, admin_port = _free_ports()
+        settings = (f"admin.listen={HOST}:{admin_port}", *settings)
+        command = pinned(
+            options.cores.server, _command(name, port, Path(folder), options, settings)
+        )
         log = Path(folder, "log")
         with log.open("wb") as output:
             process = subprocess.Popen(
@@ -73,7 +84,7 @@ def _running(name: Name, options: Options) -> Iterator[Server]:
             )
         try:
             _await_first_reply(name, process, port)
-            yield Server(name, process.pid, port)
+            yield Server(name, process.pid, port, admin_port)
         finally:
             if process.poll() is not None:
                 raise MeasurementError(
@@ -82,9 +93,9 @@ def _running(name: Name, options: Options) -> Iterator[Server]:
             _stop(process)
 
 
-def _free_port() -> int:
-    with socket.create_server((HOST, 0)) as probe:
-        return int(probe.getsockname()[1])
+def _free_ports() -> tuple[int, int]:
+    with socket.create_server((HOST, 0)) as first, socket.create_server((HOST, 0)) as second:
+        return first.getsockname()[1], second.getsockname()[1]
 
 
 def _await_first_reply(name: Name, process: subprocess.Popen[bytes], port: int) -> None:

@@ -19,6 +19,7 @@ class Load:
     path: str = PLAINTEXT
     pipeline_depth: int = 1
     seconds: int = 1
+    timeout_seconds: int = 2
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,11 @@ class Sample:
 def measure(server: Server, load: Load, core: int) -> Sample:
     command = [
         *("wrk", "--threads=1", f"--connections={load.connections}", f"--duration={load.seconds}s"),
-        *(f"--script={SCRIPT}", f"http://{HOST}:{server.port}{load.path}"),
+        *(
+            f"--timeout={load.timeout_seconds}s",
+            f"--script={SCRIPT}",
+            f"http://{HOST}:{server.port}{load.path}",
+        ),
         *("--", str(load.pipeline_depth)),
     ]
     cpu_before = usage.cpu_nanoseconds(server.pid)

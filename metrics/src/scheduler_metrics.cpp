@@ -24,6 +24,15 @@ void collect_levels(const SchedulerStats& stats, Scrape& scrape) {
             {"blocked", stats.threads.blocked}});
   scrape.gauge({"weft_scheduler_procs", "Processors (Ps) in use."}, stats.procs);
 
+  const MetricName adapted{"weft_scheduler_adapted", "1 while an adaptive rule is in force."};
+  for (const auto& [rule, in_force] : Breakdown{{"io_first", stats.adapted.io_first},
+                                                {"grow_slice", stats.adapted.grow_slice},
+                                                {"release_memory", stats.adapted.release_memory}}) {
+    scrape.gauge(adapted, static_cast<double>(in_force), {{"rule", rule}});
+  }
+  scrape.gauge({"weft_scheduler_time_slice_seconds", "The time slice, as it has grown."},
+               std::chrono::duration<double>(stats.time_slice).count());
+
   const MetricName queues{"weft_scheduler_run_queue_length", "Runnable tasks in each queue."};
   scrape.gauge(queues, static_cast<double>(stats.global_queue_length), {{"queue", "global"}});
   for (std::size_t index = 0; index < stats.local_queue_lengths.size(); ++index) {

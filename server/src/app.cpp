@@ -46,7 +46,7 @@ App& App::background(TaskName name, std::function<void()> job) {
 }
 
 App& App::on_stop(std::function<void()> work) {
-  plan_->on_stop.push_back(std::move(work));
+  plan_->on_stop.push_front(std::move(work));
   return *this;
 }
 
@@ -69,7 +69,7 @@ int App::main(int argc, const char* const* argv) {
   if (settings.demo) plan_->options.demo(*this);
   int exit_code = 1;
   try {
-    server::Lifecycle lifecycle(*plan_, settings, [this]() -> const Routes& {
+    server::Lifecycle lifecycle(*plan_, invocation, [this]() -> const Routes& {
       freeze();
       return *this;
     });

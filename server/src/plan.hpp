@@ -17,7 +17,7 @@ struct Plan {
   std::list<std::function<void(config::Section&)>> declarations;
   std::list<Work> on_start;
   std::list<std::pair<TaskName, Work>> background;
-  std::list<Work> on_stop;
+  std::list<Work> on_stop;  // Last added first.
   std::list<std::pair<std::string, std::function<bool()>>> ready_checks;
   Registry metrics;
 };

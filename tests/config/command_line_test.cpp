@@ -16,8 +16,13 @@ scheduler:
   max_threads: 512
   min_threads: 0
   idle_thread_timeout: 1m
+  handoff: eager
   time_slice: 10ms
   stack_size: 256KiB
+  adapt:
+    io_first: true
+    grow_slice: false
+    release_memory: true
 limits:
   max_connections: auto
   max_header_size: 64KiB
@@ -124,14 +129,16 @@ TEST_F(CommandLine, ManualListsEveryKeyWithItsDefault) {
   std::ostringstream manual;
   manual << std::ifstream(WEFT_SOURCE_DIR "/docs/configuration.md").rdbuf();
   std::istringstream lines(run({}).effective_yaml);
-  std::string section;
+  std::vector<std::string> sections{""};  // The path to each depth.
   for (std::string line; std::getline(lines, line);) {
+    const std::size_t indent = line.find_first_not_of(' ');
+    sections.resize(indent / 2 + 1);
+    line.replace(0, indent, sections.back());
     if (line.ends_with(':')) {
-      section = line.substr(0, line.size() - 1) + '.';
+      sections.push_back(line.substr(0, line.size() - 1) + '.');
       continue;
     }
     line.replace(line.find(": "), 2, "` | `");
-    if (line.starts_with("  ")) line.replace(0, 2, section);
     EXPECT_NE(manual.str().find("| `" + line + "` |"), std::string::npos) << line;
   }
 }

@@ -62,8 +62,6 @@ def test_running_out_of_descriptors_is_logged_once_and_passes(start_weftd):
         {"limits.max_connections": 1000, "scheduler.procs": 1}, wrapper=["prlimit", "--nofile=64"]
     )
     assert weftd.ask("/plaintext").status == 200
-    # UBSan opens a pipe the first time that it checks a type, so that must not be later.
-    weftd.ask("/work/sleep?ms=x")
     connections = [weftd.connect().send(request("/plaintext")) for _ in range(100)]
     weftd.await_log("Too many open files")
 

@@ -141,8 +141,8 @@ TEST(UseTask, HandlerThatIsDroppedOrAStartThatThrowsDoesNotHang) {
     const auto call = [](auto start) {
       asio::async_initiate<const UseTask&, void()>(start, use_task);
     };
-    EXPECT_THROW(call([](auto) {}), boost::system::system_error);
-    EXPECT_THROW(call([](auto) { throw std::domain_error("no"); }), std::domain_error);
+    EXPECT_THROW(call([](auto&&) {}), boost::system::system_error);
+    EXPECT_THROW(call([](auto&&) { throw std::domain_error("no"); }), std::domain_error);
   });
 }
 

@@ -1,7 +1,11 @@
 weft_unit_tests(scheduler
   cancellation_test.cpp
   fairness_test.cpp
+  inspection_test.cpp
   parts_test.cpp
+  select_test.cpp
   stack_test.cpp
+  stress_test.cpp
   sync_test.cpp
-  task_test.cpp)
+  task_test.cpp
+  threads_test.cpp)

@@ -45,6 +45,6 @@ inline void set(std::atomic<bool>& flag) {
 }  // namespace weft::testing
 
 #define WEFT_SUITE_AT_ANY_PROCS(Suite)                                  \
-  using Suite = AtAnyProcs;                                             \
+  class Suite : public AtAnyProcs {};                                   \
   INSTANTIATE_TEST_SUITE_P(Procs, Suite, ::testing::Values(1U, 2U, 8U), \
                            ::testing::PrintToStringParamName())

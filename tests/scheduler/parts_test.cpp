@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/processor_state.hpp"
+#include "monitor/adaptation.hpp"
 #include "monitor/policy.hpp"
 #include "queues/priority_turns.hpp"
 #include "queues/ring.hpp"
@@ -156,6 +157,64 @@ TEST_F(Container, QuotaOfCgroupV1SetsTheProcs) {
   EXPECT_EQ(procs_on_64_cpus(), 64);
   write("/sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "200000\n");
   EXPECT_EQ(procs_on_64_cpus(), 2);
+}
+
+TEST_F(Container, MemoryInUseIsOfTheTightestLimitAndLeavesOutOldFileCache) {
+  write("/proc/self/cgroup", "0::/pod/app\n");
+  write("/proc/self/mountinfo", "30 25 0:26 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n");
+  write("/sys/fs/cgroup/pod/app/memory.max", "max\n");
+  EXPECT_EQ(Cgroups("memory", root_).memory_in_use(), std::nullopt);
+  write("/sys/fs/cgroup/pod/memory.max", "1000\n");
+  write("/sys/fs/cgroup/pod/memory.current", "950\n");
+  write("/sys/fs/cgroup/pod/memory.stat", "anon 700\ninactive_file 200\n");
+  EXPECT_EQ(Cgroups("memory", root_).memory_in_use(), 0.75);
+}
+
+TEST_F(Container, MemoryInUseIsReadOnCgroupV1) {
+  write("/proc/self/cgroup", "4:memory:/\n");
+  write("/proc/self/mountinfo", "32 25 0:28 / /m ro - cgroup cgroup rw,memory\n");
+  write("/m/memory.limit_in_bytes", "9223372036854771712\n");
+  write("/m/memory.usage_in_bytes", "600\n");
+  write("/m/memory.stat", "inactive_file 1\ntotal_inactive_file 100\n");
+  EXPECT_EQ(Cgroups("memory", root_).memory_in_use(), std::nullopt);
+  write("/m/memory.limit_in_bytes", "1000\n");
+  EXPECT_EQ(Cgroups("memory", root_).memory_in_use(), 0.5);
+}
+
+constexpr AdaptiveRules all_rules{.io_first = true, .grow_slice = true, .release_memory = true};
+
+TEST(Adaptation, IoGoesFirstAbove85PercentUntilTheLoadHasClearlyFallen) {
+  EXPECT_FALSE(adapt({}, {.busy = 0.84}, all_rules).io_first);
+  EXPECT_TRUE(adapt({}, {.busy = 0.86}, all_rules).io_first);
+  EXPECT_TRUE(adapt({.io_first = true}, {.busy = 0.8}, all_rules).io_first);
+  EXPECT_FALSE(adapt({.io_first = true}, {.busy = 0.7}, all_rules).io_first);
+}
+
+TEST(Adaptation, SliceGrowsToABoundWhileMostExpireAndShrinksAfterwards) {
+  Adaptation state;
+  for (const auto& [expired, factor] :
+       {std::pair(0.9, 2U), {0.9, 4U}, {0.9, 4U}, {0.4, 4U}, {0.1, 2U}, {0.1, 1U}, {0.0, 1U}}) {
+    state = adapt(state, {.in_expired_slices = expired}, all_rules);
+    EXPECT_EQ(state.slice_factor, factor);
+  }
+}
+
+TEST(Adaptation, MemoryPressureNeedsALimitThatIsNearlyReached) {
+  EXPECT_FALSE(adapt({.memory_pressure = true}, {}, all_rules).memory_pressure);
+  EXPECT_FALSE(adapt({}, {.memory = 0.85}, all_rules).memory_pressure);
+  EXPECT_TRUE(adapt({}, {.memory = 0.95}, all_rules).memory_pressure);
+  EXPECT_TRUE(adapt({.memory_pressure = true}, {.memory = 0.85}, all_rules).memory_pressure);
+}
+
+TEST(Adaptation, RulesThatAreOffDoNothing) {
+  EXPECT_EQ(adapt({}, {1, 1, 1}, {false, false, false}), Adaptation{});
+}
+
+TEST(Policy, ConfinesOverrunningThreadsOnlyWhereTheyCouldUseUpAQuota) {
+  EXPECT_EQ(cpus_for_overrunners(64, std::nullopt), 0U);
+  EXPECT_EQ(cpus_for_overrunners(4, 4), 0U);
+  EXPECT_EQ(cpus_for_overrunners(64, 8), 4U);
+  EXPECT_EQ(cpus_for_overrunners(64, 0.5), 1U);
 }
 
 TEST(Procs, SmallQuotaGivesTwoButNeverMoreThanTheAffinity) {

@@ -82,7 +82,7 @@ TEST(Handler, BadJsonOfAnyKindIsA400) {
 }
 
 TEST(Handler, ErrorBecomesTheReplyButA500HidesItsText) {
-  const auto fails_with = [](auto error) {
+  const auto fails_with = [](const auto& error) {
     return served([error](Request&, Response& response) {
       response.header("Vary", "Origin").header("ETag", "x").html("half");
       throw error;  // NOLINT(misc-throw-by-value-catch-by-reference): each kind in turn.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
-from .. import wrk
+from .. import client, wrk
 from ..machine import allow_open_files
 from ..options import Options
 from ..report import Goal, Row, Section, mebibytes
@@ -19,6 +19,7 @@ class Comparison:
     load: Load
     peer: Name
     samples: dict[Name, list[Sample]]
+    weftd_threads: float
 
     def cpu_ratio(self, name: Name) -> float:
         return median_ratio(
@@ -39,13 +40,13 @@ class Comparison:
         errors = self.errors(Name.WEFTD)
         return Goal("no errors", errors or "none", not errors)
 
-    def section(self, title: str, goal: Goal) -> Section:
+    def section(self, title: str, *goals: Goal) -> Section:
         rounds = len(self.samples[self.peer])
         return Section(
             title,
             f"Rounds: {rounds} of {self.load.seconds} s. Errors are totals, the rest medians.",
             [self._row(name) for name in self.samples],
-            [goal],
+            list(goals),
             weftd_had_errors=bool(self.errors(Name.WEFTD)),
         )
 
@@ -73,12 +74,16 @@ def compare(names: Sequence[Name], peer: Name, load: Load, options: Options) -> 
         samples = take_turns(
             servers, options.rounds, lambda server: wrk.measure(server, load, options.cores.client)
         )
-    return Comparison(load, peer, {server.name: samples[server] for server in servers})
+        threads = client.metric(servers[0].admin_port, "weft_scheduler_threads_created_total")
+    return Comparison(load, peer, {server.name: samples[server] for server in servers}, threads)
 
 
 def plaintext(options: Options) -> Section:
     result = compare(list(Name), Name.NGINX, Load(connections=128), options)
-    return result.section("`/plaintext`, 128 connections", result.cpu_goal())
+    threads = Goal(
+        "no extra thread", f"{result.weftd_threads:.0f} created", result.weftd_threads == 1
+    )
+    return result.section("`/plaintext`, 128 connections", result.cpu_goal(), threads)
 
 
 def pipelined(options: Options) -> Section:

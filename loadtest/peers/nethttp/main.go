@@ -1,13 +1,50 @@
 //go:debug default=go1.26
 
-// Serves /plaintext with net/http on the address given as the argument.
+// Serves /plaintext and the /work routes with net/http on the address given as the argument.
 package main
 
 import (
 	"log"
 	"net/http"
 	"os"
+	"runtime"
+	"strconv"
+	"syscall"
+	"time"
+	"unsafe"
 )
+
+// Blocks the thread, which time.Sleep would not.
+func sleepInKernel(length time.Duration) {
+	left := syscall.NsecToTimespec(int64(length))
+	for syscall.Nanosleep(&left, &left) == syscall.EINTR {
+	}
+}
+
+func threadCPUTime() time.Duration {
+	const clockThreadCPUTime = 3
+	var now syscall.Timespec
+	syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, clockThreadCPUTime, uintptr(unsafe.Pointer(&now)), 0)
+	return time.Duration(now.Nano())
+}
+
+func spin(length time.Duration) {
+	// So that the thread's time is this goroutine's. It is preempted all the same.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	for until := threadCPUTime() + length; threadCPUTime() < until; {
+		for range 10_000 {
+		}
+	}
+}
+
+func after(work func(time.Duration)) http.HandlerFunc {
+	return func(response http.ResponseWriter, request *http.Request) {
+		milliseconds, _ := strconv.ParseFloat(request.FormValue("ms"), 64)
+		work(time.Duration(milliseconds * float64(time.Millisecond)))
+		response.Write([]byte("done\n"))
+	}
+}
 
 func main() {
 	greeting := []byte("Hello, World!")
@@ -16,5 +53,9 @@ func main() {
 		response.Header()["Content-Type"] = contentType
 		response.Write(greeting)
 	})
+	// Go has one way to block, and its runtime is always told.
+	http.HandleFunc("GET /work/stall", after(sleepInKernel))
+	http.HandleFunc("GET /work/block", after(sleepInKernel))
+	http.HandleFunc("GET /work/spin", after(spin))
 	log.Fatal(http.ListenAndServe(os.Args[1], nil))
 }

@@ -120,10 +120,9 @@ std::string Request::id() const {
 }
 
 void* Request::find_value(const std::type_info& type) const noexcept {
-  for (auto newest = values_.rbegin(); newest != values_.rend(); ++newest) {
-    if (*newest->first == type) return newest->second.get();
-  }
-  return nullptr;
+  const auto newest = std::find_if(values_.rbegin(), values_.rend(),
+                                   [&type](const auto& value) { return *value.first == type; });
+  return newest == values_.rend() ? nullptr : newest->second.get();
 }
 
 void Request::throw_missing(const std::type_info& type) {

@@ -140,15 +140,19 @@ void Dispatcher::set_retired(Processor& processor, bool retired) noexcept {
   }
 }
 
-void Dispatcher::fill(SchedulerStats& stats) noexcept {
+Duration Dispatcher::busy_time() noexcept {
   const Lock lock(lock_);
   const TimePoint now = Clock::now();
-  Duration busy_time = busy_time_;
+  Duration total = busy_time_;
   for (const Processor* processor : runtime_.processors()) {
-    if (!processor->idle) busy_time += now - processor->busy_since;
+    if (!processor->idle) total += now - processor->busy_since;
   }
-  stats.busy_seconds = std::chrono::duration<double>(busy_time).count();
+  return total;
+}
 
+void Dispatcher::fill(SchedulerStats& stats) noexcept {
+  stats.busy_seconds = std::chrono::duration<double>(busy_time()).count();
+  const Lock lock(lock_);
   const unsigned awake = threads_ - idle_threads_;
   const unsigned with_processor = std::min(busy(), awake);
   stats.threads.spinning = std::min(spinning(), with_processor);

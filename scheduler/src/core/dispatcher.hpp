@@ -31,6 +31,17 @@
 
 namespace weft::detail {
 
+/// A worker and all older ones, as a range.
+struct WorkerChain {
+  [[nodiscard]] WorkerChain begin() const noexcept { return *this; }
+  [[nodiscard]] static WorkerChain end() noexcept { return {}; }
+  Worker* operator*() const noexcept { return newest; }
+  void operator++() noexcept;
+  bool operator==(const WorkerChain&) const = default;
+
+  Worker* newest = nullptr;
+};
+
 class Dispatcher {
  public:
   /// A processor that is given to a worker, and whether the worker was counted as a spinner.
@@ -87,11 +98,16 @@ class Dispatcher {
   /// Whether a processor needs a thread and could not be given one.
   [[nodiscard]] bool short_of_threads() const noexcept { return short_of_threads_.load(); }
   [[nodiscard]] bool has_idle_worker() noexcept;
-  /// Every Worker object ever made, through `Worker::older`.
-  [[nodiscard]] Worker* newest_worker() const noexcept { return newest_worker_.load(); }
+  /// The number of threads, unless one of them has work.
+  [[nodiscard]] std::optional<unsigned> threads_if_all_idle() noexcept;
+  /// Every Worker object ever made.
+  [[nodiscard]] WorkerChain workers() const noexcept { return {newest_worker_.load()}; }
+  /// The time that processors were not idle, summed.
+  [[nodiscard]] Duration busy_time() noexcept;
   void fill(SchedulerStats& stats) noexcept;
 
  private:
+  friend struct DebuggerView;
   using Lock = std::unique_lock<SpinLock>;
 
   void wake_spinner() noexcept;

@@ -8,8 +8,10 @@
 
 namespace weft::detail {
 
+void WorkerChain::operator++() noexcept { newest = newest->older; }
+
 Dispatcher::~Dispatcher() {
-  for (Worker* worker = newest_worker(); worker;) delete std::exchange(worker, worker->older);
+  for (Worker* worker = newest_worker_; worker;) delete std::exchange(worker, worker->older);
 }
 
 // Returns unlocked on success, and locked otherwise.
@@ -62,7 +64,7 @@ Worker* Dispatcher::spare_worker(Lock& lock) noexcept {
   auto* worker = new (std::nothrow) Worker(runtime_, number);
   lock.lock();
   if (worker) {
-    worker->older = newest_worker();
+    worker->older = newest_worker_;
     newest_worker_ = worker;
   }
   return worker;
@@ -81,6 +83,11 @@ void Dispatcher::enlist(Worker& worker) noexcept {
 bool Dispatcher::has_idle_worker() noexcept {
   const Lock lock(lock_);
   return !idle_workers_.empty();
+}
+
+std::optional<unsigned> Dispatcher::threads_if_all_idle() noexcept {
+  const Lock lock(lock_);
+  return busy() == 0 && idle_threads_ == threads_ ? std::optional(threads_) : std::nullopt;
 }
 
 Dispatcher::Assignment Dispatcher::await_assignment(Worker& worker) noexcept {

@@ -32,19 +32,35 @@ Task* Worker::pick() noexcept {
   Processor& own = *processor_;
   const bool high_waits = !runtime.queue(Priority::high).empty();
   const bool low_waits = !runtime.queue(Priority::low).empty();
+  const bool spent_waits = !runtime.spent_queue().empty();
   if (own.queue.size() == 0) refill_from_global();
-  if (!high_waits && !low_waits) [[likely]] {
+  if (!spent_waits) own.spent_tasks_due = never;
+  if (!high_waits && !low_waits && !spent_waits) [[likely]] {
     own.turns.served(Priority::low);
     return pick_local();
   }
 
-  const Priority priority = own.turns
-                                .choose({high_waits, own.queue.size() > 0, low_waits}, Clock::now(),
-                                        runtime.monitor.low_priority_patience())
-                                .value_or(Priority::normal);
+  const TimePoint now = Clock::now();
+  const Priority priority =
+      own.turns
+          .choose({high_waits, own.queue.size() > 0 || spent_waits, low_waits}, now,
+                  runtime.monitor.low_priority_patience())
+          .value_or(Priority::normal);
   turn_ends_ = own.turns.turn_ends(priority);
   Task* task = priority == Priority::normal ? nullptr : runtime.queue(priority).pop();
+  if (!task) return pick_normal(now);
+  own.slice.add();
+  return task;
+}
+
+// A task that used up its slice runs when no other waits, or has been passed over for a slice.
+Task* Worker::pick_normal(TimePoint now) noexcept {
+  Processor& own = *processor_;
+  if (own.spent_tasks_due == never) own.spent_tasks_due = now + runtime.options().time_slice;
+  if (own.queue.size() > 0 && now < own.spent_tasks_due) return pick_local();
+  Task* task = runtime.spent_queue().pop();
   if (!task) return pick_local();
+  own.spent_tasks_due = never;
   own.slice.add();
   return task;
 }
@@ -91,6 +107,11 @@ void Worker::keep_house() noexcept {
   own.wants_housekeeping = false;
   own.picks_until_housekeeping = picks_between_housekeeping;
   own.slice.add();
+  forgive_overrun();
+  if (own.wants_caches_emptied && own.wants_caches_emptied.exchange(false)) {
+    own.stacks.flush();
+    runtime.tasks.flush(task_cache);
+  }
 
   const TimePoint now = Clock::now();
   TaskList ready;

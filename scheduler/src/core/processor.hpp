@@ -44,6 +44,7 @@ struct alignas(64) Processor : ListNode<Processor> {
   // Requests to the holder, from any thread.
   std::atomic<std::uint64_t> expired_slice{0};
   std::atomic<bool> wants_housekeeping{false};
+  std::atomic<bool> wants_caches_emptied{false};
   std::atomic<bool> retired{true};  // Until the dispatcher lists it.
 
   // Under the claim.
@@ -51,6 +52,7 @@ struct alignas(64) Processor : ListNode<Processor> {
   LocalQueue queue;
   StackCache stacks;
   PriorityTurns turns;
+  TimePoint spent_tasks_due = never;  // When those have been passed over for long enough.
 
   // These synchronise themselves.
   TimerQueue timers;

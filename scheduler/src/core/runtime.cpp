@@ -50,8 +50,10 @@ void Runtime::start() {
 
 void Runtime::stop() noexcept {
   // A wait opens before it looks at this flag, so it either sees the flag or is seen here.
-  stopping_ = true;
+  if (stopping_.exchange(true)) return;
   tasks.for_each([](Task& task) { task.interrupt(wait_state::ends_at_stop); });
+  ++awaiting_threads;
+  monitor.unpark();  // To look for a deadlock, as locks ignore the cancellation.
   await_last_task();
   monitor.stop();
   await_last_task();  // Its last poll may have started one.
@@ -71,15 +73,15 @@ void Runtime::await_last_task() noexcept {
 void Runtime::set_procs(unsigned procs) {
   require(procs <= max_procs, "procs must be at most 1024");
   const std::scoped_lock lock(resizing_);
-  resize(procs != 0 ? procs : choose_procs(affinity_count(), cpu_cgroups_.cpu_quota()));
+  resize(procs != 0 ? procs : choose_procs(affinity_count(), cpu_cgroups.cpu_quota()));
   follows_machine_ = procs == 0;
 }
 
-void Runtime::follow_machine() noexcept {
+void Runtime::follow_machine(std::optional<double> quota) noexcept {
   const std::unique_lock lock(resizing_, std::try_to_lock);
   if (!lock || !follows_machine_) return;
   try {
-    resize(choose_procs(affinity_count(), cpu_cgroups_.cpu_quota()));
+    resize(choose_procs(affinity_count(), quota));
   } catch (const std::exception& error) {
     log(Severity::warning, error.what());
   }

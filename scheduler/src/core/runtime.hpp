@@ -9,6 +9,8 @@
 #include <string>
 
 #include "core/dispatcher.hpp"
+#include "debug/debugger_view.hpp"
+#include "debug/tracer.hpp"
 #include "monitor/monitor.hpp"
 #include "system/cgroup.hpp"
 #include "weft/scheduler/options.hpp"
@@ -39,8 +41,8 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   }
   [[nodiscard]] unsigned procs() const noexcept { return procs_.load(); }
   void set_procs(unsigned procs);
-  /// Looks at the affinity and the quota again, if the number is left to them.
-  void follow_machine() noexcept;
+  /// Follows the affinity and `quota`, if the number is left to them.
+  void follow_machine(std::optional<double> quota) noexcept;
   [[nodiscard]] bool follows_machine() const noexcept { return follows_machine_.load(); }
   Processor& next_in_turn() noexcept { return *processors_[placements_++ % procs()]; }
 
@@ -50,6 +52,8 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   SharedQueue& queue(Priority priority) noexcept {
     return queues_[static_cast<std::size_t>(priority)];
   }
+  /// Normal tasks that used up their slice, while the monitor puts others first.
+  SharedQueue& spent_queue() noexcept { return spent_; }
   /// From any thread. Never suspends the caller.
   void make_runnable(Task& task) noexcept;
   /// Puts `ready` on the shared queues, for a caller that keeps the runtime alive.
@@ -69,14 +73,13 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
 
  private:
   [[nodiscard]] std::size_t shared_length() const noexcept {
-    return queues_[0].size() + queues_[1].size() + queues_[2].size();
+    return queues_[0].size() + queues_[1].size() + queues_[2].size() + spent_.size();
   }
   void resize(unsigned procs);
   void await_last_task() noexcept;
 
   const std::string name_;
   const Options options_;
-  const Cgroups cpu_cgroups_{"cpu"};
   std::atomic<bool> stopping_{false};
   std::atomic<bool> follows_machine_{false};
   std::atomic<bool> reported_no_stacks_{false};
@@ -84,11 +87,14 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   std::atomic<unsigned> processor_count_{0};
   std::array<Processor*, max_procs> processors_{};  // An entry is set before it is counted.
   std::array<SharedQueue, 3> queues_;
+  SharedQueue spent_;
   SharedQueue stackless_;
   std::atomic<unsigned> placements_{0};
   std::atomic<unsigned> visitors_{0};  // Other threads that are in the middle of make_runnable.
 
  public:
+  const Cgroups cpu_cgroups{"cpu"};
+  Tracer tracer;
   StackPool stacks;
   TaskPool tasks;
   Dispatcher dispatcher;
@@ -98,8 +104,13 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   struct {
     std::atomic<std::uint64_t> declared{0}, undeclared{0}, time_slice{0};
   } handoffs;
+  /// Plain threads that do nothing but wait for this scheduler's tasks to end.
+  std::atomic<unsigned> awaiting_threads{0};
+  /// Whether any thread has been confined to some CPUs, which the threads that it starts inherit.
+  std::atomic<bool> has_confined{false};
 
  private:
+  DebuggerView debugger_view_{*this};
   std::mutex resizing_;  // Guards the rest.
   std::ptrdiff_t permits_issued_ = 0;
   std::vector<std::unique_ptr<Processor>> owned_processors_;

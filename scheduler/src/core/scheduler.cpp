@@ -8,7 +8,21 @@ Scheduler::Scheduler(Options options)
   runtime_->start();
 }
 
-Scheduler::~Scheduler() { runtime_->stop(); }
+void Scheduler::stop() noexcept { runtime_->stop(); }
+
+void Scheduler::run_and_wait(const std::function<void()>& function) {
+  const unsigned waiting_threads = this_task::exists() ? 0 : 1;
+  const auto count_out = [waiting_threads](detail::Runtime* runtime) {
+    runtime->awaiting_threads -= waiting_threads;
+  };
+  TaskGroup group(*this);
+  group.go({.name = "main"}, [&] {
+    runtime_->awaiting_threads += waiting_threads;
+    const std::unique_ptr<detail::Runtime, decltype(count_out)> counted(runtime_.get(), count_out);
+    function();
+  });
+  group.wait();
+}
 
 void Scheduler::set_procs(unsigned procs) { runtime_->set_procs(procs); }
 

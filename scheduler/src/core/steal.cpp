@@ -56,6 +56,7 @@ Task* Worker::steal_pass(bool last, bool& saw_next) noexcept {
     saw_next = saw_next || victim.stealable().peek_next();
     if (Task* task = steal_from(victim, last)) {
       processor_->steals.add();
+      runtime.tracer.steal(number, processor_->index, victim.index);
       processor_->slice.add();
       return task;
     }

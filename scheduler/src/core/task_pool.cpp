@@ -87,7 +87,7 @@ void TaskPool::flush(TaskCache& cache) noexcept {
 
 std::uint64_t TaskPool::created() const noexcept {
   std::uint64_t total = created_elsewhere_;
-  for (const Worker* worker = runtime_.dispatcher.newest_worker(); worker; worker = worker->older) {
+  for (const Worker* worker : runtime_.dispatcher.workers()) {
     total += worker->task_cache.created.read();
   }
   return total;
@@ -96,7 +96,7 @@ std::uint64_t TaskPool::created() const noexcept {
 std::uint64_t TaskPool::alive() const noexcept {
   // Ends are read first: every end that is seen then has its creation seen too.
   std::uint64_t ended = ended_elsewhere_;
-  for (const Worker* worker = runtime_.dispatcher.newest_worker(); worker; worker = worker->older) {
+  for (const Worker* worker : runtime_.dispatcher.workers()) {
     ended += worker->task_cache.ended.read();
   }
   return created() - ended;

@@ -73,8 +73,12 @@ namespace this_task {
 bool exists() noexcept { return current_task() != nullptr; }
 
 void set_name(TaskName name) noexcept {
+  Worker* worker = Worker::current();
+  Task* task = worker ? worker->task() : nullptr;
+  if (!task) return;
   // Release pairs with the load of whoever lists tasks, who goes on to read the text.
-  if (Task* task = current_task()) task->name.store(name.c_str(), std::memory_order_release);
+  task->name.store(name.c_str(), std::memory_order_release);
+  worker->runtime.tracer.task_runs(worker->number, worker->last_processor().index, name.c_str());
 }
 
 void set_priority(Priority priority) noexcept {

@@ -41,4 +41,11 @@ inline bool park(std::atomic<std::uint32_t>& word) noexcept {
   return (word.fetch_add(parked) & released) != 0;
 }
 
+/// Takes a parked task's stack for a look at it. The task is then as if still on its way to park,
+/// so a wake-up is put off until the borrower calls `park`. False if the task is not parked.
+inline bool borrow(std::atomic<std::uint32_t>& word) noexcept {
+  std::uint32_t state = word.load();
+  return (state & open) && (state & parked) && word.compare_exchange_strong(state, state & ~parked);
+}
+
 }  // namespace weft::detail::wait_state

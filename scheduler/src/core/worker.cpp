@@ -34,6 +34,8 @@ void Worker::run() noexcept {
   describe_this_thread(runtime.name() + "-m" + std::to_string(number),
                        std::chrono::microseconds(50));
   const OverflowReporter overflow_reporter;
+  if (runtime.has_confined) free_this_thread();
+  runtime.tracer.thread_starts(number, thread_id);
 
   Dispatcher& dispatcher = runtime.dispatcher;
   for (;;) {
@@ -44,11 +46,18 @@ void Worker::run() noexcept {
     processor->slice.add();
     claimed_ = true;
     spinning_ = spinning;
+    forgive_overrun();
     serve();
   }
+  runtime.tracer.thread_exits(number, thread_id);
   runtime.tasks.flush(task_cache);
   this_worker = nullptr;  // Destructors of thread_locals see a plain thread.
   dispatcher.leave(*this);
+}
+
+// The monitor may flag the worker only after it has a processor again, so housekeeping looks too.
+void Worker::forgive_overrun() noexcept {
+  if (overran && overran.exchange(false) && runtime.has_confined) free_this_thread();
 }
 
 // Returns with the worker listed as idle.
@@ -104,11 +113,18 @@ bool Worker::bind_stack(Task& task) noexcept {
 
 void Worker::begin(Task& task) noexcept {
   task_.store(&task, std::memory_order_release);
+  // Relaxed: the name was set before the task was queued.
+  runtime.tracer.task_runs(number, processor_->index, task.name.load(std::memory_order_relaxed));
   processor_->picks.add();
   if (processor_->picks_until_housekeeping > 0) --processor_->picks_until_housekeeping;
   if (task.timed_since != never) [[unlikely]] {
     processor_->record_latency(Clock::now() - std::exchange(task.timed_since, never));
   }
+}
+
+void Worker::vacate() noexcept {
+  task_.store(nullptr, std::memory_order_release);
+  runtime.tracer.task_stops(number, last_processor_->index);
 }
 
 // Needs the claim, unless the processor is lost.
@@ -119,7 +135,7 @@ void Worker::leave_task(Departure::Kind kind) noexcept {
     begin(*successor);
     target = &successor->stack->context;
   } else {
-    task_.store(nullptr, std::memory_order_release);
+    vacate();
   }
   departure_ = {kind, &leaving};
 
@@ -133,7 +149,7 @@ void Worker::leave_task(Departure::Kind kind) noexcept {
 void Worker::end_task(Task& task) noexcept {
   Stack& stack = *task.stack;
   claim();
-  task_.store(nullptr, std::memory_order_release);
+  vacate();
   runtime.tasks.destroy(task);
 
   Task* successor = pick_quickly();
@@ -150,7 +166,8 @@ void Worker::end_task(Task& task) noexcept {
 
 // The last step into a task, taken on its stack.
 void Worker::arrive() noexcept {
-  const bool queued_work = departure_.kind == Departure::Kind::yielded;
+  const bool queued_work =
+      departure_.kind == Departure::Kind::yielded || departure_.kind == Departure::Kind::spent;
   settle();
   if (queued_work) runtime.dispatcher.wake_for_work();
   release();
@@ -172,6 +189,10 @@ void Worker::settle() noexcept {
         runtime.queue(left->priority).push(*left);
       }
       break;
+    case Departure::Kind::spent:
+      note_runnable(*left);
+      runtime.spent_queue().push(*left);
+      break;
     case Departure::Kind::ended:
       if (runtime.out_of_stacks()) [[unlikely]] {
         runtime.stacks.give(*stack);  // Where whichever processor gets the task can find it.
@@ -185,7 +206,7 @@ void Worker::settle() noexcept {
   }
 }
 
-void Worker::park(Timer* timer) noexcept {
+void Worker::park(Alarm* timer) noexcept {
   const int saved_errno = *errno_;
   start_standby();
   const bool has_processor = claim();
@@ -200,22 +221,26 @@ void Worker::park(Timer* timer) noexcept {
 void Worker::yield() noexcept {
   const int saved_errno = *errno_;
   start_standby();
-  claim();
-  leave_task(Departure::Kind::yielded);
+  const bool has_processor = claim();
+  const bool goes_last = runtime.monitor.io_first() && task()->priority == Priority::normal &&
+                         (has_processor ? slice_expired() : overran.load());
+  leave_task(goes_last ? Departure::Kind::spent : Departure::Kind::yielded);
   *current()->errno_ = saved_errno;
 }
 
-bool Worker::should_yield() const noexcept {
-  if (!holds_processor()) return true;
+bool Worker::slice_expired() const noexcept {
   // Relaxed: a request that is missed now is seen at the next checkpoint.
-  if (processor_->expired_slice.load(std::memory_order_relaxed) == processor_->slice.read()) {
-    return true;
-  }
+  return processor_->expired_slice.load(std::memory_order_relaxed) == processor_->slice.read();
+}
+
+bool Worker::should_yield() const noexcept {
+  if (!holds_processor() || slice_expired()) return true;
   const Priority priority = task()->priority;
   const bool higher_waits =
       (priority != Priority::high && !runtime.queue(Priority::high).empty()) ||
       (priority == Priority::low &&
-       (processor_->queue.size() > 0 || !runtime.queue(Priority::normal).empty()));
+       (processor_->queue.size() > 0 || !runtime.queue(Priority::normal).empty() ||
+        !runtime.spent_queue().empty()));
   return higher_waits && Clock::now() >= turn_ends_;
 }
 
@@ -232,6 +257,7 @@ void Worker::give_up_processor() noexcept {
   if (!claim()) return;
   claimed_ = false;
   ++runtime.handoffs.declared;
+  runtime.tracer.handoff(number, processor_->index, "declared");
   runtime.dispatcher.hand_off(*std::exchange(processor_, nullptr));
 }
 

@@ -37,7 +37,7 @@ class alignas(64) Worker : public ListNode<Worker> {
   // For the running task.
 
   /// Switches away until the task's wait, which is open, has been released.
-  void park(Timer* timer) noexcept;
+  void park(Alarm* timer) noexcept;
   void yield() noexcept;
   [[nodiscard]] bool should_yield() const noexcept;
   /// Queues `task` to run next. False if the worker has lost its processor.
@@ -56,6 +56,11 @@ class alignas(64) Worker : public ListNode<Worker> {
 
   /// Acquire pairs with the store in `begin`.
   [[nodiscard]] Task* task() const noexcept { return task_.load(std::memory_order_acquire); }
+  /// Null between tasks. The caller keeps Task objects mapped, as the monitor does by itself.
+  [[nodiscard]] const char* task_name() const noexcept {
+    const Task* running = task();
+    return running ? running->name.load() : nullptr;
+  }
   void start_standby() noexcept;
 
   Runtime& runtime;
@@ -63,11 +68,14 @@ class alignas(64) Worker : public ListNode<Worker> {
   Worker* older = nullptr;  // Fixed once the worker is listed.
   std::atomic<pid_t> thread_id{0};
   std::atomic<Standby*> standby{nullptr};
+  std::atomic<bool> overran{false};   // The monitor took its processor because it was computing.
   TaskCache task_cache;               // For its own thread.
   Dispatcher::Assignment assignment;  // Under the dispatcher's lock.
   Signal assigned;
 
  private:
+  friend struct DebuggerView;
+
   /// The C++ runtime's per-thread record, as the Itanium ABI lays it out.
   struct ExceptionState {
     void* caught = nullptr;
@@ -76,7 +84,7 @@ class alignas(64) Worker : public ListNode<Worker> {
 
   /// What remains to be done for the task that has just left this thread.
   struct Departure {
-    enum class Kind { none, parked, yielded, ended } kind = Kind::none;
+    enum class Kind { none, parked, yielded, spent, ended } kind = Kind::none;
     Task* task = nullptr;
     Stack* stack = nullptr;
   };
@@ -85,8 +93,11 @@ class alignas(64) Worker : public ListNode<Worker> {
   bool claim() noexcept;
   void release() noexcept;
   void serve() noexcept;
+  void forgive_overrun() noexcept;
+  [[nodiscard]] bool slice_expired() const noexcept;
   bool bind_stack(Task& task) noexcept;
   void begin(Task& task) noexcept;
+  void vacate() noexcept;
   void leave_task(Departure::Kind kind) noexcept;
   void end_task(Task& task) noexcept;
   void arrive() noexcept;
@@ -102,6 +113,7 @@ class alignas(64) Worker : public ListNode<Worker> {
   Task* find_task() noexcept;
   Task* pick() noexcept;
   Task* pick_local() noexcept;
+  Task* pick_normal(TimePoint now) noexcept;
   void keep_house() noexcept;
   void refill_from_global() noexcept;
   void enqueue(TaskList& tasks) noexcept;

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/runtime.hpp"
+#include "monitor/deadlock.hpp"
 #include "weft/scheduler/signal_mask.hpp"
 
 namespace weft::detail {
@@ -13,8 +14,6 @@ using namespace std::chrono_literals;
 
 // Parking at once would make a lightly loaded server pay for a wake-up on every request.
 constexpr int idle_looks_before_parking = 10;
-constexpr Duration chore_interval = 1s;
-constexpr Duration trim_budget = 200us;
 
 }  // namespace
 
@@ -33,7 +32,7 @@ void Monitor::stop() noexcept {
 void Monitor::run() noexcept {
   describe_this_thread(runtime_.name() + "-sysmon", 1us);
   set_kernel_slice(0, 100us);
-  last_look_ = last_progress_ = Clock::now();
+  window_.start = last_look_ = last_progress_ = Clock::now();
   int idle_looks = 0;
   bool hurried = false;
   TimePoint last_hurried{};
@@ -43,7 +42,7 @@ void Monitor::run() noexcept {
     if (do_chores(now)) next_look = std::min(next_look, now + 2 * trim_budget);
 
     const bool idle = runtime_.dispatcher.busy() == 0 && !runtime_.dispatcher.short_of_threads();
-    idle_looks = idle && !trimming_ ? idle_looks + 1 : 0;
+    idle_looks = idle && !trimming_ && !block_reporter_.has_suspect() ? idle_looks + 1 : 0;
     if (idle_looks >= idle_looks_before_parking) {
       if (park()) idle_looks = 0;
       continue;
@@ -61,10 +60,12 @@ void Monitor::run() noexcept {
 
 // False if it woke only for its chores.
 bool Monitor::park() noexcept {
-  const bool has_chores = runtime_.follows_machine() || runtime_.out_of_stacks() ||
+  adopt({.memory_pressure = memory_pressure()});
+  parked_ = true;
+  const bool has_chores = check_for_deadlock(runtime_) || memory_pressure() ||
+                          runtime_.follows_machine() || runtime_.out_of_stacks() ||
                           runtime_.stacks.blocks().holds_idle_memory() ||
                           runtime_.tasks.blocks().holds_idle_memory();
-  parked_ = true;
   if (runtime_.dispatcher.busy() == 0 && !runtime_.dispatcher.short_of_threads()) {
     signal_.wait(has_chores ? next_chores_ : never);
   }
@@ -75,16 +76,17 @@ bool Monitor::park() noexcept {
 // Returns when the next look is due.
 TimePoint Monitor::look(TimePoint now) noexcept {
   sample(now);
-  const SliceLimits limits = slice_limits(runtime_.options().time_slice, computing_backlog_);
+  const SliceLimits limits = slice_limits(time_slice(), computing_backlog_);
   TimePoint next_look = never;
   for (Processor* processor : runtime_.processors()) {
     if (!processor->idle) next_look = std::min(next_look, look_at(*processor, limits, now));
     stand_in_for(*processor, now);
   }
   runtime_.dispatcher.recheck();
+  block_reporter_.follow_up(now);
   last_look_ = now;
 
-  const Duration slice = slice_limits(runtime_.options().time_slice, computing_backlog_).slice;
+  const Duration slice = slice_limits(time_slice(), computing_backlog_).slice;
   next_look = std::min(next_look, now + tick_length(now - last_blocked_, slice));
   return std::max(next_look, Clock::now() + fast_tick);
 }
@@ -114,28 +116,15 @@ void Monitor::sample(TimePoint now) noexcept {
   stalled_for_ = now - last_progress_;
 }
 
-// True if there is more memory to return than fitted in this call.
-bool Monitor::do_chores(TimePoint now) noexcept {
-  BlockPool& stacks = runtime_.stacks.blocks();
-  BlockPool& tasks = runtime_.tasks.blocks();
-  if (now >= next_chores_) {
-    next_chores_ = now + chore_interval;
-    runtime_.follow_machine();
-    runtime_.retry_stackless();
-    stacks.age();
-    tasks.age();
-    trimming_ = true;
-  }
-  if (!trimming_) return false;
-  for (const TimePoint until = Clock::now() + trim_budget; trimming_ && Clock::now() < until;) {
-    trimming_ = stacks.trim_one() || tasks.trim_one();
-  }
-  return trimming_;
+Duration Monitor::time_slice() const noexcept {
+  return runtime_.options().time_slice * slice_factor_.load();
 }
 
 void Monitor::fill(SchedulerStats& stats) const noexcept {
   stats.runnable_task_seconds = runnable_task_seconds_;
   stats.stalled_for = stalled_for_;
+  stats.adapted = {io_first_, slice_factor_ > 1, memory_pressure_};
+  stats.time_slice = time_slice();
 }
 
 }  // namespace weft::detail

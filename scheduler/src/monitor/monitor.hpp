@@ -5,7 +5,10 @@
 #include <vector>
 
 #include "core/processor.hpp"
+#include "monitor/adaptation.hpp"
+#include "monitor/block_reporter.hpp"
 #include "monitor/policy.hpp"
+#include "system/cgroup.hpp"
 #include "system/futex.hpp"
 
 namespace weft::detail {
@@ -29,8 +32,10 @@ class Monitor {
     if (may_hurry_.load() && may_hurry_.exchange(false)) signal_.raise();
   }
 
+  [[nodiscard]] bool io_first() const noexcept { return io_first_.load(); }
+  [[nodiscard]] bool memory_pressure() const noexcept { return memory_pressure_.load(); }
   [[nodiscard]] Duration low_priority_patience() const noexcept {
-    return PriorityTurns::usual_low_patience;
+    return PriorityTurns::usual_low_patience * (memory_pressure() ? 10 : 1);
   }
   void fill(SchedulerStats& stats) const noexcept;
 
@@ -44,6 +49,16 @@ class Monitor {
     std::optional<Duration> cpu_when_asked;
   };
 
+  /// What it has gathered for the next `Load`.
+  struct Window {
+    TimePoint start{};
+    Duration busy_before{};
+    Duration in_expired_slices{};
+  };
+
+  /// For returning memory between two looks.
+  static constexpr Duration trim_budget = std::chrono::microseconds(200);
+
   void run() noexcept;
   bool park() noexcept;
   TimePoint look(TimePoint now) noexcept;
@@ -52,6 +67,12 @@ class Monitor {
   void stand_in_for(Processor& processor, TimePoint now) noexcept;
   void sample(TimePoint now) noexcept;
   bool do_chores(TimePoint now) noexcept;
+  void follow_load(TimePoint now) noexcept;
+  void adopt(const Adaptation& next) noexcept;
+  [[nodiscard]] Adaptation adaptation() const noexcept {
+    return {io_first_, slice_factor_, memory_pressure_};
+  }
+  [[nodiscard]] Duration time_slice() const noexcept;
 
   Runtime& runtime_;
   std::thread thread_;
@@ -60,12 +81,22 @@ class Monitor {
   std::atomic<bool> parked_{false};
   std::atomic<bool> may_hurry_{false};
 
+  // Written by the monitor's thread when they change, and read by workers.
+  alignas(64) std::atomic<bool> io_first_{false};
+  std::atomic<bool> memory_pressure_{false};
+  std::atomic<unsigned> slice_factor_{1};
+
   // Written by the monitor's thread, on a line that workers do not read.
   alignas(64) std::atomic<double> runnable_task_seconds_{0};
   std::atomic<Duration> stalled_for_{};
 
   // For that thread alone.
   std::vector<Watch> watches_;
+  BlockReporter block_reporter_;
+  const Cgroups memory_cgroups_{"memory"};
+  std::optional<double> cpu_quota_;
+  Window window_;
+  bool watches_memory_ = false;
   TimePoint last_look_{};
   TimePoint last_blocked_{};
   TimePoint last_progress_{};

@@ -33,6 +33,10 @@ SliceLimits slice_limits(Duration time_slice, bool backlog) noexcept {
   return {time_slice, std::min<Duration>(time_slice / 2, 500us)};
 }
 
+unsigned cpus_for_overrunners(unsigned affinity, std::optional<double> quota) noexcept {
+  return quota && *quota < affinity ? std::max(static_cast<unsigned>(*quota / 2), 1U) : 0;
+}
+
 bool wary(Duration since_blocked) noexcept { return since_blocked < 2s; }
 
 // Take-backs happen one after another, so a burst of blocking handlers needs very short ticks. But

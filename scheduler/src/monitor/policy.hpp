@@ -36,6 +36,10 @@ Verdict judge(const Sighting& sighting, const SliceLimits& limits) noexcept;
 /// behind one such task are often more of the same, and would each take a whole slice.
 SliceLimits slice_limits(Duration time_slice, bool backlog) noexcept;
 
+/// To how many CPUs the threads that compute without a processor are confined, or 0 for all. Left
+/// free, they would use up a cgroup's quota in a moment and have the whole process throttled.
+unsigned cpus_for_overrunners(unsigned affinity, std::optional<double> quota) noexcept;
+
 /// Whether a thread has blocked recently enough to read /proc at the first look at a processor.
 bool wary(Duration since_blocked) noexcept;
 

@@ -40,6 +40,7 @@ TimePoint Monitor::look_at(Processor& processor, const SliceLimits& limits,
   const Verdict verdict = judge(sighting, limits);
   if (verdict == Verdict::ask_to_yield) {
     watch.cpu_when_asked = thread_cpu_time(thread);
+    window_.in_expired_slices += sighting.slice_age;
     processor.expired_slice = slice;
     processor.wants_housekeeping = true;
   } else if (verdict != Verdict::leave) {
@@ -51,14 +52,25 @@ TimePoint Monitor::look_at(Processor& processor, const SliceLimits& limits,
 
 void Monitor::take(Processor& processor, Worker& holder, Verdict verdict, TimePoint now) noexcept {
   if (!processor.state.claim(watches_[processor.index].ticket)) return;  // It has just come back.
+  const char* reason = "declared";
   if (verdict == Verdict::take_computing) {
+    reason = "time_slice";
     ++runtime_.handoffs.time_slice;
     computing_backlog_ = true;
+    if (const unsigned cpus = cpus_for_overrunners(affinity_count(), cpu_quota_)) {
+      runtime_.has_confined = true;
+      confine_thread(holder.thread_id, cpus);
+    }
+    holder.overran = true;
+  } else if (verdict == Verdict::take_undeclared) {
+    reason = "undeclared";
+    ++runtime_.handoffs.undeclared;
+    block_reporter_.suspect(holder, now);
   } else {
-    ++(verdict == Verdict::take_declared ? runtime_.handoffs.declared
-                                         : runtime_.handoffs.undeclared);
-    last_blocked_ = now;
+    ++runtime_.handoffs.declared;
   }
+  if (verdict != Verdict::take_computing) last_blocked_ = now;
+  runtime_.tracer.handoff(holder.number, processor.index, reason);
   holder.start_standby();
   processor.wants_housekeeping = true;
   runtime_.dispatcher.hand_off(processor);

@@ -9,7 +9,7 @@ void TimerQueue::publish_earliest() noexcept {
   if (first != earliest()) earliest_ = first;
 }
 
-bool TimerQueue::add(Timer& timer) noexcept {
+bool TimerQueue::add(Alarm& timer) noexcept {
   timer.queue = this;
   const std::scoped_lock lock(lock_);
   const bool first = timer.when < earliest();
@@ -18,7 +18,7 @@ bool TimerQueue::add(Timer& timer) noexcept {
   return first;
 }
 
-void TimerQueue::remove(Timer& timer) noexcept {
+void TimerQueue::remove(Alarm& timer) noexcept {
   const std::scoped_lock lock(lock_);
   if (!timer.is_linked()) return;
   timers_.erase(timers_.iterator_to(timer));
@@ -30,7 +30,7 @@ void TimerQueue::fire_due(TimePoint now, TaskList& ready) noexcept {
   {
     const std::scoped_lock lock(lock_);
     while (!timers_.empty() && timers_.begin()->when <= now) {
-      const Timer& timer = *timers_.begin();
+      const Alarm& timer = *timers_.begin();
       timers_.erase(timers_.begin());
       wakeups.claim(timer.wait, timer.outcome);
     }

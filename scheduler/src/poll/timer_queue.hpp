@@ -11,11 +11,11 @@ namespace weft::detail {
 class TimerQueue;
 
 /// Ends a wait at a given time. It lives on the waiter's stack.
-struct Timer : boost::intrusive::set_base_hook<> {
-  Timer(TimePoint time, Wait& ended, Outcome result) noexcept
+struct Alarm : boost::intrusive::set_base_hook<> {
+  Alarm(TimePoint time, Wait& ended, Outcome result) noexcept
       : when(time), wait(ended), outcome(result) {}
 
-  friend bool operator<(const Timer& left, const Timer& right) noexcept {
+  friend bool operator<(const Alarm& left, const Alarm& right) noexcept {
     return left.when < right.when;
   }
 
@@ -31,9 +31,9 @@ class TimerQueue {
   [[nodiscard]] TimePoint earliest() const noexcept { return earliest_.load(); }
 
   /// True if `timer` is now the earliest.
-  bool add(Timer& timer) noexcept;
+  bool add(Alarm& timer) noexcept;
   /// Afterwards the queue no longer touches `timer`, whether or not that has fired.
-  void remove(Timer& timer) noexcept;
+  void remove(Alarm& timer) noexcept;
 
   /// Ends the waits that are due, and appends their tasks to `ready`.
   void fire(TimePoint now, TaskList& ready) noexcept {
@@ -46,7 +46,7 @@ class TimerQueue {
 
   std::atomic<TimePoint> earliest_{never};
   SpinLock lock_;
-  boost::intrusive::multiset<Timer, boost::intrusive::constant_time_size<false>> timers_;
+  boost::intrusive::multiset<Alarm, boost::intrusive::constant_time_size<false>> timers_;
 };
 
 }  // namespace weft::detail

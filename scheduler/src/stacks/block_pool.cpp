@@ -11,15 +11,9 @@
 namespace weft::detail {
 namespace {
 
-constexpr std::size_t blocks_per_slab = 64;
 constexpr std::uint64_t all_blocks = ~std::uint64_t{0};
 
 }  // namespace
-
-struct BlockPool::Mapping : ListNode<Mapping> {
-  std::byte* base = nullptr;
-  Slab* slab = nullptr;
-};
 
 struct BlockPool::Slab : ListNode<Slab> {
   Mapping mapping;
@@ -149,6 +143,11 @@ bool BlockPool::trim_one() noexcept {
   slab->free |= borrowed;
   file(*slab);
   return true;
+}
+
+void BlockPool::while_mapped(const std::function<void()>& work) {
+  const std::scoped_lock unmapping(unmapping_);
+  work();
 }
 
 void BlockPool::for_each(const std::function<void(std::byte*)>& visit) {

@@ -40,8 +40,18 @@ class BlockPool {
   /// Visits every mapped block, in use or not. None is unmapped meanwhile.
   void for_each(const std::function<void(std::byte*)>& visit);
 
+  /// Keeps every block mapped while `work` runs.
+  void while_mapped(const std::function<void()>& work);
+
  private:
-  struct Mapping;
+  friend struct DebuggerView;
+
+  struct Mapping : ListNode<Mapping> {
+    std::byte* base = nullptr;
+    Slab* slab = nullptr;
+  };
+
+  static constexpr std::size_t blocks_per_slab = 64;
 
   Slab* map_slab() noexcept;
   void unmap(Slab& slab) noexcept;

@@ -4,18 +4,7 @@
 // on a user's catch (...).
 #include <boost/context/detail/fcontext.hpp>
 
-// Weak, so that they are called whenever the program has a sanitizer, however Weft was built.
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
-extern "C" {
-[[gnu::weak]] void __sanitizer_start_switch_fiber(void**, const void*, std::size_t);
-[[gnu::weak]] void __sanitizer_finish_switch_fiber(void*, const void**, std::size_t*);
-[[gnu::weak]] void __asan_unpoison_memory_region(const volatile void*, std::size_t);
-[[gnu::weak]] void* __tsan_get_current_fiber();
-[[gnu::weak]] void* __tsan_create_fiber(unsigned);
-[[gnu::weak]] void __tsan_destroy_fiber(void*);
-[[gnu::weak]] void __tsan_switch_to_fiber(void*, unsigned);
-}
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+#include "system/sanitizers.hpp"
 
 namespace weft::detail {
 
@@ -62,6 +51,22 @@ void Context::abandon() noexcept {
 }
 
 void Context::switch_to(Context& next) noexcept {
+  for (Context* previous = &jump_to(next); visitor_; previous = &jump_to(*previous)) (*visitor_)();
+}
+
+void Context::visit(const std::function<void()>& visitor) noexcept {
+  constexpr std::ptrdiff_t room_needed = 16 * 1024;
+  if (static_cast<const char*>(registers_) - static_cast<const char*>(stack_bottom_) <
+      room_needed) {
+    return;
+  }
+  visitor_ = &visitor;
+  of_this_thread().jump_to(*this);
+  visitor_ = nullptr;
+}
+
+// Returns the context that switched back.
+Context& Context::jump_to(Context& next) noexcept {
   switching_to_ = &next;
   if (__sanitizer_start_switch_fiber) [[unlikely]] {
     __sanitizer_start_switch_fiber(&asan_fake_stack_, next.stack_bottom_, next.stack_size_);
@@ -70,7 +75,9 @@ void Context::switch_to(Context& next) noexcept {
   if (tsan_fiber_) [[unlikely]]
     __tsan_switch_to_fiber(next.tsan_fiber_, 0);
   const machine::transfer_t transfer = machine::jump_fcontext(target, this);
-  arrived_from(*static_cast<Context*>(transfer.data), transfer.fctx);
+  Context& previous = *static_cast<Context*>(transfer.data);
+  arrived_from(previous, transfer.fctx);
+  return previous;
 }
 
 void Context::arrived_from(Context& previous, void* previous_registers) noexcept {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 
 namespace weft::detail {
@@ -21,14 +22,22 @@ class Context {
   /// Leaves this context, which is the running one. Returns when something switches back.
   void switch_to(Context& next) noexcept;
 
+  /// Calls `visitor` on the stack of this context, which is suspended and stays so. It does nothing
+  /// if that stack is nearly full.
+  void visit(const std::function<void()>& visitor) noexcept;
+
  private:
+  friend struct DebuggerView;
   struct Start;
+
+  Context& jump_to(Context& next) noexcept;
 
   void arrived_from(Context& previous, void* previous_registers) noexcept;
 
   void* registers_ = nullptr;
   void (*entry_)() = nullptr;
   Context* switching_to_ = nullptr;
+  const std::function<void()>* visitor_ = nullptr;
   const void* stack_bottom_ = nullptr;
   std::size_t stack_size_ = 0;
   void* asan_fake_stack_ = nullptr;

@@ -7,7 +7,8 @@
 
 namespace weft::detail {
 
-// The holder may have been descheduled, so after a short spin give it the CPU.
+// The holder may have been descheduled, so after a short spin give it the CPU. Sleeping comes last,
+// since the monitor would take it for a blocked task.
 void SpinLock::lock_contended() noexcept {
   const int saved_errno = errno;
   // Relaxed: the exchange that follows is what acquires.
@@ -16,7 +17,7 @@ void SpinLock::lock_contended() noexcept {
        ++attempt) {
     if (attempt < 100) {
       spin_pause();
-    } else if (attempt < 200) {
+    } else if (attempt < 10'000) {
       std::this_thread::yield();
     } else {
       std::this_thread::sleep_for(std::chrono::microseconds(50));

@@ -58,7 +58,7 @@ Outcome Wait::suspend(TimePoint timeout) noexcept {
   } else if (timeout == never) {
     Worker::current()->park(nullptr);
   } else {
-    Timer timer(timeout, *this, on_expiry);
+    Alarm timer(timeout, *this, on_expiry);
     Worker::current()->park(&timer);
     if (wait_state::outcome(state_->load()) != on_expiry) timer.queue->remove(timer);
   }

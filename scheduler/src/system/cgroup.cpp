@@ -1,10 +1,6 @@
 #include "system/cgroup.hpp"
 
-#include <sched.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <fstream>
 #include <sstream>
@@ -70,6 +66,23 @@ std::optional<double> quota_of(const std::string& folder) {
   return quota / period;
 }
 
+std::optional<double> memory_in_use_of(const std::string& folder) {
+  constexpr double unlimited_in_v1 = 0x1p62;
+  double limit = 0;
+  const bool v2 = static_cast<bool>(std::ifstream(folder + "/memory.max") >> limit);
+  if (!v2) std::ifstream(folder + "/memory.limit_in_bytes") >> limit;
+  if (limit <= 0 || limit >= unlimited_in_v1) return std::nullopt;
+
+  double used = 0;
+  std::ifstream(folder + (v2 ? "/memory.current" : "/memory.usage_in_bytes")) >> used;
+  std::ifstream details(folder + "/memory.stat");
+  std::string name;
+  for (double bytes = 0; details >> name >> bytes;) {
+    if (name == (v2 ? "inactive_file" : "total_inactive_file")) return (used - bytes) / limit;
+  }
+  return used / limit;
+}
+
 }  // namespace
 
 Cgroups::Cgroups(std::string_view controller, const std::string& root) {
@@ -100,15 +113,15 @@ std::optional<double> Cgroups::cpu_quota() const {
   return smallest;
 }
 
+std::optional<double> Cgroups::memory_in_use() const {
+  std::optional<double> largest;
+  for (const std::string& folder : folders_) largest = std::max(largest, memory_in_use_of(folder));
+  return largest;
+}
+
 unsigned choose_procs(unsigned affinity, std::optional<double> quota) {
   if (!quota) return affinity;
   return static_cast<unsigned>(std::min<double>(affinity, std::max(2.0, std::ceil(*quota))));
-}
-
-unsigned affinity_count() {
-  std::array<cpu_set_t, 8> sets{};  // The kernel supports 8,192 CPUs.
-  if (sched_getaffinity(getpid(), sizeof sets, sets.data()) != 0) return 1;
-  return static_cast<unsigned>(CPU_COUNT_S(sizeof sets, sets.data()));
 }
 
 }  // namespace weft::detail

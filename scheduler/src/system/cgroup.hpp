@@ -16,6 +16,9 @@ class Cgroups {
 
   /// The smallest quota on the way up, in CPUs. Needs the "cpu" controller.
   [[nodiscard]] std::optional<double> cpu_quota() const;
+  /// The largest share of a limit that is in use, less the file cache that the kernel would drop
+  /// first. Empty without a limit. Needs the "memory" controller.
+  [[nodiscard]] std::optional<double> memory_in_use() const;
 
  private:
   std::vector<std::string> folders_;  // Its own cgroup and each visible one above.
@@ -23,8 +26,5 @@ class Cgroups {
 
 /// The smaller of `affinity` and the quota rounded up, where a quota counts as at least 2.
 unsigned choose_procs(unsigned affinity, std::optional<double> quota);
-
-/// The number of CPUs that the process may run on.
-unsigned affinity_count();
 
 }  // namespace weft::detail

@@ -7,7 +7,8 @@ namespace weft {
 ProcessSignalsBlocked::ProcessSignalsBlocked() noexcept {
   sigset_t blocked;
   sigfillset(&blocked);
-  for (const int own : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGSYS, SIGPROF}) {
+  for (const int own :
+       {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGSYS, SIGPROF, SIGURG}) {
     sigdelset(&blocked, own);
   }
   pthread_sigmask(SIG_BLOCK, &blocked, &previous_);

@@ -3,15 +3,34 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstdio>
 #include <string_view>
 
+#include "system/sanitizers.hpp"
+
 namespace weft::detail {
+namespace {
+
+/// That of the first thread, which is what `taskset` and container runtimes set.
+struct ProcessAffinity {
+  ProcessAffinity() noexcept { sched_getaffinity(getpid(), size, sets.data()); }
+
+  [[nodiscard]] unsigned count() const noexcept {
+    return std::max(static_cast<unsigned>(CPU_COUNT_S(size, sets.data())), 1U);
+  }
+
+  std::array<cpu_set_t, 8> sets{};  // The kernel supports 8,192 CPUs.
+  const std::size_t size = sizeof sets;
+};
+
+}  // namespace
 
 ThreadState thread_state(pid_t thread) noexcept {
   std::array<char, 64> text{};
@@ -57,6 +76,34 @@ void set_kernel_slice(pid_t thread, Duration slice) noexcept {
   if (attributes.policy != SCHED_OTHER) return;
   attributes.runtime = slice.count();
   syscall(SYS_sched_setattr, thread, &attributes, 0);
+}
+
+unsigned affinity_count() noexcept { return ProcessAffinity().count(); }
+
+void confine_thread(pid_t thread, unsigned cpus) noexcept {
+  // At random, so that the containers on one machine do not all choose its first CPUs.
+  static const auto start =
+      static_cast<std::size_t>(Clock::now().time_since_epoch().count() / 1000);
+  ProcessAffinity affinity;
+  const unsigned count = affinity.count();
+  for (std::size_t cpu = 0, rank = start; cpu < 8 * affinity.size; ++cpu) {
+    if (CPU_ISSET_S(cpu, affinity.size, affinity.sets.data()) && rank++ % count >= cpus) {
+      CPU_CLR_S(cpu, affinity.size, affinity.sets.data());
+    }
+  }
+  sched_setaffinity(thread, affinity.size, affinity.sets.data());
+}
+
+void free_this_thread() noexcept {
+  const ProcessAffinity affinity;
+  sched_setaffinity(0, affinity.size, affinity.sets.data());
+}
+
+unsigned program_thread_count() noexcept {
+  struct stat folder{};
+  if (stat("/proc/self/task", &folder) != 0) return 0;
+  // A folder has two links and one for each subfolder. ThreadSanitizer has a thread of its own.
+  return static_cast<unsigned>(folder.st_nlink - 2 - (__tsan_get_current_fiber ? 1 : 0));
 }
 
 }  // namespace weft::detail

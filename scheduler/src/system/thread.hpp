@@ -28,4 +28,14 @@ void describe_this_thread(const std::string& name, Duration timer_slack) noexcep
 /// default. Kernels before 6.12 ignore it.
 void set_kernel_slice(pid_t thread, Duration slice) noexcept;
 
+/// The number of CPUs that the process may run on.
+unsigned affinity_count() noexcept;
+
+/// Keeps `thread` to `cpus` of those, always the same ones, until it calls `free_this_thread`.
+void confine_thread(pid_t thread, unsigned cpus) noexcept;
+void free_this_thread() noexcept;
+
+/// The threads of the process, apart from a sanitizer's. 0 if /proc cannot be read.
+unsigned program_thread_count() noexcept;
+
 }  // namespace weft::detail

@@ -15,7 +15,7 @@ class Admin {
   /// `watched` is the scheduler that serves requests. The arguments must outlive its requests.
   Admin(const Plan& plan, const Scheduler& watched, const std::atomic<Phase>& phase);
 
-  [[nodiscard]] const Routes& routes() const noexcept { return routes_; }
+  [[nodiscard]] Routes& routes() noexcept { return routes_; }
 
  private:
   void metrics(Response& response) const;

@@ -3,6 +3,8 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "debug/debug_routes.hpp"
+#include "debug/task_report.hpp"
 #include "describe.hpp"
 #include "process/resources.hpp"
 
@@ -16,20 +18,21 @@ constexpr Duration last_grace = 500ms;
 
 }  // namespace
 
-Lifecycle::Lifecycle(Plan& plan, config::Settings settings,
+Lifecycle::Lifecycle(Plan& plan, const config::Invocation& invocation,
                      std::function<const Routes&()> final_routes)
     : plan_(plan),
-      settings_(std::move(settings)),
+      settings_(invocation.settings),
       final_routes_(std::move(final_routes)),
       descriptors_for_connections_(claim_descriptors()),
-      signals_({SIGTERM, SIGINT}),
+      signals_({SIGTERM, SIGINT, SIGQUIT}),
       acceptor_(listen_on(settings_.listen, "listen")),
       admin_acceptor_(listen_on(settings_.admin.listen, "admin.listen")),
-      main_(std::in_place, scheduler_options(settings_.scheduler)),
+      main_(scheduler_options(settings_.scheduler)),
       small_({.procs = 1, .max_threads = 16, .name = "admin", .log = log_for_scheduler}) {
   // The service's own limits may be too tight for a scrape.
   const config::Settings::Limits usual;
-  admin_.emplace(plan_, *main_, phase_);
+  admin_.emplace(plan_, main_, phase_);
+  add_debug_routes(admin_->routes(), main_, [yaml = invocation.effective_yaml] { return yaml; });
   admin_pipeline_.emplace(admin_->routes(), unexported_, usual);
   admin_listener_.emplace(std::move(admin_acceptor_), *admin_pipeline_,
                           Listener::Limits{.max_connections = 256,
@@ -44,7 +47,10 @@ int Lifecycle::run() {
     if (!attempt("the server", [this] { conduct(); })) exit_without_stuck_tasks();
     signals_.stop();
   });
-  signals_.deliver([this](int) { events_.try_send(Event::stop_asked); });
+  signals_.deliver([this](int number) {
+    if (number == SIGQUIT) return log_tasks("SIGQUIT: ");
+    events_.try_send(Event::stop_asked);
+  });
   conducting.wait();
 
   // Detached tasks are cancelled only now, and one of them may be stuck too.
@@ -52,7 +58,7 @@ int Lifecycle::run() {
     sleep_for(2 * last_grace);
     exit_without_stuck_tasks();
   });
-  main_.reset();
+  main_.stop();
   conducting.cancel();
   conducting.wait();
   logger().info("stopped");
@@ -61,9 +67,9 @@ int Lifecycle::run() {
 
 void Lifecycle::conduct() {
   Jobs administering(small_);
-  Jobs starting(*main_);
-  Jobs listening(*main_);
-  Jobs background(*main_);
+  Jobs starting(main_);
+  Jobs listening(main_);
+  Jobs background(main_);
   administering.go("admin listener", [this] { admin_listener_->run(); });
   logger().info("admin port on ", admin_address_.to_string());
 
@@ -141,11 +147,9 @@ void Lifecycle::finish_work(Jobs& background, TimePoint deadline) {
   background.cancel();
   ends_soon(background, deadline);
 
-  Jobs stopping(*main_);
+  Jobs stopping(main_);
   stopping.go("on_stop", [this] {
-    for (auto work = plan_.on_stop.rbegin(); work != plan_.on_stop.rend(); ++work) {
-      attempt("on_stop", *work);
-    }
+    for (const Plan::Work& work : plan_.on_stop) attempt("on_stop", work);
   });
   const auto ended = [&] { return stopping.ended(); };
   // A drain that took all of the time must not keep the program from saving its state.
@@ -174,9 +178,23 @@ bool Lifecycle::ends_soon(const Jobs& jobs, TimePoint deadline) {
   return false;
 }
 
+// As errors, so that no log level hides them.
+void Lifecycle::log_tasks(std::string_view heading) noexcept {
+  try {
+    const Shield shield;
+    const std::string report = report_tasks(main_);
+    for (std::string_view rest = report; !rest.empty();) {
+      const std::string_view line = http::take_until(rest, '\n');
+      if (!line.empty()) logger().error(std::exchange(heading, {}), line);
+    }
+  } catch (const std::exception& error) {
+    logger().error(heading, "the tasks cannot be listed: ", error.what());
+  }
+}
+
 // Destructors would wait for those tasks, or pull their objects from under them.
 void Lifecycle::exit_without_stuck_tasks() {
-  logger().warn("exiting without the tasks that are stuck");
+  log_tasks("exiting without what is stuck: ");
   flush_log();
   std::fflush(nullptr);
   std::_Exit(exit_code_);

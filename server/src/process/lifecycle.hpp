@@ -11,6 +11,7 @@
 #include "process/signals.hpp"
 #include "serving/listener.hpp"
 #include "serving/pipeline.hpp"
+#include "weft/config/command_line.hpp"
 
 namespace weft::server {
 
@@ -21,7 +22,8 @@ namespace weft::server {
 class Lifecycle {
  public:
   /// Takes the ports, or throws `std::runtime_error`. `final_routes` is called after start-up.
-  Lifecycle(Plan& plan, config::Settings settings, std::function<const Routes&()> final_routes);
+  Lifecycle(Plan& plan, const config::Invocation& invocation,
+            std::function<const Routes&()> final_routes);
 
   /// Blocks the thread, and returns the exit code.
   int run();
@@ -35,6 +37,7 @@ class Lifecycle {
   void finish_work(Jobs& background, TimePoint deadline);
   bool wait_until(const std::function<bool()>& done, TimePoint deadline);
   bool ends_soon(const Jobs& jobs, TimePoint deadline);
+  void log_tasks(std::string_view heading) noexcept;
   [[noreturn]] void exit_without_stuck_tasks();
 
   // These run on the main one.
@@ -64,7 +67,7 @@ class Lifecycle {
   std::optional<Listener> listener_;
 
   // Last, so that their tasks end before anything above is destroyed.
-  std::optional<Scheduler> main_;
+  Scheduler main_;
   Scheduler small_;
 };
 

@@ -34,7 +34,11 @@ Options scheduler_options(const config::Settings::Scheduler& settings) {
           .max_threads = settings.max_threads,
           .min_threads = settings.min_threads,
           .idle_thread_timeout = settings.idle_thread_timeout,
+          .handoff = settings.handoff == config::Handoff::lazy ? Handoff::lazy : Handoff::eager,
           .time_slice = settings.time_slice,
+          .adapt = {.io_first = settings.adapt.io_first,
+                    .grow_slice = settings.adapt.grow_slice,
+                    .release_memory = settings.adapt.release_memory},
           .stack_size = settings.stack_size.bytes,
           .log = log_for_scheduler};
 }

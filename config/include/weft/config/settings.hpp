@@ -10,6 +10,7 @@
 
 namespace weft::config {
 
+enum class Handoff : std::uint8_t { eager, lazy };
 enum class LogLevel : std::uint8_t { debug, info, warn, error };
 enum class LogFormat : std::uint8_t { text, json };
 
@@ -25,8 +26,14 @@ struct Settings {
     unsigned max_threads = 512;
     unsigned min_threads = 0;
     std::chrono::nanoseconds idle_thread_timeout = std::chrono::seconds(60);
+    Handoff handoff = Handoff::eager;
     std::chrono::nanoseconds time_slice = std::chrono::milliseconds(10);
     ByteSize stack_size = kibibytes(256);
+    struct Adapt {
+      bool io_first = true;
+      bool grow_slice = false;
+      bool release_memory = true;
+    } adapt;
   };
 
   struct Limits {

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "weft/scheduler/detail/wait.hpp"
+#include "weft/scheduler/detail/select_case.hpp"
 #include "weft/scheduler/task.hpp"
 
 namespace weft {
@@ -25,17 +25,6 @@ template <class T>
 class SendCase;
 template <class T>
 class ReceiveCase;
-
-struct ChannelWaiter : Waiter {
-  enum class Result {
-    retry,    // Moving the value threw.
-    done,     // The value has moved, or a receiver found the channel closed.
-    refused,  // A sender found the channel closed.
-  };
-
-  void* value = nullptr;  // A sender's T, or a receiver's std::optional<T>.
-  Result result = Result::retry;
-};
 
 }  // namespace detail
 

@@ -29,6 +29,18 @@ enum class StackGuards {
   mprotect,   ///< Two mappings a stack, so `vm.max_map_count` bounds the number of stacks.
 };
 
+/// Which of its rules the monitor may change with the load. docs/performance.md says what each
+/// buys.
+struct AdaptiveRules {
+  /// With processors over 85% busy, tasks that were woken go before those that used up a slice.
+  bool io_first = true;
+  /// While most time goes to slices that run out, the slice doubles, up to four times its length.
+  bool grow_slice = false;
+  /// Above 90% of the cgroup's memory limit, idle stacks are returned at once, and tasks of low
+  /// priority wait ten times as long for their turn.
+  bool release_memory = true;
+};
+
 struct Options {
   /// How many tasks run at once. 0 follows the CPU affinity and the cgroup's quota.
   unsigned procs = 0;
@@ -40,6 +52,7 @@ struct Options {
   Handoff handoff = Handoff::eager;
   /// How long a task may compute before others get their turn.
   Duration time_slice = std::chrono::milliseconds(10);
+  AdaptiveRules adapt = {};
   /// From 64 KiB to 1 GiB. Only the pages that a task touches take memory.
   std::size_t stack_size = std::size_t{256} * 1024;
   StackGuards stack_guards = StackGuards::automatic;

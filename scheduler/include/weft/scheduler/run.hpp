@@ -1,11 +1,14 @@
 // Starting and stopping a scheduler.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
+#include "weft/scheduler/inspection.hpp"
 #include "weft/scheduler/options.hpp"
 #include "weft/scheduler/stats.hpp"
 #include "weft/scheduler/task_group.hpp"
@@ -20,8 +23,11 @@ class Scheduler {
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
 
-  /// Cancels every task, then joins them and the threads. None of its own tasks may call it.
-  ~Scheduler();
+  ~Scheduler() { stop(); }
+
+  /// Cancels every task, then joins them and the threads. No task can be started afterwards. None
+  /// of its own tasks may call it, and only one thread.
+  void stop() noexcept;
 
   /// As `weft::go`, from any task or thread.
   template <class F>
@@ -37,13 +43,13 @@ class Scheduler {
   }
 
   /// Calls `function` in a task, waits, and returns what it returns or throws what it throws.
+  /// If every task comes to wait with nothing left to wake one, that is logged and ends the
+  /// process.
   template <class F>
   auto run(F&& function) {
     using Result = std::decay_t<std::invoke_result_t<F&>>;
     if constexpr (std::is_void_v<Result>) {
-      TaskGroup group(*this);
-      group.go({.name = "main"}, [&function] { function(); });
-      group.wait();
+      run_and_wait([&function] { function(); });
     } else {
       std::optional<Result> result;
       run([&] { result.emplace(function()); });
@@ -56,8 +62,15 @@ class Scheduler {
 
   [[nodiscard]] SchedulerStats stats() const;
 
+  /// Every task, even while the scheduler is stuck. It may block the calling thread for a while.
+  [[nodiscard]] std::vector<TaskInfo> tasks() const;
+  /// Sleeps for `length`, and returns what the threads did. Empty if another trace is running.
+  std::optional<Trace> trace(Duration length);
+
  private:
   friend class TaskGroup;
+
+  void run_and_wait(const std::function<void()>& function);
 
   std::shared_ptr<detail::Runtime> runtime_;
 };

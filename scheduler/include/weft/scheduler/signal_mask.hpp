@@ -6,7 +6,8 @@
 namespace weft {
 
 /// Blocks those signals on the calling thread for the scope, so that a thread started in it is
-/// born with them blocked. Faults and profiling signals still get through.
+/// born with them blocked. Faults still get through, as do SIGPROF for profilers and SIGURG
+/// for task listings.
 class ProcessSignalsBlocked {
  public:
   ProcessSignalsBlocked() noexcept;

@@ -38,6 +38,12 @@ struct SchedulerStats {
     std::uint64_t declared = 0, undeclared = 0, time_slice = 0;
   } handoffs;
 
+  /// Which of the `AdaptiveRules` are in force, and the slice that results.
+  struct Adapted {
+    bool io_first = false, grow_slice = false, release_memory = false;
+  } adapted;
+  Duration time_slice{};
+
   /// The number of runnable tasks, summed over time.
   double runnable_task_seconds = 0;
   /// The time that processors were not idle, summed over processors.

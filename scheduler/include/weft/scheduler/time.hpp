@@ -13,9 +13,8 @@ inline constexpr TimePoint never = TimePoint::max();
 
 /// The moment `delay` from now. A delay too long for the clock, such as `hours::max()`, is `never`.
 template <class Rep, class Period>
-TimePoint after(std::chrono::duration<Rep, Period> delay) {
+TimePoint after(std::chrono::duration<Rep, Period> delay, TimePoint now = Clock::now()) {
   using Seconds = std::chrono::duration<double>;
-  const TimePoint now = Clock::now();
   if (Seconds(delay) >= Seconds(Duration::max() / 2)) return never;
   return delay > delay.zero() ? now + std::chrono::ceil<Duration>(delay) : now;
 }

@@ -1,0 +1,4 @@
+app:
+  token: ${env:ORDERS_TOKEN}
+  database:
+    url: ${env:DATABASE_URL}

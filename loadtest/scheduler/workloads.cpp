@@ -1,0 +1,96 @@
+// Programs whose latency or memory the load test reads. Each prints its figures on one line.
+//
+//   scheduler_workloads parked COUNT
+//   scheduler_workloads computing|burst [RULE]
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <fstream>
+#include <iostream>
+#include <numeric>
+#include <string>
+#include <vector>
+#include <weft/scheduler.hpp>
+
+namespace {
+
+using namespace std::chrono_literals;
+using Milliseconds = std::chrono::duration<double, std::milli>;
+
+long resident_bytes() {
+  long pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * getpagesize();
+}
+
+/// Prints the bytes that each task took, the milliseconds until nine tenths were returned, and the
+/// bytes that were left a second later.
+void park_and_release(long count) {
+  const long before = resident_bytes();
+  weft::Channel<int> gate;
+  weft::TaskGroup group;
+  for (long task = 0; task < count; ++task) group.go([&gate] { gate.receive(); });
+  while (weft::scheduler_stats().tasks.runnable > 0) weft::sleep_for(10ms);
+  const long taken = resident_bytes() - before;
+  gate.close();
+  group.wait();
+
+  const weft::TimePoint start = weft::Clock::now();
+  while (resident_bytes() - before > taken / 10 && weft::Clock::now() < start + 30s)
+    weft::sleep_for(5ms);
+  const Milliseconds returning = weft::Clock::now() - start;
+  weft::sleep_for(1s);
+  std::cout << taken / count << ' ' << returning.count() << ' ' << resident_bytes() - before
+            << '\n';
+}
+
+/// Eight tasks sum 256 KiB each, again and again, with checkpoints, beside one that is due every
+/// 5 ms. Prints that one's p99 lateness in milliseconds, and the others' sums a second.
+void compute_beside_a_probe() {
+  std::atomic<bool> done = false;
+  std::atomic<long> sums = 0;
+  weft::TaskGroup group;
+  for (int task = 0; task < 8; ++task) {
+    group.go([&] {
+      for (std::vector<unsigned> data(64 * 1024, 1); !done; ++sums, weft::checkpoint()) {
+        data.front() = std::accumulate(data.begin(), data.end(), 0U);
+      }
+    });
+  }
+  weft::sleep_for(300ms);
+  const long sums_before = sums;
+  const weft::TimePoint start = weft::Clock::now();
+  std::vector<double> lateness;
+  for (weft::TimePoint due = start; due < start + 2s; due += 5ms) {
+    weft::sleep_until(due);
+    lateness.push_back(Milliseconds(weft::Clock::now() - due).count());
+  }
+  done = true;
+  std::ranges::sort(lateness);
+  std::cout << lateness[lateness.size() * 99 / 100] << ' '
+            << static_cast<double>(sums - sums_before) /
+                   Milliseconds(weft::Clock::now() - start).count() * 1e3
+            << '\n';
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::string workload = argc > 1 ? argv[1] : "";
+  const std::string argument = argc > 2 ? argv[2] : "";
+  if (workload == "parked") {
+    weft::run({.procs = 1}, [&] { park_and_release(std::stol(argument)); });
+    return 0;
+  }
+  const weft::AdaptiveRules only{.io_first = argument == "io_first",
+                                 .grow_slice = argument == "grow_slice",
+                                 .release_memory = argument == "release_memory"};
+  if (workload == "computing") {
+    weft::run({.procs = 1, .adapt = only}, compute_beside_a_probe);
+  } else if (workload == "burst") {
+    weft::run({.procs = 1, .adapt = only}, [] { park_and_release(20'000); });
+  } else {
+    return 2;
+  }
+}

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+
+#include "weft/scheduler/detail/list.hpp"
+
+namespace weft::detail {
+
+class Runtime;
+
+/// Tells scheduler/gdb/weft.py where one scheduler keeps its tasks, so that the script needs no
+/// debugging information. It reads the members as words, in this order.
+struct DebuggerView : ListNode<DebuggerView> {
+  explicit DebuggerView(Runtime& runtime) noexcept;
+  DebuggerView(const DebuggerView&) = delete;
+  DebuggerView& operator=(const DebuggerView&) = delete;
+  ~DebuggerView();
+
+  const char* name = nullptr;
+  const void* first_mapping = nullptr;  // Where the pointer to it is kept.
+  const void* newest_worker = nullptr;  // Likewise.
+  std::size_t mapping_next = 0, mapping_base = 0, tasks_per_mapping = 0;
+  std::size_t task_size = 0, task_name = 0, task_wait_state = 0, task_wait_reason = 0,
+              task_stack = 0;
+  std::size_t stack_registers = 0, stack_size = 0;
+  std::size_t worker_older = 0, worker_task = 0, worker_thread_id = 0;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "weft/scheduler/time.hpp"
+
+namespace weft::detail {
+
+class Worker;
+
+/// Logs the names of tasks that block their thread without saying so: each at most once a minute,
+/// and at most one a second. It belongs to the monitor's thread.
+class BlockReporter {
+ public:
+  /// Call it when `worker` has lost its processor that way.
+  void suspect(const Worker& worker, TimePoint now) noexcept;
+  /// Logs a suspect that is still asleep after a millisecond. A page fault or a lock inside
+  /// `malloc` is shorter, and no fault of the task's.
+  void follow_up(TimePoint now) noexcept;
+  [[nodiscard]] bool has_suspect() const noexcept { return suspect_.has_value(); }
+
+ private:
+  struct Sighted {
+    const Worker* worker = nullptr;
+    const char* name = nullptr;
+    TimePoint time{};
+  };
+
+  std::optional<Sighted> suspect_;
+  std::array<Sighted, 64> reported_{};  // A ring that holds more than a minute's lines.
+  std::size_t reports_ = 0;
+  TimePoint next_report_{};
+};
+
+}  // namespace weft::detail

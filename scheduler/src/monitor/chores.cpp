@@ -1,0 +1,56 @@
+// What the monitor does a few times a second: following the load and the container's limits, and
+// returning memory.
+#include "core/runtime.hpp"
+#include "monitor/monitor.hpp"
+
+namespace weft::detail {
+
+// True if there is more memory to return than fitted in this call.
+bool Monitor::do_chores(TimePoint now) noexcept {
+  BlockPool& stacks = runtime_.stacks.blocks();
+  BlockPool& tasks = runtime_.tasks.blocks();
+  if (now >= next_chores_) {
+    next_chores_ = now + std::chrono::seconds(1);
+    cpu_quota_ = runtime_.cpu_cgroups.cpu_quota();
+    runtime_.follow_machine(cpu_quota_);
+    runtime_.retry_stackless();
+    watches_memory_ = runtime_.options().adapt.release_memory;
+    stacks.age();
+    tasks.age();
+    trimming_ = true;
+  }
+  if (now - window_.start >= load_window) follow_load(now);
+  if (!trimming_) return false;
+  for (const TimePoint until = Clock::now() + trim_budget; trimming_ && Clock::now() < until;) {
+    trimming_ = stacks.trim_one() || tasks.trim_one();
+  }
+  return trimming_;
+}
+
+void Monitor::follow_load(TimePoint now) noexcept {
+  const Window ended = std::exchange(window_, {now, runtime_.dispatcher.busy_time()});
+  const std::chrono::duration<double> capacity = (now - ended.start) * runtime_.procs();
+  const Load load{.busy = (window_.busy_before - ended.busy_before) / capacity,
+                  .in_expired_slices = ended.in_expired_slices / capacity,
+                  .memory = watches_memory_ ? memory_cgroups_.memory_in_use() : std::nullopt};
+  watches_memory_ = load.memory.has_value();  // Without a limit, once a second is often enough.
+  adopt(adapt(adaptation(), load, runtime_.options().adapt));
+  if (!memory_pressure()) return;
+
+  for (Processor* processor : runtime_.processors()) processor->wants_caches_emptied = true;
+  // Two periods on, all that is free counts as long idle.
+  for (int period = 0; period < 2; ++period) {
+    runtime_.stacks.blocks().age();
+    runtime_.tasks.blocks().age();
+  }
+  trimming_ = true;
+}
+
+void Monitor::adopt(const Adaptation& next) noexcept {
+  if (next == adaptation()) return;  // Workers read these, so a store would cost them a miss.
+  io_first_ = next.io_first;
+  slice_factor_ = next.slice_factor;
+  memory_pressure_ = next.memory_pressure;
+}
+
+}  // namespace weft::detail

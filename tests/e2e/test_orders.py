@@ -1,0 +1,102 @@
+"""examples/orders against a real PostgreSQL."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from support import BUILD, PATIENCE, eventually, output_of, request
+
+ORDERS = BUILD / "tests/orders/orders"
+SIGNED_IN = "Authorization: Bearer sesame\r\n"
+
+
+@pytest.fixture(scope="module")
+def database():
+    """The URL of a new cluster, which listens only on a socket in its own folder."""
+    programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
+    with tempfile.TemporaryDirectory() as folder:
+        as_owner = {"cwd": folder}
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
+            shutil.chown(folder, "nobody")
+            as_owner["user"] = "nobody"
+        output_of(programs / "initdb", "-D", "data", "-U", "test", "-A", "trust", "-N", **as_owner)
+        command = [programs / "postgres", "-D", "data", "-k", folder, "-h", "", "-F"]
+        with subprocess.Popen(command, **as_owner) as postgres:
+            ready = [programs / "pg_isready", "-q", "-h", folder, "-U", "test", "-d", "postgres"]
+            try:
+                eventually(lambda: subprocess.call(ready) == 0)
+                yield f"postgresql://test@/postgres?host={folder}"
+            finally:
+                postgres.send_signal(2)
+                postgres.wait(PATIENCE)
+
+
+@pytest.fixture
+def start_orders(start, database):
+    settings = {"app.database.url": database, "app.token": "sesame", "scheduler.procs": 1}
+    return lambda more=None, **options: start(ORDERS, {**settings, **(more or {})}, **options)
+
+
+def sql(database, statement):
+    return output_of("psql", database, "-AtXc", statement).strip()
+
+
+def place(orders, item="tea"):
+    body = json.dumps({"item": item, "count": 2}).encode()
+    reply = orders.ask("/orders", "POST", SIGNED_IN, body)
+    assert reply.status == 201
+    return reply.headers["location"]
+
+
+def test_an_order_is_stored_as_it_was_given(start_orders):
+    orders = start_orders()
+    location = place(orders, "tea'); drop table orders; --")
+    order = json.loads(orders.ask(location, headers=SIGNED_IN).body)
+    assert (order["item"], order["count"]) == ("tea'); drop table orders; --", 2)
+    assert orders.ask(location).status == 401
+    assert orders.metrics()["orders_placed_total"] == 1
+
+
+def test_it_keeps_answering_while_64_requests_sit_in_pg_sleep(start_orders, database, cleanup):
+    orders = start_orders()
+    slow = [cleanup.enter_context(orders.connect()) for _ in range(64)]
+    for connection in slow:
+        connection.send(request("/report?seconds=600", headers=SIGNED_IN))
+    sleepers = "from pg_stat_activity where wait_event = 'PgSleep'"
+    eventually(lambda: sql(database, f"select count(*) {sleepers}") == "64")
+
+    assert orders.ask(place(orders), headers=SIGNED_IN).status == 200
+    assert orders.admin("/readyz").status == 200
+    sql(database, f"select pg_cancel_backend(pid) {sleepers}")
+    assert all(connection.reply().status == 500 for connection in slow)
+
+
+def test_the_pool_is_bounded_and_survives_lost_connections(start_orders, database):
+    orders = start_orders({"app.database.connections": 2})
+    slow = [
+        orders.connect().send(request("/report?seconds=0.05", headers=SIGNED_IN)) for _ in "12345"
+    ]
+    ours = "from pg_stat_activity where application_name = 'orders'"
+    for connection in slow:
+        with connection:
+            assert connection.reply().status == 200
+    eventually(lambda: int(sql(database, f"select count(*) {ours}")) <= 2)
+    sql(database, f"select pg_terminate_backend(pid, 10000) {ours}")
+    place(orders)
+
+
+def test_the_job_expires_old_orders(start_orders):
+    orders = start_orders({"app.expire_after": "10ms"})
+    location = place(orders)
+    eventually(lambda: json.loads(orders.ask(location, headers=SIGNED_IN).body)["expired"])
+
+
+def test_without_a_database_it_exits_1(start_orders, tmp_path):
+    orders = start_orders({"app.database.url": f"postgresql:///?host={tmp_path}"}, ready=False)
+    orders.expected_exit = 1
+    orders.await_log("start-up failed: connection to server")
+    orders.wait()
