@@ -29,7 +29,7 @@ class TestExchange final : public http::Exchange {
       reply_with_error(rejection.status(), rejection.what());
       finish();
     }
-    recycle();  // The request's values end in its task, as they do in a server.
+    drop_user_values();
     return std::move(reply_);
   }
 

@@ -1,5 +1,6 @@
 // A user's program, with the handlers and hooks that the end-to-end tests need and weftd lacks.
 #include <atomic>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -27,6 +28,10 @@ void add_reply_routes(weft::App& app) {
   });
   app.get("/whole", [](Request& request, Response& response) {
     response.body().assign(request.query<std::size_t>("size").value(), 'x');
+  });
+  app.get("/yield", [](Request&, Response& response) {
+    weft::yield();
+    response.body().assign(8000, 'x');
   });
   app.get("/endless", [&written = app.metrics().counter("written_total", "Bytes.")](
                           Request&, Response& response) {
@@ -80,6 +85,10 @@ void add_waiting_routes(weft::App& app, Gate& gate) {
   app.get("/wait/blocked", [&gate](Request& request, Response& response) {
     request.log().info("waiting");
     gate.open_to_threads.wait(false);
+    response.text("passed");
+  });
+  app.get("/wait/in-destructor", [&gate](Request& request, Response& response) {
+    request.set(std::shared_ptr<Gate>(&gate, [](Gate* held) { held->open.lock(); }));
     response.text("passed");
   });
   app.post("/open", [&gate](Request&, Response&) {

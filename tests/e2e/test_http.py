@@ -97,6 +97,11 @@ def test_a_finished_reply_does_not_wait_for_a_later_handler(start_app, slow):
         assert [connection.reply().text for _ in range(2)] == ["passed", "hello"]
 
 
+def test_a_finished_reply_does_not_wait_for_its_requests_destructors(app):
+    assert app.ask("/wait/in-destructor").text == "passed"
+    app.ask("/open", "POST")
+
+
 def test_head_has_no_body_and_the_next_get_has(weftd):
     with weftd.connect() as connection:
         connection.send(request("/plaintext", "HEAD") + request("/plaintext"))

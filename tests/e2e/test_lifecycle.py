@@ -155,6 +155,16 @@ def test_no_accepted_request_is_lost_and_what_is_stuck_ends_at_the_timeout(start
         stream.reply()
 
 
+def test_a_client_that_pipelines_and_never_reads_does_not_spoil_the_exit(start_app):
+    app = start_app({"shutdown.timeout": "500ms"})
+    with app.connect(receive_buffer=4096) as connection:
+        connection.send(request("/yield") * 1800)
+        app.await_metric("weft_http_requests_in_flight", lambda requests: requests == 1)
+        app.terminate()
+        app.wait()
+    assert "stuck" not in app.log
+
+
 def test_a_detached_task_that_is_stuck_does_not_keep_the_process(start_app):
     app = start_app({"app.trouble": "detached-blocks"})
     app.await_metric('weft_scheduler_tasks{state="blocked"}', lambda tasks: tasks == 1)

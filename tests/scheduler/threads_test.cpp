@@ -51,6 +51,22 @@ TEST(Threads, DeclaredCallsLeaveTheLastOnesToOtherTasks) {
   });
 }
 
+TEST(Threads, DeclaredCallsLeaveOneForEachRetiredProcessorToo) {
+  run({.procs = 4, .max_threads = 8}, [] {
+    std::vector<PolledFile> files;
+    files.reserve(4);
+    for (int file = 0; file < 4; ++file)
+      files.emplace_back(eventfd(0, 0), PolledFile::Placement::spread);
+    set_procs(1);
+    std::atomic<bool> released = false;
+    TaskGroup group;
+    for (int task = 0; task < 7; ++task)
+      group.go([&] { blocking([&] { block_until(released); }); });
+    await_waiting_tasks(3);
+    set(released);
+  });
+}
+
 TEST(Threads, LazyHandoffWaitsForAQueueBeforeItStartsOne) {
   Scheduler scheduler({.procs = 1, .handoff = Handoff::lazy, .time_slice = 1h});
   std::atomic<bool> released = false;

@@ -122,6 +122,15 @@ void Exchange::reply_with_error(int status, std::string_view message) {
   response.body_ += '\n';
 }
 
+bool Exchange::holds_user_values() const noexcept {
+  return !request.values_.empty() || this_task::has_locals();
+}
+
+void Exchange::drop_user_values() noexcept {
+  while (!request.values_.empty()) request.values_.pop_back();  // Newest first.
+  this_task::reset();
+}
+
 void Exchange::recycle() noexcept {
   ++number_;
   head.target.text().clear();
@@ -134,7 +143,6 @@ void Exchange::recycle() noexcept {
   if (body_failure_) body_failure_ = nullptr;
   head_sent_ = stopped_at_head_ = false;
 
-  while (!request.values_.empty()) request.values_.pop_back();  // Newest first.
   recycle_buffer(request.body_);
   response.status_ = 200;
   response.started_ = false;

@@ -86,8 +86,11 @@ Acceptor::Accepted Acceptor::accept() {
   for (;;) {
     if (std::optional<Accepted> accepted = try_accept()) return std::move(*accepted);
     if (file_.descriptor() < 0) {
-      file_ = PolledFile(std::exchange(descriptor_, -1), PolledFile::Placement::here);
-      descriptor_ = file_.descriptor();
+      // A copy, since a failure closes it, and the port must stay open for the next try.
+      const int copy = fcntl(descriptor_, F_DUPFD_CLOEXEC, 0);
+      if (copy < 0) throw_system_error("accept");
+      file_ = PolledFile(copy, PolledFile::Placement::here);
+      ::close(std::exchange(descriptor_, copy));
     }
     file_.wait(PolledFile::Direction::read);
   }

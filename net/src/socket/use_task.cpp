@@ -42,7 +42,7 @@ void detail::AsioCall::await() {
   } catch (const Cancelled&) {
     post(io_context(), [call = shared_from_this()] {
       // Once the operation is over, the slot's handler may point at objects that are gone.
-      if (!call->completed && !call->failure) {
+      if (!call->handler_gone) {
         call->cancellation.emit(boost::asio::cancellation_type::terminal);
       }
     });

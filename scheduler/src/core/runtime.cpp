@@ -99,7 +99,8 @@ void Runtime::resize(unsigned procs) {
   for (Processor* processor : processors()) {
     dispatcher.set_retired(*processor, processor->index >= procs);
   }
-  const std::ptrdiff_t permits = std::max(options_.max_threads - procs, 1U);
+  // A retired processor keeps a thread too, while it has sockets or timers.
+  const std::ptrdiff_t permits = std::max(options_.max_threads - processor_count_, 1U);
   thread_permits.release(permits - std::exchange(permits_issued_, permits));
   dispatcher.recheck();
 }

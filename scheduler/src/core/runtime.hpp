@@ -99,7 +99,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   TaskPool tasks;
   Dispatcher dispatcher;
   Monitor monitor;
-  /// One for each thread that pinned and blocking tasks may have, which is all but `procs()`.
+  /// One for each thread that pinned and blocking tasks may have, which is all but the processors'.
   Semaphore thread_permits{0};
   struct {
     std::atomic<std::uint64_t> declared{0}, undeclared{0}, time_slice{0};

@@ -95,6 +95,11 @@ unsigned processor_index() noexcept {
   return worker ? worker->last_processor().index : 0;
 }
 
+bool has_locals() noexcept {
+  const Task* task = current_task();
+  return task && task->locals;
+}
+
 void reset() noexcept {
   Task* task = current_task();
   if (!task) return;

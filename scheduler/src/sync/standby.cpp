@@ -25,8 +25,15 @@ Standby::~Standby() {
 
 void Standby::start() noexcept {
   detail::Runtime& runtime = worker_->runtime;
-  detail::Task* task = runtime.tasks.create({.name = "standby"});
-  if (!task) return finish();
+  // The owner waits for the job and keeps its own stack meanwhile, so the job must not queue for
+  // one.
+  detail::Stack* stack = runtime.stacks.take();
+  detail::Task* task = stack ? runtime.tasks.create({.name = "standby"}) : nullptr;
+  if (!task) {
+    if (stack) runtime.stacks.give(*stack);
+    return finish();
+  }
+  task->stack = stack;
   task->body.assign([this] {
     job_();
     finish();

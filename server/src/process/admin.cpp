@@ -7,8 +7,9 @@ namespace weft::server {
 
 using namespace std::chrono_literals;
 
-Admin::Admin(const Plan& plan, const Scheduler& watched, const std::atomic<Phase>& phase)
-    : plan_(plan), watched_(watched), phase_(phase) {
+Admin::Admin(const Plan& plan, const Scheduler& watched, const std::atomic<Phase>& phase,
+             const std::atomic<const Listener*>& listener)
+    : plan_(plan), watched_(watched), phase_(phase), listener_(listener) {
   routes_.get("/metrics", [this](Request&, Response& response) { metrics(response); });
   routes_.get("/healthz", [this](Request&, Response& response) { health(response); });
   routes_.get("/readyz", [this](Request&, Response& response) { readiness(response); });
@@ -20,6 +21,9 @@ void Admin::metrics(Response& response) const {
   collect_process(scrape);
   scrape.gauge({"weft_build_info", "Always 1. Its label is Weft's version."}, 1,
                {{"version", WEFT_VERSION}});
+  const Listener* listener = listener_;
+  scrape.gauge({"weft_http_connections", "Open connections."},
+               listener ? static_cast<double>(listener->connections()) : 0);
   plan_.metrics.collect(scrape);
   response.header("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
   response.body() = scrape.text();

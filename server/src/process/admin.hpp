@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "plan.hpp"
+#include "serving/listener.hpp"
 #include "weft/scheduler.hpp"
 
 namespace weft::server {
@@ -13,7 +14,8 @@ enum class Phase { starting, serving, stopping };
 class Admin {
  public:
   /// `watched` is the scheduler that serves requests. The arguments must outlive its requests.
-  Admin(const Plan& plan, const Scheduler& watched, const std::atomic<Phase>& phase);
+  Admin(const Plan& plan, const Scheduler& watched, const std::atomic<Phase>& phase,
+        const std::atomic<const Listener*>& listener);
 
   [[nodiscard]] Routes& routes() noexcept { return routes_; }
 
@@ -26,6 +28,7 @@ class Admin {
   const Plan& plan_;
   const Scheduler& watched_;
   const std::atomic<Phase>& phase_;
+  const std::atomic<const Listener*>& listener_;  // Null during start-up.
   Semaphore checking_{2};  // So that a check that hangs cannot take all of this port's threads.
   Routes routes_;
 };

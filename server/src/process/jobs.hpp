@@ -13,14 +13,14 @@ class Jobs {
  public:
   explicit Jobs(Scheduler& scheduler) : group_(scheduler) {}
 
-  /// `job` must not throw.
+  /// `job` must not throw. One task makes all the calls.
   template <class F>
   void go(TaskName name, F job) {
-    ++running_;
     group_.go({.name = name}, [this, job = std::move(job)] {
       job();
       --running_;
     });
+    ++running_;
   }
 
   void cancel() noexcept { group_.cancel(); }

@@ -31,7 +31,7 @@ Lifecycle::Lifecycle(Plan& plan, const config::Invocation& invocation,
       small_({.procs = 1, .max_threads = 16, .name = "admin", .log = log_for_scheduler}) {
   // The service's own limits may be too tight for a scrape.
   const config::Settings::Limits usual;
-  admin_.emplace(plan_, main_, phase_);
+  admin_.emplace(plan_, main_, phase_, measured_listener_);
   add_debug_routes(admin_->routes(), main_, [yaml = invocation.effective_yaml] { return yaml; });
   admin_pipeline_.emplace(admin_->routes(), unexported_, usual);
   admin_listener_.emplace(std::move(admin_acceptor_), *admin_pipeline_,
@@ -44,7 +44,9 @@ int Lifecycle::run() {
   std::signal(SIGPIPE, SIG_IGN);  // A log pipe or a library's socket may lose its reader.
   TaskGroup conducting(small_);
   conducting.go({.name = "lifecycle"}, [this] {
-    if (!attempt("the server", [this] { conduct(); })) exit_without_stuck_tasks();
+    Crews crews{Jobs(small_), Jobs(main_), Jobs(main_),
+                Jobs(main_)};  // Here, since unwinding must not join them.
+    if (!attempt("the server", [&] { conduct(crews); })) exit_without_stuck_tasks();
     signals_.stop();
   });
   signals_.deliver([this](int number) {
@@ -65,11 +67,8 @@ int Lifecycle::run() {
   return exit_code_;
 }
 
-void Lifecycle::conduct() {
-  Jobs administering(small_);
-  Jobs starting(main_);
-  Jobs listening(main_);
-  Jobs background(main_);
+void Lifecycle::conduct(Crews& crews) {
+  auto& [administering, starting, listening, background] = crews;
   administering.go("admin listener", [this] { admin_listener_->run(); });
   logger().info("admin port on ", admin_address_.to_string());
 
@@ -114,10 +113,7 @@ void Lifecycle::start_up() {
                                          descriptors_for_connections_),
                                      .header_timeout = limits.header_timeout,
                                      .idle_timeout = limits.idle_timeout});
-  plan_.metrics.on_scrape([this](Scrape& scrape) {
-    scrape.gauge({"weft_http_connections", "Open connections."},
-                 static_cast<double>(listener_->connections()));
-  });
+  measured_listener_ = &*listener_;
 }
 
 // False unless `work` ran to its end. A failure stops the server.

@@ -30,9 +30,12 @@ class Lifecycle {
 
  private:
   enum class Event { stop_asked, started, failed };
+  struct Crews {
+    Jobs administering, starting, listening, background;
+  };
 
   // These run in one task on the small scheduler.
-  void conduct();
+  void conduct(Crews& crews);
   void drain(Jobs& listening, TimePoint deadline);
   void finish_work(Jobs& background, TimePoint deadline);
   bool wait_until(const std::function<bool()>& done, TimePoint deadline);
@@ -51,6 +54,7 @@ class Lifecycle {
   Signals signals_;
   Channel<Event> events_{16};
   std::atomic<Phase> phase_{Phase::starting};
+  std::atomic<const Listener*> measured_listener_{nullptr};
   std::atomic<int> exit_code_{0};
   bool hurried_ = false;  // By a second signal.
   bool stuck_ = false;

@@ -21,6 +21,8 @@ class Connection final : public ReadinessHandler, public detail::ListNode<Connec
   void on_readable(TimePoint ready_at) noexcept override;
 
   [[nodiscard]] PolledFile& file() noexcept { return socket_.file(); }
+  /// Makes every read and write fail, in whichever task. Any thread may call it.
+  void sever() noexcept { shutdown(socket_.descriptor(), SHUT_RDWR); }
   // Relaxed: they publish nothing, and a stale value costs the listener a needless nudge at most.
   [[nodiscard]] TimePoint idle_since() const noexcept {
     return idle_since_.load(std::memory_order_relaxed);

@@ -36,6 +36,7 @@ void Listener::run() {
 
 void Listener::abandon() noexcept {
   longest_idle_ = Duration::zero();
+  abandoned_at_ = Clock::now();
   sweep();
 }
 
@@ -123,12 +124,14 @@ void Listener::sweep_until_cancelled() {
 // Returns the next expiry. A nudge does no harm to a connection that turns out to be busy.
 TimePoint Listener::sweep() noexcept {
   const TimePoint now = Clock::now();
-  const bool abandoned = longest_idle_.load() == Duration::zero();
+  const TimePoint abandoned_at = abandoned_at_;
   TimePoint next = never;
   for (Shard& shard : shards_) {
     const std::scoped_lock lock(shard.lock);
     for (Connection* open = shard.connections.front(); open; open = open->next) {
-      if (abandoned) open->file().cancel_handler();
+      if (abandoned_at != never) open->file().cancel_handler();
+      // Cancelled handlers first get a moment for their 503. Helper tasks are not cancelled.
+      if (now - 250ms > abandoned_at) open->sever();
       if (const TimePoint when = expiry(*open); when > now) {
         next = std::min(next, when);
       } else {

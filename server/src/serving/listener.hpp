@@ -56,6 +56,7 @@ class Listener {
   const Limits limits_;
   TimePoint next_warning_{};  // For the task that accepts.
   std::atomic<Duration> longest_idle_{Duration::max()};
+  std::atomic<TimePoint> abandoned_at_{never};
   alignas(64) std::atomic<std::size_t> connections_{0};
   Semaphore vacancies_;
   std::array<Shard, 16> shards_;

@@ -77,8 +77,6 @@ void Pipeline::serve(http::Exchange& exchange) noexcept {
   route_metrics_[index]->count(exchange.head.method, status,
                                exchange.ended_at - exchange.arrived_at);
   metrics_.in_flight.add(-1);
-  // Load balancers send many users down one connection, so nothing may carry over.
-  this_task::reset();
   this_task::set_name("connection");
 }
 

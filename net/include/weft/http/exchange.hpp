@@ -92,6 +92,10 @@ class Exchange {
   [[nodiscard]] bool reply_has_body() const noexcept { return reply_has_body_; }
   [[nodiscard]] bool body_failed() const noexcept { return body_failure_ != nullptr; }
 
+  /// Whether `drop_user_values` would run the program's destructors, which may wait.
+  [[nodiscard]] bool holds_user_values() const noexcept;
+  /// Load balancers send many users down one connection, so nothing may carry over.
+  void drop_user_values() noexcept;
   /// Readies it for another request, keeping buffers of a modest size.
   void recycle() noexcept;
 

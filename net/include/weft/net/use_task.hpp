@@ -4,6 +4,7 @@
 //     timer.async_wait(weft::use_task);
 #pragma once
 
+#include <atomic>
 #include <boost/asio/async_result.hpp>
 #include <boost/asio/cancellation_signal.hpp>
 #include <boost/asio/io_context.hpp>
@@ -37,6 +38,7 @@ struct AsioCall : std::enable_shared_from_this<AsioCall> {
 
   Semaphore ended{0};
   boost::asio::cancellation_signal cancellation;  // For that thread alone.
+  std::atomic<bool> handler_gone{false};
   bool completed = false;
   std::exception_ptr failure;
 };
@@ -75,7 +77,10 @@ class AsioHandler {
   using cancellation_slot_type = boost::asio::cancellation_slot;
 
   explicit AsioHandler(const std::shared_ptr<Results>& results)
-      : results_(results.get(), [results](Results* call) { call->ended.release(); }) {}
+      : results_(results.get(), [results](Results* call) {
+          call->handler_gone = true;
+          call->ended.release();
+        }) {}
 
   [[nodiscard]] cancellation_slot_type get_cancellation_slot() const noexcept {
     return results_->cancellation.slot();

@@ -86,19 +86,21 @@ Session::Head Session::read_head(bool first, TimePoint started) {
 }
 
 void Session::run_handler() {
-  if (!writer_.held().empty()) {
-    standby_.emplace([this] {
-      const std::scoped_lock lock(writing_);
-      try {
-        writer_.flush();
-      } catch (const Cancelled&) {
-        // The writer is broken now, which is all that the session needs to know.
-      }
-    });
-  }
+  if (!writer_.held().empty()) standby_.emplace([this] { flush_quietly(); });
   checkpoint();
   service_->serve(*this);
   standby_.reset();
+  if (holds_user_values()) flush_quietly();
+  drop_user_values();
+}
+
+// If it is cancelled, the writer is broken, which is all that the session needs to know.
+void Session::flush_quietly() noexcept {
+  try {
+    const std::scoped_lock lock(writing_);
+    writer_.flush();
+  } catch (const Cancelled&) {
+  }
 }
 
 // False if the next request cannot be reached.

@@ -26,6 +26,7 @@ class Session final : public http::Exchange {
   http::VisitResult serve_requests(TimePoint head_started);
   Head read_head(bool first, TimePoint started);
   void run_handler();
+  void flush_quietly() noexcept;
   bool discard_body();
   void refuse(const http::Rejection& rejection);
   void close_gently(Duration patience);

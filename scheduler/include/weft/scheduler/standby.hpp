@@ -11,7 +11,8 @@ class Worker;
 }
 
 /// Starts `job` in another task if the calling task waits, yields or loses its processor within
-/// the scope. Otherwise `job` never runs. A task has at most one at a time; `job` must not throw.
+/// the scope. Otherwise, or with no stack left, `job` never runs. A task has at most one at a time;
+/// `job` must not throw.
 class Standby {
  public:
   explicit Standby(std::function<void()> job) noexcept;

@@ -79,6 +79,8 @@ unsigned processor_index() noexcept;
 
 /// Makes the task as good as new for unrelated work: no `TaskLocal` values, normal priority.
 void reset() noexcept;
+/// Whether `reset` would run any destructor.
+bool has_locals() noexcept;
 
 }  // namespace this_task
 }  // namespace weft
