@@ -12,7 +12,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "text.hpp"
+#include "weft/metrics/text.hpp"
 #include "weft/scheduler/signal_mask.hpp"
 
 namespace weft {

@@ -4,8 +4,8 @@
 #include <stdexcept>
 #include <type_traits>
 
-#include "text.hpp"
 #include "weft/metrics/log.hpp"
+#include "weft/metrics/text.hpp"
 
 namespace weft {
 

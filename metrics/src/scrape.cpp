@@ -8,7 +8,7 @@
 #include <limits>
 #include <stdexcept>
 
-#include "text.hpp"
+#include "weft/metrics/text.hpp"
 
 namespace weft {
 

@@ -1,4 +1,4 @@
-#include "text.hpp"
+#include "weft/metrics/text.hpp"
 
 #include <spdlog/fmt/fmt.h>
 

@@ -16,7 +16,7 @@ import gdb.unwinder  # type: ignore[import-not-found,import-untyped,unused-ignor
 
 WORD = 8
 PAGE = 4096
-WAIT_IS_OPEN = 1
+WAIT_IS_OPEN, WAIT_IS_ON_THREAD, WAIT_IS_PARKED = 1, 4, 8
 # What Boost.Context's jump_fcontext leaves on a stack, from 1.81 on, by word.
 SAVED_REGISTERS = {"r12": 2, "r13": 3, "r14": 4, "r15": 5, "rbx": 6, "rbp": 7, "rip": 8}
 
@@ -79,7 +79,8 @@ def tasks_of(view: View) -> Iterator[Task]:
             if not (name := read(task + view.task_name)):
                 continue
             state = f"on thread {threads[task]}" if task in threads else "runnable"
-            if read(task + view.task_wait_state, 4) & WAIT_IS_OPEN:
+            wait = read(task + view.task_wait_state, 4)
+            if wait & WAIT_IS_OPEN and wait & (WAIT_IS_PARKED | WAIT_IS_ON_THREAD):
                 state = f"waiting: {text(read(task + view.task_wait_reason))}"
             stack = read(task + view.task_stack)
             registers = stack and read(stack + view.stack_registers)

@@ -58,6 +58,12 @@ App& App::ready_when(std::string name, std::function<bool()> check) {
 Registry& App::metrics() noexcept { return plan_->metrics; }
 
 int App::main(int argc, const char* const* argv) {
+  try {
+    const server::Router checked(*this);  // Before --check passes, or a hook opens anything.
+  } catch (const std::invalid_argument& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
   const config::Program program = program_of(*plan_, argc > 0 ? argv[0] : "weft");
   const config::Invocation invocation = config::load(program, argc, argv, std::cout, std::cerr);
   if (invocation.exit_code) return *invocation.exit_code;

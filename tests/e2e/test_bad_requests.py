@@ -141,6 +141,7 @@ def test_a_client_that_never_reads_is_dropped_with_little_sent(start_app):
         connection.send(request("/endless")).head()
         app.await_metric("weft_http_connections", lambda connections: connections == 0)
         assert app.metrics()["written_total"] < 32 << 20
+        assert app.metrics()['weft_http_rejected_total{reason="timeout"}'] == 1
 
 
 def test_a_download_that_is_slow_but_moving_completes(start_app):

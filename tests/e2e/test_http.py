@@ -123,6 +123,12 @@ def test_a_status_without_a_body_gets_none(app, status):
         assert connection.ask("/hello").text == "hello"
 
 
+def test_205_has_an_empty_body_and_proxy_connection_means_nothing(app):
+    with app.connect() as connection:
+        assert connection.ask("/status/205", headers="Proxy-Connection: close\r\n").body == b""
+        assert connection.ask("/hello").text == "hello"
+
+
 def test_continue_comes_before_the_body(weftd):
     with weftd.connect() as connection:
         connection.send(request("/echo", "POST", "Expect: 100-Continue\r\nContent-Length: 2\r\n"))

@@ -75,7 +75,7 @@ def test_a_crawler_adds_no_series(start_weftd):
 
 
 def test_prometheus_sees_the_scheduler_follow_the_load(start_weftd, tmp_path):
-    weftd = start_weftd({"scheduler.procs": 4})
+    weftd = start_weftd({"scheduler.procs": 2})
     idle = 'sum(weft_scheduler_threads{state="idle"})'
     with Prometheus(weftd, tmp_path) as prometheus:
         created = prometheus.await_value("weft_scheduler_threads_created_total")

@@ -2,6 +2,7 @@
 #include <system_error>
 
 #include "scheduler/fixture.hpp"
+#include "weft/scheduler/standby.hpp"
 
 namespace weft::testing {
 namespace {
@@ -87,6 +88,33 @@ TEST(Stacks, AtTheMappingLimitNewTasksAreRefusedAndAcceptedOnesRun) {
     EXPECT_NO_THROW(group.go([] {}));
   });
   EXPECT_EQ(messages, 1);
+}
+
+TEST(Stacks, AtTheLimitAStandbyIsSkippedRatherThanWaitedFor) {
+  run({.procs = 1, .stack_guards = StackGuards::mprotect, .log = [](Severity, std::string_view) {}},
+      [] {
+        std::size_t max_map_count = 0;
+        std::ifstream("/proc/sys/vm/max_map_count") >> max_map_count;
+        Channel<int> gate;
+        std::size_t finished = 0;
+        TaskGroup group;
+        const auto hold_a_stack = [&] {
+          gate.receive();
+          {
+            const Standby standby([] {});
+            yield();
+          }
+          std::atomic_ref(finished).fetch_add(1);
+        };
+        std::size_t accepted = 0;
+        try {
+          for (; accepted < max_map_count; ++accepted) group.go(hold_a_stack);
+        } catch (const std::system_error&) {
+        }
+        gate.close();
+        group.wait();
+        EXPECT_EQ(finished, accepted);
+      });
 }
 
 #endif

@@ -22,6 +22,41 @@ Order tag_invoke(boost::json::value_to_tag<Order> /*tag*/, const boost::json::va
   return {value_to<std::string>(json.at("item")), value_to<int>(json.at("count"))};
 }
 
+struct Line {
+  int count = 0;
+  std::optional<std::string> note;
+};
+BOOST_DESCRIBE_STRUCT(Line, (), (count, note))
+
+struct Basket {
+  std::vector<Line> lines;
+};
+BOOST_DESCRIBE_STRUCT(Basket, (), (lines))
+
+TEST(Handler, JsonMayHaveExtraMembersAndItsErrorsNameTheMember) {
+  const auto reply = [](const char* body) {
+    const auto read = [](Request& request, Response& response) {
+      response.text(read_json<Basket>(request).lines.at(0).note.value_or("none"));
+    };
+    return served(read, {.body = body}).body;
+  };
+  EXPECT_EQ(reply(R"({"lines":[{"count":1,"extra":2}]})"), "none");
+  EXPECT_EQ(reply(R"({"lines":[{"count":1,"note":"a"}]})"), "a");
+  EXPECT_THAT(reply(R"({"lines":[{"count":1},{}]})"),
+              ::testing::HasSubstr("$.lines[1].count: it is missing"));
+  EXPECT_THAT(reply(R"({"lines":[{"count":1.5}]})"),
+              ::testing::HasSubstr("$.lines[0].count: it has the wrong type"));
+}
+
+TEST(Handler, UsersBytesStayValidInJsonAndInALocation) {
+  const TestReply reply = served([](Request&, Response& response) {
+    write_json(response, boost::json::array{"\xFF\xC3\xA9"});
+    response.redirect("/\xC3\xA9 a?b=%20\n");
+  });
+  EXPECT_EQ(reply.body, "[\"\xEF\xBF\xBD\xC3\xA9\"]");
+  EXPECT_EQ(reply.headers.get("Location"), "/%C3%A9%20a?b=%20%0A");
+}
+
 TEST(Handler, QueryIsDecoded) {
   const auto check = [](Request& request, Response&) {
     EXPECT_EQ(request.query("a b"), "1 +&=");

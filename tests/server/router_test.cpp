@@ -25,6 +25,7 @@ TEST(Router, LiteralBeatsParameterWhichBeatsTheRest) {
   app.get("/a/{id}", says("id", "id"));
   app.get("/a/new", says("literal"));
   app.get("/a/new/x/y", says("deep"));
+  app.get("/caf%C3%A9", says("escaped"));
   app.get("/b/*", says("star", "*"));
   const auto body = [&](const char* target) { return app.test({.target = target}).body; };
   EXPECT_EQ(body("/a/new"), "literal");
@@ -34,6 +35,8 @@ TEST(Router, LiteralBeatsParameterWhichBeatsTheRest) {
   EXPECT_EQ(body("/a/new/x"), "rest new/x");
   EXPECT_EQ(body("/a/%41/b/"), "rest A/b/");
   EXPECT_EQ(body("/a/"), "rest ");
+  EXPECT_EQ(body("/b//%2Fetc/x"), "star etc/x");
+  EXPECT_EQ(body("/caf%c3%a9"), "escaped");
   EXPECT_EQ(body("/b/c/d"), "star c/d");
   EXPECT_EQ(app.test({.target = "/a"}).status, 404);
 }
@@ -75,6 +78,12 @@ TEST(Router, MiddlewareRunsOutsideInWheneverItWasAdded) {
     const TestReply other = app.test({.target = target});
     EXPECT_THAT(other.headers.get_all("Mark"), ElementsAre("first", "second"));
   }
+}
+
+TEST(Router, MethodThatNoRequestCanHaveIsRefused) {
+  App app;
+  app.route("REFRESH", "/", says(""));
+  EXPECT_THROW(app.test({}), std::invalid_argument);
 }
 
 TEST(Router, BadOrRepeatedPatternIsRefused) {

@@ -60,10 +60,10 @@ void Exchange::on_disconnect(OnDisconnect policy) noexcept {
 
 void Exchange::start_reply(bool whole) {
   const int status = response.status_;
-  const bool can_have_body = status != 204 && status != 304;
+  const bool can_have_body = status != 204 && status != 205 && status != 304;
   reply_has_body_ = can_have_body && head.method != "HEAD";
   const std::optional<std::string_view> declared = response.headers_.get("Content-Length");
-  reply_length_.reset();
+  reply_length_ = status == 205 ? std::optional(0U) : std::nullopt;
   if (can_have_body && declared && (!whole || (!reply_has_body_ && response.body_.empty()))) {
     reply_length_ = parse_number<std::uint64_t>(*declared);
     if (!reply_length_) throw std::invalid_argument("Content-Length must be a whole number");

@@ -1,5 +1,7 @@
 #include "weft/json.hpp"
 
+#include "weft/metrics/text.hpp"
+
 namespace weft {
 
 boost::json::value read_json(Request& request) {
@@ -17,11 +19,15 @@ boost::json::value read_json(Request& request) {
   return document;
 }
 
-void detail::reject_json_shape(const std::exception& cause) {
+void detail::JsonPlace::reject(std::string_view cause) const {
+  std::string path;
+  for (const JsonPlace* step = this; step->outer; step = step->outer) {
+    path.insert(0, step->member.empty() ? '[' + std::to_string(step->index) + ']'
+                                        : '.' + std::string(step->member));
+  }
   // Boost's own texts end in the place in its source where they were thrown.
-  const std::string_view what = cause.what();
-  throw Error(400, "the JSON body does not have the expected members and types: " +
-                       std::string(what.substr(0, what.find(" ["))));
+  throw Error(400, "the JSON body is not as expected at $" + path + ": " +
+                       std::string(cause.substr(0, cause.find(" ["))));
 }
 
 void write_json(Response& response, const boost::json::value& document) {
@@ -30,6 +36,9 @@ void write_json(Response& response, const boost::json::value& document) {
   serializer.reset(&document);
   std::array<char, 1024> buffer;
   while (!serializer.done()) response.body() += serializer.read(buffer.data(), buffer.size());
+  if (std::ranges::any_of(response.body(), [](unsigned char byte) { return byte > 0x7F; })) {
+    response.body() = detail::valid_utf8(response.body());
+  }
 }
 
 }  // namespace weft

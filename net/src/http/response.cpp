@@ -35,7 +35,7 @@ Response& Response::set_cookie(std::string_view name, std::string_view value,
 }
 
 void Response::redirect(std::string_view location, int code) {
-  header("Location", location).status(code);
+  header("Location", http::escape_url(location)).status(code);
 }
 
 void Response::fill(std::string_view type, std::string_view body) {

@@ -1,10 +1,21 @@
 #include "weft/http/syntax.hpp"
 
+#include <llhttp.h>
 #include <boost/beast/http/status.hpp>
+
+#include <boost/url/encode.hpp>
 #include <boost/url/pct_string_view.hpp>
 #include <clocale>
 
 namespace weft::http {
+
+bool is_known_method(std::string_view method) noexcept {
+  for (int known = HTTP_DELETE; known <= HTTP_SOURCE; ++known) {
+    if (method == llhttp_method_name(static_cast<llhttp_method_t>(known)))
+      return known != HTTP_CONNECT;
+  }
+  return method == "QUERY";
+}
 
 bool is_token(std::string_view text) noexcept {
   static constexpr Alphabet token("!#$%&'*+-.^_`|~");
@@ -30,6 +41,10 @@ std::string format_date(std::time_t time) {
   std::array<char, 48> text;
   return {text.data(),
           strftime_l(text.data(), text.size(), "%a, %d %b %Y %H:%M:%S GMT", &parts, english)};
+}
+
+std::string escape_url(std::string_view url) {
+  return boost::urls::encode(url, [](char byte) { return byte > ' ' && byte < '\x7F'; });
 }
 
 std::optional<std::string> percent_decode(std::string_view text, bool plus_is_space) {

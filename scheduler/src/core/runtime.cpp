@@ -91,8 +91,13 @@ void Runtime::resize(unsigned procs) {
   procs = std::min({procs, options_.max_threads, max_procs});
   if (procs == procs_) return;
   for (unsigned index = processor_count_; index < procs; ++index) {
-    processors_[index] =
-        owned_processors_.emplace_back(std::make_unique<Processor>(*this, index)).get();
+    try {
+      owned_processors_.push_back(std::make_unique<Processor>(*this, index));
+    } catch (const std::system_error& error) {
+      throw std::system_error(error.code(), "procs is " + std::to_string(procs) +
+                                                ", and each takes three file descriptors");
+    }
+    processors_[index] = owned_processors_.back().get();
     processor_count_ = index + 1;
   }
   procs_ = procs;

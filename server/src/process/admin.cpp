@@ -51,7 +51,7 @@ std::string Admin::failing_checks() const {
   for (const auto& [name, check] : plan_.ready_checks) {
     try {
       const Deadline deadline(1s);
-      if (check()) continue;
+      if (check() && !this_task::cancelled()) continue;
     } catch (...) {
       logger().warn("the readiness check ", name, " failed: ", describe_current_exception());
     }

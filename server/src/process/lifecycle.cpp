@@ -24,7 +24,7 @@ Lifecycle::Lifecycle(Plan& plan, const config::Invocation& invocation,
       settings_(invocation.settings),
       final_routes_(std::move(final_routes)),
       descriptors_for_connections_(claim_descriptors()),
-      signals_({SIGTERM, SIGINT, SIGQUIT}),
+      signals_({SIGTERM, SIGINT, SIGQUIT, SIGHUP}),
       acceptor_(listen_on(settings_.listen, "listen")),
       admin_acceptor_(listen_on(settings_.admin.listen, "admin.listen")),
       main_(scheduler_options(settings_.scheduler)),
@@ -44,13 +44,14 @@ int Lifecycle::run() {
   std::signal(SIGPIPE, SIG_IGN);  // A log pipe or a library's socket may lose its reader.
   TaskGroup conducting(small_);
   conducting.go({.name = "lifecycle"}, [this] {
-    Crews crews{Jobs(small_), Jobs(main_), Jobs(main_),
-                Jobs(main_)};  // Here, since unwinding must not join them.
+    // Here, since an exception must not unwind through them and so join them.
+    Crews crews{Jobs(small_), Jobs(main_), Jobs(main_)};
     if (!attempt("the server", [&] { conduct(crews); })) exit_without_stuck_tasks();
     signals_.stop();
   });
   signals_.deliver([this](int number) {
     if (number == SIGQUIT) return log_tasks("SIGQUIT: ");
+    if (number == SIGHUP) return logger().warn("SIGHUP is ignored");
     events_.try_send(Event::stop_asked);
   });
   conducting.wait();
@@ -68,16 +69,19 @@ int Lifecycle::run() {
 }
 
 void Lifecycle::conduct(Crews& crews) {
-  auto& [administering, starting, listening, background] = crews;
+  auto& [administering, listening, background] = crews;
   administering.go("admin listener", [this] { admin_listener_->run(); });
   logger().info("admin port on ", admin_address_.to_string());
 
-  starting.go("start-up", [this] {
-    if (attempt("start-up", [this] { start_up(); })) events_.try_send(Event::started);
+  // One task for both, so that a server without load needs only one thread.
+  listening.go("start-up", [this] {
+    if (!attempt("start-up", [this] { start_up(); })) return;
+    events_.try_send(Event::started);
+    this_task::set_name("listener");
+    attempt("the listener", [this] { listener_->run(); });
   });
   const bool started = events_.receive() == Event::started;
   if (started) {
-    listening.go("listener", [this] { attempt("the listener", [this] { listener_->run(); }); });
     for (const auto& [name, job] : plan_.background) {
       background.go(name, [this, &name, &job] {
         attempt(std::string("the background job \"") + name.c_str() + '"', job);
@@ -89,15 +93,16 @@ void Lifecycle::conduct(Crews& crews) {
   }
 
   phase_ = Phase::stopping;
-  starting.cancel();
+  logger().info(started ? "stopping" : "stopping before start-up has ended");
   if (started) {
-    logger().info("stopping");
     wait_until([] { return false; }, after(settings_.shutdown.delay));
     const TimePoint deadline = after(settings_.shutdown.timeout);
     drain(listening, deadline);
     finish_work(background, deadline);
+  } else {
+    listening.cancel();
+    ends_soon(listening, after(settings_.shutdown.timeout));
   }
-  ends_soon(starting, after(settings_.shutdown.timeout));
 
   administering.cancel();
   admin_listener_->abandon();

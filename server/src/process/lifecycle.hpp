@@ -31,7 +31,7 @@ class Lifecycle {
  private:
   enum class Event { stop_asked, started, failed };
   struct Crews {
-    Jobs administering, starting, listening, background;
+    Jobs administering, listening, background;
   };
 
   // These run in one task on the small scheduler.

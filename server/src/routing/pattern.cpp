@@ -36,7 +36,7 @@ std::vector<Segment> parse_pattern(std::string_view pattern) {
       require(!text.starts_with(':'), "must write a parameter as {name}, not as :name");
     }
     require(kind != Kind::rest || rest.empty(), "can have {name...} or * only at its end");
-    segments.push_back({kind, std::string(text)});
+    segments.push_back({kind, http::percent_decode(text).value_or(std::string(text))});
   }
   return segments;
 }

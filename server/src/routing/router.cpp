@@ -23,6 +23,10 @@ void Router::add_group(const Routes& group, const std::string& outer_prefix,
   for (const Route& route : group.routes_) {
     if (!route.pattern_.empty()) parse_pattern(route.pattern_);
     const std::string pattern = prefix + route.pattern_;
+    if (!route.method_.empty() && !http::is_known_method(route.method_)) {
+      throw std::invalid_argument("the route \"" + pattern + "\" has the unknown method " +
+                                  route.method_);
+    }
     Destination& added = destinations_.emplace_back(Destination{
         .index = destinations_.size(),
         .method = route.method_,
@@ -94,8 +98,11 @@ const Destination& Router::match(http::Exchange& exchange) const {
     const auto& [kind, name] = found->segments[index];
     if (kind == Segment::Kind::parameter) exchange.params.emplace_back(name, path[index]);
     if (kind == Segment::Kind::rest) {
+      // Without leading slashes, since `folder / rest` would drop the folder.
+      const std::size_t start =
+          target.path().find_first_not_of('/', path[index].data() - target.path().data());
       exchange.params.emplace_back(name,
-                                   target.path().substr(path[index].data() - target.path().data()));
+                                   target.path().substr(std::min(start, target.path().size())));
     }
   }
   return *found;

@@ -18,8 +18,6 @@ Listener::Listener(net::Acceptor acceptor, http::Service& service, const Limits&
 
 void Listener::run() {
   try {
-    TaskGroup sweeper;
-    sweeper.go({.name = "idle sweeper"}, [this] { sweep_until_cancelled(); });
     accept_until_cancelled();
   } catch (const Cancelled&) {
     // The signal to drain.
@@ -42,13 +40,16 @@ void Listener::abandon() noexcept {
 
 // While it waits, new clients queue in the kernel's backlog.
 void Listener::accept_until_cancelled() {
+  std::optional<TaskHandle<void>> sweeper;
   for (Duration pause = 1ms;;) {
     if (!vacancies_.try_acquire()) {
       warn_rarely("limits.max_connections is reached");
       vacancies_.acquire();
     }
     try {
-      admit(acceptor_.accept());
+      net::Acceptor::Accepted accepted = acceptor_.accept();
+      if (!sweeper) sweeper = spawn({.name = "idle sweeper"}, [this] { sweep_until_cancelled(); });
+      admit(std::move(accepted));
       pause = 1ms;
     } catch (const Cancelled&) {
       throw;

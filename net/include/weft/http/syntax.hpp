@@ -70,6 +70,8 @@ std::optional<Number> parse_number(std::string_view text) noexcept {
   return number;
 }
 
+/// Whether a request can have this method.
+bool is_known_method(std::string_view method) noexcept;
 bool is_token(std::string_view text) noexcept;
 bool is_field_value(std::string_view text) noexcept;
 
@@ -78,6 +80,9 @@ std::string_view reason_phrase(int status) noexcept;
 
 /// `Sun, 06 Nov 1994 08:49:37 GMT`.
 std::string format_date(std::time_t time);
+
+/// Escapes spaces, control characters and all beyond ASCII, which no URL may hold.
+std::string escape_url(std::string_view url);
 
 /// Undoes `%XX` escapes. Empty if one is incomplete.
 std::optional<std::string> percent_decode(std::string_view text, bool plus_is_space = false);

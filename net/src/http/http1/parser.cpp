@@ -130,6 +130,8 @@ void Parser::reject(llhttp_errno_t error) const {
       (error == HPE_INVALID_VERSION && reason == "Invalid HTTP version")) {
     throw Rejection(Rejection::Reason::unsupported, 505, "the HTTP version must be 1.1 or 1.0");
   }
+  if (error == HPE_INVALID_URL)
+    throw http::malformed("the target has a character that must be percent-encoded");
   throw http::malformed(std::string(reason));
 }
 

@@ -47,17 +47,19 @@ RequestTerms check_request(const llhttp_t& parsed, http::RequestHead& head) {
   RequestTerms terms{.is_1_0 = parsed.http_minor == 0};
   head.protocol = terms.is_1_0 ? "HTTP/1.0" : "HTTP/1.1";
   if (parsed.flags & F_CONTENT_LENGTH) head.content_length = parsed.content_length;
-  terms.keep_alive = !(parsed.flags & F_CONNECTION_CLOSE) &&
-                     (!terms.is_1_0 || (parsed.flags & F_CONNECTION_KEEP_ALIVE));
+  terms.keep_alive = !terms.is_1_0;
 
   int hosts = 0;
+  bool has_options = false;
   for (const auto [name, value] : head.headers) {
     if (same_word(name, "Host")) {
       ++hosts;
       check_host(value);
     } else if (same_word(name, "Transfer-Encoding")) {
       terms.chunked = true;
-    } else if (same_word(name, "Expect") && !terms.is_1_0) {
+    } else if (same_word(name, "Connection")) {
+      has_options = true;
+    } else if (same_word(name, "Expect") && !terms.is_1_0 && !value.empty()) {
       terms.expects_continue = same_word(value, "100-continue");
       if (!terms.expects_continue) {
         throw Rejection(Rejection::Reason::unsupported, 417, "only 100-continue can be expected");
@@ -65,6 +67,10 @@ RequestTerms check_request(const llhttp_t& parsed, http::RequestHead& head) {
     }
   }
   if (hosts > 1 || (hosts == 0 && !terms.is_1_0)) throw malformed("there must be one Host header");
+  if (has_options) {
+    terms.keep_alive = !head.headers.has_token("Connection", "close") &&
+                       (terms.keep_alive || head.headers.has_token("Connection", "keep-alive"));
+  }
   if (terms.chunked) check_transfer_encoding(head, terms.is_1_0);
   check_target(head);
   return terms;

@@ -57,6 +57,7 @@ VisitResult Session::serve_requests(TimePoint head_started) {
     }
     recycle();
   }
+  if (writer_.stalled()) service_->note(Rejection(Rejection::Reason::timeout, 408, {}));
   if (writer_.broken()) socket_->reset_on_close();  // Or the kernel would keep trying to send.
   recycle();
   return VisitResult::close;
@@ -139,9 +140,10 @@ void Session::close_gently(Duration patience) {
   const bool client_is_done = !terms_.keep_alive && reader_.body_ended() && !reader_.has_input();
   if (client_is_done || client_gone()) return;
   socket_->shutdown_write();
-  const TimePoint give_up = after(patience);
+  TimePoint give_up = after(patience);
   while (Clock::now() < give_up &&
          reader_.fill(std::min(give_up, after(quiet))) == Reader::Fill::got_bytes) {
+    if (service_->draining()) give_up = std::min(give_up, after(quiet));
   }
 }
 

@@ -11,7 +11,7 @@ void Writer::attach(net::Socket& socket, Duration stall_timeout) noexcept {
   socket_ = &socket;
   stall_timeout_ = stall_timeout;
   held_.clear();
-  if (broken()) broken_ = false;
+  if (broken()) broken_ = stalled_ = false;
 }
 
 void Writer::add_chunk(std::string_view bytes) {
@@ -42,7 +42,8 @@ void Writer::write(std::string_view bytes, std::string_view suffix) {
   if (broken()) return;
   try {
     socket_->write(std::span(pieces).first(bytes.empty() ? 1 : 3), stall_timeout_);
-  } catch (const std::system_error&) {
+  } catch (const std::system_error& error) {
+    stalled_ = error.code() == std::errc::timed_out;
     broken_ = true;
   } catch (...) {
     broken_ = true;  // Some of the bytes may have gone, so nothing can follow them.

@@ -28,6 +28,8 @@ class Writer {
 
   /// A broken writer drops what it is given. Any task may ask.
   [[nodiscard]] bool broken() const noexcept { return broken_.load(); }
+  /// Whether it broke because the peer stopped reading.
+  [[nodiscard]] bool stalled() const noexcept { return stalled_; }
 
  private:
   void add(std::string_view bytes, std::string_view suffix);
@@ -37,6 +39,7 @@ class Writer {
   Duration stall_timeout_{};
   http::ByteBuffer held_;
   std::atomic<bool> broken_{false};
+  bool stalled_ = false;
 };
 
 /// Whether Weft alone may send this field, because it frames the message or steers the connection.
