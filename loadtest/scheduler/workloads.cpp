@@ -45,9 +45,9 @@ void park_and_release(long count) {
             << '\n';
 }
 
-/// Eight tasks sum 256 KiB each, again and again, with checkpoints, beside one that is due every
-/// 5 ms. Prints that one's p99 lateness in milliseconds, and the others' sums a second.
-void compute_beside_a_probe() {
+/// Eight tasks sum 256 KiB each, again and again, with checkpoints, beside 16 that are due every
+/// 5 ms. Prints their p99 lateness in milliseconds, and the others' sums a second.
+void compute_beside_probes() {
   std::atomic<bool> done = false;
   std::atomic<long> sums = 0;
   weft::TaskGroup group;
@@ -62,10 +62,18 @@ void compute_beside_a_probe() {
   const long sums_before = sums;
   const weft::TimePoint start = weft::Clock::now();
   std::vector<double> lateness;
-  for (weft::TimePoint due = start; due < start + 2s; due += 5ms) {
-    weft::sleep_until(due);
-    lateness.push_back(Milliseconds(weft::Clock::now() - due).count());
+  weft::Mutex lock;
+  weft::TaskGroup probes;
+  for (int probe = 0; probe < 16; ++probe) {
+    probes.go([&] {
+      for (weft::TimePoint due = start; due < start + 2s; due += 5ms) {
+        weft::sleep_until(due);
+        const std::scoped_lock held(lock);
+        lateness.push_back(Milliseconds(weft::Clock::now() - due).count());
+      }
+    });
   }
+  probes.wait();
   done = true;
   std::ranges::sort(lateness);
   std::cout << lateness[lateness.size() * 99 / 100] << ' '
@@ -87,7 +95,7 @@ int main(int argc, char** argv) {
                                  .grow_slice = argument == "grow_slice",
                                  .release_memory = argument == "release_memory"};
   if (workload == "computing") {
-    weft::run({.procs = 1, .adapt = only}, compute_beside_a_probe);
+    weft::run({.procs = 1, .adapt = only}, compute_beside_probes);
   } else if (workload == "burst") {
     weft::run({.procs = 1, .adapt = only}, [] { park_and_release(20'000); });
   } else {

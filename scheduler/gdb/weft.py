@@ -105,9 +105,11 @@ class IntoTask(gdb.unwinder.Unwinder):  # type: ignore[misc,unused-ignore]
     def __init__(self) -> None:
         super().__init__("weft")
         self.registers = 0
+        self.innermost = 0
 
     def __call__(self, frame: Any) -> Any:
-        if not self.registers or frame.level() != 0:
+        # Not by its level, which is above 0 if calls were inlined into it.
+        if not self.registers or int(frame.read_register("rsp")) != self.innermost:
             return None
         values = {name: read(self.registers + WORD * at) for name, at in SAVED_REGISTERS.items()}
         values["rsp"] = self.registers + WORD * (SAVED_REGISTERS["rip"] + 1)
@@ -119,6 +121,7 @@ class IntoTask(gdb.unwinder.Unwinder):  # type: ignore[misc,unused-ignore]
         return caller
 
     def follow(self, registers: int) -> None:
+        self.innermost = int(gdb.newest_frame().read_register("rsp"))
         self.registers = registers
         gdb.invalidate_cached_frames()
 
@@ -148,7 +151,7 @@ class Backtrace(gdb.Command):  # type: ignore[misc,unused-ignore]
         elif not task.registers:
             print("It has not run yet.")
         else:
-            print("Frame 0 is the current thread's. The task's follow it.")
+            print("The first frame is the current thread's. The task's follow it.")
             into_task.follow(task.registers)
             try:
                 gdb.execute(f"backtrace {options}")

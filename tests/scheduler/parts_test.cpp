@@ -102,6 +102,13 @@ TEST(Policy, LazyHandoffAndAnUnreadableProcWaitForTheSlice) {
   }
 }
 
+TEST(Policy, ReadsProcOnlyForAProcessorThatIsSlowOrAfterABlock) {
+  EXPECT_FALSE(may_be_blocked(0s, 1000, 1h));
+  EXPECT_TRUE(may_be_blocked(1ms, 1000, 1h));
+  EXPECT_TRUE(may_be_blocked(0s, 10, 1h));
+  EXPECT_TRUE(may_be_blocked(0s, 1000, 1s));
+}
+
 TEST(Policy, TicksSlowDownOnceNothingBlocks) {
   EXPECT_EQ(tick_length(1ms, 10ms), 20us);
   EXPECT_EQ(tick_length(100ms, 10ms), 1ms);

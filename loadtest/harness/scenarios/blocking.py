@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from statistics import median, quantiles
 
 from .. import client, probe, wrk
@@ -119,7 +120,7 @@ def spin(options: Options) -> Section:
     return contest.section(Goal("probe p99 within 1.5 slices", f"{slices:.2f}", slices <= 1.5))
 
 
-def _wait_behind_burst_ms(name: Name, options: Options) -> float:
+def _wait_behind_burst_ms(name: Name, gap_ms: int, options: Options) -> float:
     with running([name], options) as [server], _on_client_core(options), ExitStack() as stack:
         requester, *burst = (
             stack.enter_context(closing(probe.Requester(server.port))) for _ in range(65)
@@ -127,6 +128,7 @@ def _wait_behind_burst_ms(name: Name, options: Options) -> float:
         time.sleep(0.1)
         for member in burst:
             member.send("/work/stall?ms=100")
+        time.sleep(gap_ms / 1e3)
         start = time.monotonic()
         requester.probe()
         wait = time.monotonic() - start
@@ -136,15 +138,20 @@ def _wait_behind_burst_ms(name: Name, options: Options) -> float:
 
 
 def stall_burst(options: Options) -> Section:
-    waits = take_turns(
-        CONTENDERS, options.rounds, lambda name: _wait_behind_burst_ms(name, options)
-    )
-    ratio = median_ratio(waits[Name.WEFTD], waits[Name.NET_HTTP])
+    rows, goals = [], []
+    for gap_ms in (0, 4):
+        measure = partial(_wait_behind_burst_ms, gap_ms=gap_ms, options=options)
+        waits = take_turns(CONTENDERS, options.rounds, measure)
+        ratio = median_ratio(waits[Name.WEFTD], waits[Name.NET_HTTP])
+        when = f"{gap_ms} ms behind"
+        rows.append({"probe": when, **{name: f"{median(waits[name]):.2f} ms" for name in waits}})
+        goals.append(Goal(f"{when}: at most 3 times Go's wait", f"{ratio:.2f} times", ratio <= 3))
     return Section(
         "One probe behind a burst of 64 stalls",
-        f"Rounds: {options.rounds}, each on a new process that has no spare thread.",
-        [{"server": name, "median wait": f"{median(waits[name]):.2f} ms"} for name in waits],
-        [Goal("waits at most 3 times as long as in Go", f"{ratio:.2f} times", ratio <= 3)],
+        f"Rounds: {options.rounds}, each on a new process that has no spare thread. Go serves the "
+        "connections of one poll newest first, so a probe that is in the same poll overtakes them.",
+        rows,
+        goals,
     )
 
 

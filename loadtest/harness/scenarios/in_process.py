@@ -73,7 +73,7 @@ def adaptive_rules(options: Options) -> Section:
 
     return Section(
         "Adaptive rules, 1 P",
-        "Each alone. The first two: 8 tasks compute with checkpoints, beside a probe that is due "
+        "Each alone. The first two: 8 tasks compute with checkpoints, beside 16 probes that are due "
         "every 5 ms. The last: 20,000 tasks end, under cgroup files that report 95% in use.",
         [
             *(

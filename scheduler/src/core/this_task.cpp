@@ -81,6 +81,14 @@ void set_name(TaskName name) noexcept {
   worker->runtime.tracer.task_runs(worker->number, worker->last_processor().index, name.c_str());
 }
 
+void begin_job(TaskName name) noexcept {
+  set_name(name);
+  const Worker* worker = Worker::current();
+  if (worker && worker->runtime.monitor.blocker() == name.c_str()) [[unlikely]]
+    return yield();
+  checkpoint();
+}
+
 void set_priority(Priority priority) noexcept {
   if (Task* task = current_task()) task->priority = priority;
 }

@@ -44,7 +44,9 @@ void Monitor::run() noexcept {
     const bool idle = runtime_.dispatcher.busy() == 0 && !runtime_.dispatcher.short_of_threads();
     idle_looks = idle && !trimming_ && !block_reporter_.has_suspect() ? idle_looks + 1 : 0;
     if (idle_looks >= idle_looks_before_parking) {
-      if (park()) idle_looks = 0;
+      if (!park()) continue;
+      idle_looks = 0;
+      signal_.wait(after(250us));  // Until the task that ended the idleness may have blocked.
       continue;
     }
     // A hurried look needs a second one. Hurrying again has to wait for a whole tick, or many
@@ -84,6 +86,7 @@ TimePoint Monitor::look(TimePoint now) noexcept {
   }
   runtime_.dispatcher.recheck();
   block_reporter_.follow_up(now);
+  if (blocker() && now - last_blocked_ > 100ms) blocker_ = nullptr;
   last_look_ = now;
 
   const Duration slice = slice_limits(time_slice(), computing_backlog_).slice;

@@ -32,6 +32,8 @@ class Monitor {
     if (may_hurry_.load() && may_hurry_.exchange(false)) signal_.raise();
   }
 
+  /// The name of the task that lost its processor by blocking a moment ago, if one did.
+  [[nodiscard]] const char* blocker() const noexcept { return blocker_.load(); }
   [[nodiscard]] bool io_first() const noexcept { return io_first_.load(); }
   [[nodiscard]] bool memory_pressure() const noexcept { return memory_pressure_.load(); }
   [[nodiscard]] Duration low_priority_patience() const noexcept {
@@ -44,6 +46,7 @@ class Monitor {
   struct Watch {
     ProcessorState::Ticket ticket = 0;
     TimePoint ticket_seen{};
+    std::uint64_t picks = 0;
     std::uint64_t slice = 0;
     TimePoint slice_started{};
     std::optional<Duration> cpu_when_asked;
@@ -85,6 +88,7 @@ class Monitor {
   alignas(64) std::atomic<bool> io_first_{false};
   std::atomic<bool> memory_pressure_{false};
   std::atomic<unsigned> slice_factor_{1};
+  std::atomic<const char*> blocker_{nullptr};
 
   // Written by the monitor's thread, on a line that workers do not read.
   alignas(64) std::atomic<double> runnable_task_seconds_{0};

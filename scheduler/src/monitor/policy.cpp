@@ -7,6 +7,8 @@ namespace weft::detail {
 using namespace std::chrono_literals;
 using Mode = ProcessorState::Mode;
 
+constexpr Duration wariness = 2s;
+
 Verdict judge(const Sighting& sighting, const SliceLimits& limits) noexcept {
   const bool slice_over = sighting.slice_age >= limits.slice;
   if (sighting.mode != Mode::claimed && (sighting.thread_to_spare || slice_over)) {
@@ -37,13 +39,16 @@ unsigned cpus_for_overrunners(unsigned affinity, std::optional<double> quota) no
   return quota && *quota < affinity ? std::max(static_cast<unsigned>(*quota / 2), 1U) : 0;
 }
 
-bool wary(Duration since_blocked) noexcept { return since_blocked < 2s; }
+bool may_be_blocked(Duration stuck_for, std::uint64_t picks_since_last_look,
+                    Duration since_blocked) noexcept {
+  return stuck_for > 0s || picks_since_last_look < 128 || since_blocked < wariness;
+}
 
 // Take-backs happen one after another, so a burst of blocking handlers needs very short ticks. But
 // each tick costs a switch of threads, so they are rare while nothing blocks.
 Duration tick_length(Duration since_blocked, Duration slice) noexcept {
   if (since_blocked < 5ms) return fast_tick;
-  return std::min<Duration>(wary(since_blocked) ? 1ms : 4ms, slice / 2);
+  return std::min<Duration>(since_blocked < wariness ? 1ms : 4ms, slice / 2);
 }
 
 }  // namespace weft::detail

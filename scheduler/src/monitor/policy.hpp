@@ -1,6 +1,7 @@
 // The monitor's decisions, as plain functions of what it has seen.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 #include "core/processor_state.hpp"
@@ -40,8 +41,10 @@ SliceLimits slice_limits(Duration time_slice, bool backlog) noexcept;
 /// free, they would use up a cgroup's quota in a moment and have the whole process throttled.
 unsigned cpus_for_overrunners(unsigned affinity, std::optional<double> quota) noexcept;
 
-/// Whether a thread has blocked recently enough to read /proc at the first look at a processor.
-bool wary(Duration since_blocked) noexcept;
+/// Whether to read from /proc if a processor's thread is asleep. That is dear enough to skip while
+/// the processor gets through many tasks and nothing has blocked lately.
+bool may_be_blocked(Duration stuck_for, std::uint64_t picks_since_last_look,
+                    Duration since_blocked) noexcept;
 
 /// The time between looks. `since_blocked` is since the last take-back from a blocked thread.
 Duration tick_length(Duration since_blocked, Duration slice) noexcept;

@@ -21,6 +21,8 @@ TimePoint Monitor::look_at(Processor& processor, const SliceLimits& limits,
     watch.slice_started = std::max(last_look_, now - limits.slice / 2);
     watch.cpu_when_asked.reset();
   }
+  const std::uint64_t picks = processor.picks.read();
+  const std::uint64_t picks_before = std::exchange(watch.picks, picks);
   if (!holder) return never;
   const pid_t thread = holder->thread_id;
 
@@ -28,7 +30,7 @@ TimePoint Monitor::look_at(Processor& processor, const SliceLimits& limits,
                     .stuck_for = now - watch.ticket_seen,
                     .slice_age = now - watch.slice_started};
   if (sighting.mode != ProcessorState::Mode::claimed &&
-      (sighting.stuck_for > Duration::zero() || wary(now - last_blocked_))) {
+      may_be_blocked(sighting.stuck_for, picks - picks_before, now - last_blocked_)) {
     sighting.thread = thread_state(thread);
     sighting.thread_to_spare = runtime_.options().handoff == Handoff::eager ||
                                runtime_.dispatcher.has_idle_worker() ||
@@ -69,7 +71,10 @@ void Monitor::take(Processor& processor, Worker& holder, Verdict verdict, TimePo
   } else {
     ++runtime_.handoffs.declared;
   }
-  if (verdict != Verdict::take_computing) last_blocked_ = now;
+  if (verdict != Verdict::take_computing) {
+    last_blocked_ = now;
+    blocker_ = holder.task_name();
+  }
   runtime_.tracer.handoff(holder.number, processor.index, reason);
   holder.start_standby();
   processor.wants_housekeeping = true;

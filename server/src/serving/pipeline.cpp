@@ -93,17 +93,14 @@ int Pipeline::answer(http::Exchange& exchange, const Destination& destination) {
 
 void Pipeline::run_handler(http::Exchange& exchange, const Destination& destination) const {
   const Route::Options& options = destination.options;
-  this_task::set_name(destination.task_name);
+  this_task::set_priority(options.priority);
+  this_task::begin_job(destination.task_name);
   exchange.on_disconnect(disconnect_policy(options, exchange.head.method));
   this_task::throw_if_cancelled();  // A handler that could not finish had better not start.
   exchange.limit_body(options.max_body_size.value_or(max_body_size_));
 
   std::optional<Deadline> deadline;
   if (options.timeout) deadline.emplace(*options.timeout);
-  if (options.priority != Priority::normal) {
-    this_task::set_priority(options.priority);
-    checkpoint();
-  }
   Next(destination.middleware, *destination.handler, exchange.request, exchange.response)();
 }
 

@@ -88,7 +88,6 @@ Session::Head Session::read_head(bool first, TimePoint started) {
 
 void Session::run_handler() {
   if (!writer_.held().empty()) standby_.emplace([this] { flush_quietly(); });
-  checkpoint();
   service_->serve(*this);
   standby_.reset();
   if (holds_user_values()) flush_quietly();

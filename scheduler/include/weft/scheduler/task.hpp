@@ -71,6 +71,9 @@ namespace this_task {
 bool exists() noexcept;
 
 void set_name(TaskName name) noexcept;
+/// `set_name` and a `checkpoint`, for a task that turns to a new job. It also yields if a job of
+/// this name has just blocked its thread: a hand-off takes long, so quick jobs had better go first.
+void begin_job(TaskName name) noexcept;
 void set_priority(Priority priority) noexcept;
 Priority priority() noexcept;
 
