@@ -6,6 +6,8 @@
  *
  * As in wake_up.pml, a write may be seen late unless a fence follows, and each NO_… macro removes
  * one step and must break the model.
+ *
+ * It leaves out why the monitor takes a processor, and the wait for a job that has started.
  */
 #define WORKERS 2
 #define IN_USER_CODE 1
@@ -18,6 +20,7 @@ bool offered = true;  /* The processor waits for `holder` to pick it up. */
 bool standby[WORKERS];
 bool unseen_standby[WORKERS];
 byte started[WORKERS];
+bool withdrawn[WORKERS];
 bool blocked_with_standby[WORKERS];
 
 inline claim(ticket, won) {
@@ -82,7 +85,11 @@ end:
         fi;
 #endif
         publish_standby(me);
-        blocked_with_standby[me] = true;
+        if
+        :: blocked_with_standby[me] = true
+        :: atomic { withdrawn[me] = standby[me]; standby[me] = false };  /* Or it ends at once. */
+           assert(withdrawn[me] + started[me] == 1)
+        fi;
         break
      fi
   od
@@ -111,7 +118,7 @@ init {
   byte w;
   timeout;
   for (w : 0 .. WORKERS - 1) {
-    assert(started[w] <= 1);
+    assert(started[w] + withdrawn[w] <= 1);
     assert(!blocked_with_standby[w] || started[w] == 1 || (holder == w && !offered))
   }
 }

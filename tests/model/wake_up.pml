@@ -4,6 +4,8 @@
  *
  * Memory is weaker than sequential: a thread's write may reach the others later than its next
  * read, unless a fence lies between. Each NO_… macro removes one step, and must break the model.
+ *
+ * All queues are one counter here. Timers, sockets, the thread cap and resizing are left out.
  */
 #define WORKERS 3
 #define TASKS 3
@@ -41,27 +43,38 @@ end:
   od
 }
 
-/* Dispatcher::wake_for_work and wake_spinner. Each read is a step of its own. */
+/* These follow the Dispatcher's methods of the same names. Each read is a step of its own. */
+inline wake_spinner() {
+  if
+  :: atomic { spinning == 0 -> spinning = 1 };
+     atomic {  /* Under the dispatcher's lock. */
+       if
+       :: idle > 0 -> idle--; wake_ups++
+       :: else -> spinning--
+       fi
+     }
+  :: else
+  fi
+}
+
 inline wake_for_work() {
   if
-  :: idle > 0 ->
-     if
-     :: atomic { spinning == 0 -> spinning = 1 };
-        atomic {  /* Under the dispatcher's lock. */
-          if
-          :: idle > 0 -> idle--; wake_ups++
-          :: else -> spinning--
-          fi
-        }
-     :: else
-     fi
+  :: idle > 0 -> wake_spinner()
   :: else
   fi
 }
 
 inline recheck() {
   if
-  :: queued > 0 -> wake_for_work()
+  :: idle > 0 ->
+     if
+     :: spinning == 0 ->
+        if
+        :: queued > 0 -> wake_spinner()
+        :: else
+        fi
+     :: else
+     fi
   :: else
   fi
 }

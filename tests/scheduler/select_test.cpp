@@ -174,5 +174,35 @@ TEST_P(MoreLocks, ConditionVariableWakesTasksAndThreadsAndRelocksBeforeItThrows)
   });
 }
 
+TEST_P(Timers, LoopOnATickerThatIsAlwaysDueCanBeCancelled) {
+  in_task([] {
+    auto looper = spawn([] {
+      for (Ticker ticker(1ns);;) ticker.wait();
+    });
+    looper.cancel();
+    EXPECT_THROW(looper.join(), Cancelled);
+  });
+}
+
+TEST_P(MoreLocks, ChannelMayBeDestroyedOnceClosedEvenIfAWaiterWasJustCancelled) {
+  in_task([] {
+    auto channel = std::make_unique<Channel<int>>();
+    auto receiver = spawn([waited_on = channel.get()] { waited_on->receive(); });
+    await_waiting_tasks(1);
+    receiver.cancel();
+    channel->close();
+    channel.reset();
+    EXPECT_THROW(receiver.join(), Cancelled);
+  });
+}
+
+TEST(Handle, ThatOutlivesItsSchedulerStillLogsItsFailure) {
+  std::string logged;
+  run({.log = [&](Severity, std::string_view message) { logged = message; }}, [] {
+    return spawn([] { throw std::runtime_error("unheard"); });
+  }).cancel();
+  EXPECT_TRUE(logged.ends_with("unheard")) << logged;
+}
+
 }  // namespace
 }  // namespace weft::testing

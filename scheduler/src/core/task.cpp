@@ -90,6 +90,9 @@ void NewTask::start() noexcept {
   task.runtime->make_runnable(task);
 }
 
-void NewTask::discard() noexcept { task_->runtime->tasks.destroy(*task_); }
+void NewTask::discard() noexcept {
+  destroy_locals(task_->locals);
+  task_->runtime->tasks.destroy(*task_);
+}
 
 }  // namespace weft::detail

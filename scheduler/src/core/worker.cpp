@@ -263,6 +263,8 @@ void Worker::give_up_processor() noexcept {
 
 void Worker::begin_blocking() noexcept {
   if (blocking_depth_++ > 0) return;
+  means_to_block = true;
+  forgive_overrun();  // A thread or process that it starts would inherit its confinement.
   start_standby();
   if (!processor_) return;
   if (runtime.worth_a_thread_now(*processor_)) {
@@ -274,7 +276,9 @@ void Worker::begin_blocking() noexcept {
 }
 
 void Worker::end_blocking() noexcept {
-  if (--blocking_depth_ == 0 && claim()) release();
+  if (--blocking_depth_ > 0) return;
+  means_to_block = false;
+  if (claim()) release();
 }
 
 void Worker::start_standby() noexcept {

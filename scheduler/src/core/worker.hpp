@@ -68,9 +68,10 @@ class alignas(64) Worker : public ListNode<Worker> {
   Worker* older = nullptr;  // Fixed once the worker is listed.
   std::atomic<pid_t> thread_id{0};
   std::atomic<Standby*> standby{nullptr};
-  std::atomic<bool> overran{false};   // The monitor took its processor because it was computing.
-  TaskCache task_cache;               // For its own thread.
-  Dispatcher::Assignment assignment;  // Under the dispatcher's lock.
+  std::atomic<bool> overran{false};  // The monitor took its processor because it was computing.
+  std::atomic<bool> means_to_block{false};  // In `blocking`, or in a pinned task's wait.
+  TaskCache task_cache;                     // For its own thread.
+  Dispatcher::Assignment assignment;        // Under the dispatcher's lock.
   Signal assigned;
 
  private:

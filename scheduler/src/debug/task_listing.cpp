@@ -28,7 +28,8 @@ bool unwind_parked(Task& task, std::vector<void*>& stack) {
   return true;
 }
 
-void describe_on_thread(const Worker& worker, const Task& task, TaskInfo& info) {
+void describe_on_thread(const Worker& worker, const Task& task, TimePoint stop_sampling,
+                        TaskInfo& info) {
   const detail::Runtime& runtime = worker.runtime;
   const bool has_processor = std::ranges::any_of(runtime.processors(), [&](const auto* processor) {
     return !processor->idle && processor->holder == &worker;
@@ -38,7 +39,10 @@ void describe_on_thread(const Worker& worker, const Task& task, TaskInfo& info) 
   }
   const pid_t thread = worker.thread_id;
   if (detail::thread_state(thread) == detail::ThreadState::runnable) {
-    info.stack = detail::sample_running_stack(thread);
+    // The signal would cut a system call short, so it is only for a task that is seen to compute.
+    if (worker.overran && !worker.means_to_block && Clock::now() < stop_sampling) {
+      info.stack = detail::sample_running_stack(thread);
+    }
   } else {
     info.stack = detail::search_sleeping_stack(thread, runtime.options().stack_size,
                                                reinterpret_cast<void*>(Worker::run_tasks));
@@ -54,6 +58,7 @@ std::vector<TaskInfo> Scheduler::tasks() const {
   for (const Worker* worker : runtime_->dispatcher.workers()) on_thread[worker->task()] = worker;
 
   std::vector<TaskInfo> listing;
+  const TimePoint stop_sampling = after(std::chrono::milliseconds(500));
   std::size_t stacks_left = 100'000;
   runtime_->tasks.for_each([&](Task& task) {
     const char* name = task.name;
@@ -64,7 +69,7 @@ std::vector<TaskInfo> Scheduler::tasks() const {
       --stacks_left;
       info.state = TaskInfo::State::waiting;
     } else if (const auto found = on_thread.find(&task); found != on_thread.end()) {
-      describe_on_thread(*found->second, task, info);
+      describe_on_thread(*found->second, task, stop_sampling, info);
     }
     if (info.state == TaskInfo::State::waiting) info.wait_reason = task.wait_reason;
   });

@@ -47,11 +47,12 @@ std::optional<Standstill> find_standstill(Runtime& runtime) noexcept {
 
 }  // namespace
 
-bool check_for_deadlock(Runtime& runtime) noexcept {
+bool check_for_deadlock(Runtime& runtime, const std::atomic<bool>& still_idle) noexcept {
   const std::optional<Standstill> before = find_standstill(runtime);
-  if (!before) return false;
+  if (!before) return runtime.awaiting_threads > 0 && !runtime.dispatcher.threads_if_all_idle();
   // Any other thread may yet use a channel or a lock.
-  if (program_thread_count() != before->own_threads || find_standstill(runtime) != before)
+  if (program_thread_count() != before->own_threads || find_standstill(runtime) != before ||
+      !still_idle)
     return true;
   die_of_deadlock(runtime);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 namespace weft::detail {
 
 class Runtime;
@@ -8,6 +10,6 @@ class Runtime;
 /// no socket and no thread but those that wait for the scheduler. For the monitor's thread.
 ///
 /// True if only another thread stands in the way, so that it is worth asking again later.
-bool check_for_deadlock(Runtime& runtime) noexcept;
+bool check_for_deadlock(Runtime& runtime, const std::atomic<bool>& still_idle) noexcept;
 
 }  // namespace weft::detail

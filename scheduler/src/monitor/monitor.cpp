@@ -64,7 +64,7 @@ void Monitor::run() noexcept {
 bool Monitor::park() noexcept {
   adopt({.memory_pressure = memory_pressure()});
   parked_ = true;
-  const bool has_chores = check_for_deadlock(runtime_) || memory_pressure() ||
+  const bool has_chores = check_for_deadlock(runtime_, parked_) || memory_pressure() ||
                           runtime_.follows_machine() || runtime_.out_of_stacks() ||
                           runtime_.stacks.blocks().holds_idle_memory() ||
                           runtime_.tasks.blocks().holds_idle_memory();
@@ -80,7 +80,11 @@ TimePoint Monitor::look(TimePoint now) noexcept {
   sample(now);
   const SliceLimits limits = slice_limits(time_slice(), computing_backlog_);
   TimePoint next_look = never;
+  // A quick pick looks at neither queue.
+  const bool some_are_passed_over =
+      !runtime_.spent_queue().empty() || !runtime_.queue(Priority::low).empty();
   for (Processor* processor : runtime_.processors()) {
+    if (some_are_passed_over) processor->wants_housekeeping = true;
     if (!processor->idle) next_look = std::min(next_look, look_at(*processor, limits, now));
     stand_in_for(*processor, now);
   }

@@ -22,6 +22,7 @@ bool PollSlot::notify(std::uint32_t events, TimePoint now, Wakeups& wakeups,
     if (handler_task && cancel_on_reset) handler_task->cancel();
     events |= EPOLLIN | EPOLLOUT;
   }
+  if (waiter_for_any) wakeups.claim(*std::exchange(waiter_for_any, nullptr));
   if (events & EPOLLOUT) pass_edge(side(PolledFile::Direction::write), wakeups);
   if (!(events & (EPOLLIN | EPOLLRDHUP))) return true;
 

@@ -38,10 +38,12 @@ struct alignas(64) PollSlot {
 
   SpinLock lock;  // Guards the rest.
   bool peer_closed = false;
+  bool signalled = false;
   std::atomic<bool> reset{false};  // These two may be read without the lock.
   std::atomic<bool> cancel_on_reset{false};
   std::uint16_t generation = 0;
   std::array<Side, 2> sides;
+  Wait* waiter_for_any = nullptr;
   ReadinessHandler* handler = nullptr;  // Set while the file waits without a task.
   Task* handler_task = nullptr;         // Set while that handler's task has the file.
   int descriptor = -1;

@@ -65,6 +65,42 @@ bool PolledFile::wait(Direction direction, TimePoint timeout) {
   return false;
 }
 
+PolledFile::Events PolledFile::wait_any(Events wanted, TimePoint timeout) {
+  detail::PollSlot& slot = *slot_;
+  for (bool timed_out = false;;) {
+    std::unique_lock lock(slot.lock);
+    const Events found{.input = wanted.input && slot.take_edge(Direction::read),
+                       .room = wanted.room && slot.take_edge(Direction::write),
+                       .reset = wanted.reset && slot.reset,
+                       .signal = std::exchange(slot.signalled, false)};
+    if (found.input || found.room || found.reset || found.signal || timed_out) return found;
+    detail::Wait wait("socket", detail::Cancellable::yes);
+    slot.waiter_for_any = &wait;
+    lock.unlock();
+    const detail::Outcome outcome = wait.suspend(timeout);
+    if (outcome == detail::Outcome::woken) continue;
+    lock.lock();
+    slot.waiter_for_any = nullptr;
+    lock.unlock();
+    detail::throw_if_interrupted(outcome);
+    timed_out = true;
+  }
+}
+
+void PolledFile::signal() noexcept {
+  detail::Wakeups wakeups;
+  const std::scoped_lock lock(slot_->lock);
+  slot_->signalled = true;
+  if (detail::Wait* waiter = std::exchange(slot_->waiter_for_any, nullptr)) wakeups.claim(*waiter);
+}
+
+bool PolledFile::has_input_edge() const noexcept {
+  const std::scoped_lock lock(slot_->lock);
+  return slot_->side(Direction::read).ready || slot_->peer_closed;
+}
+
+bool PolledFile::is_watched() const noexcept { return !runtime_->stopping(); }
+
 bool PolledFile::hand_over(ReadinessHandler& handler) noexcept {
   detail::PollSlot& slot = *slot_;  // The handler may destroy this object once the lock is dropped.
   const std::scoped_lock lock(slot.lock);

@@ -70,7 +70,7 @@ void Poller::remove(PollSlot& slot) noexcept {
   {
     const std::scoped_lock lock(slot.lock);
     ++slot.generation;
-    slot.peer_closed = false;
+    slot.peer_closed = slot.signalled = false;
     slot.reset = slot.cancel_on_reset = false;
     slot.sides = {};
     slot.handler = nullptr;

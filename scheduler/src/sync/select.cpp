@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "weft/scheduler/cancellation.hpp"
 #include "weft/scheduler/detail/select_case.hpp"
 #include "weft/scheduler/task.hpp"
 
@@ -50,7 +51,7 @@ SelectCase* leave_queues(Cases cases) noexcept {
       continue;
     }
     const std::scoped_lock lock(*one->lock);
-    if (one->queue->contains(one->waiter)) one->queue->remove(one->waiter);
+    one->queue->leave(one->waiter);
   }
   return completed;
 }
@@ -64,6 +65,7 @@ SelectCase& wait_for_one(Cases cases, const char* reason) {
   std::ranges::sort(timeouts, std::less(), &SelectCase::due);
   CaseLocks locks(queued);
   checkpoint();
+  this_task::throw_if_cancelled();  // Or a loop on a ticker that is always due would never end.
   for (;;) {
     Wakeups wakeups;
     std::unique_lock lock(locks);

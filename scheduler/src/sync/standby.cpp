@@ -2,6 +2,7 @@
 
 #include "core/runtime.hpp"
 #include "core/worker.hpp"
+#include "weft/scheduler/cancellation.hpp"
 
 namespace weft {
 
@@ -35,7 +36,11 @@ void Standby::start() noexcept {
   }
   task->stack = stack;
   task->body.assign([this] {
-    job_();
+    try {
+      job_();
+    } catch (const Cancelled&) {
+      // The scheduler is stopping, and the owner still has to be let go.
+    }
     finish();
   });
   runtime.make_runnable(*task);

@@ -78,6 +78,7 @@ void TaskGroup::child_ended(Task& child, std::exception_ptr&& error) noexcept {
   children_.remove(child);
   if (error && !error_ && !(cut_short && cancel_requested_)) {
     error_ = std::move(error);
+    if (!cut_short && !kept_for_error_) kept_for_error_ = runtime_->shared_from_this();
     cancel_children();
   }
   if (children_.empty()) joiners_.claim_all(wakeups);

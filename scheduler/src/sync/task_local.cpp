@@ -41,6 +41,15 @@ void add_local(std::uint64_t key, std::unique_ptr<LocalValue> value) noexcept {
   newest = value.release();
 }
 
+void NewTask::inherit_locals() {
+  for (const LocalValue* value = newest_local(); value; value = value->older) {
+    if (std::unique_ptr<LocalValue> copy = value->copy_for_child()) {
+      copy->older = task_->locals;
+      task_->locals = copy.release();
+    }
+  }
+}
+
 // A destructor may use other locals, and even make new ones.
 void destroy_locals(LocalValue*& newest) noexcept {
   while (newest) delete std::exchange(newest, newest->older);

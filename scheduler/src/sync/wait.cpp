@@ -67,12 +67,15 @@ Outcome Wait::suspend(TimePoint timeout) noexcept {
 
 void Wait::block_thread(TimePoint until, Outcome on_expiry) noexcept {
   const int saved_errno = errno;
-  if (task_) Worker::current()->give_up_processor();
+  Worker* worker = task_ ? Worker::current() : nullptr;
+  const bool meant_to_block = worker && worker->means_to_block.exchange(true);
+  if (worker) worker->give_up_processor();
   for (std::uint32_t state = 0; !((state = state_->load()) & wait_state::released);) {
     if (futex_wait(*state_, state, until)) continue;
     if (wait_state::claim(*state_, on_expiry)) break;
     until = never;  // Another source has claimed the wait, and is about to release it.
   }
+  if (worker) worker->means_to_block = meant_to_block;
   errno = saved_errno;
 }
 
@@ -106,10 +109,17 @@ Outcome WaitQueue::wait(Waiter& waiter, std::unique_lock<SpinLock>& lock, const 
   const Outcome outcome = wait.suspend(timeout);
   if (outcome != Outcome::woken) {
     const std::scoped_lock relocked(*lock.mutex());
-    if (contains(waiter)) remove(waiter);
+    leave(waiter);
   }
   waiter.wait = nullptr;
   return outcome;
+}
+
+void WaitQueue::await_leavers(SpinLock& lock) const noexcept {
+  for (;; yield()) {
+    const std::scoped_lock held(lock);
+    if (leavers_ == 0) return;
+  }
 }
 
 void throw_if_interrupted(Outcome outcome) {

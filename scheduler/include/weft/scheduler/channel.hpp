@@ -37,6 +37,10 @@ class Channel {
   explicit Channel(std::size_t capacity = 0) : buffer_(capacity) {}
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
+  ~Channel() {
+    senders_.await_leavers(lock_);
+    receivers_.await_leavers(lock_);
+  }
 
   /// Waits for room. Throws `ChannelClosed` or `Cancelled`, and the value was then not sent.
   void send(T value) {

@@ -14,6 +14,7 @@ class ConditionVariable {
   ConditionVariable() = default;
   ConditionVariable(const ConditionVariable&) = delete;
   ConditionVariable& operator=(const ConditionVariable&) = delete;
+  ~ConditionVariable() { waiters_.await_leavers(guard_); }
 
   void notify_one() noexcept {
     detail::Wakeups wakeups;

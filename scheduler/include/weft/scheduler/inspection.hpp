@@ -17,7 +17,8 @@ struct TaskInfo {
   State state = State::runnable;
   const char* wait_reason = "";  ///< While it is waiting.
   /// Code addresses, innermost first, at most 64. Empty for a task in a run queue, which may start
-  /// at any moment, and for waiting tasks after the first 100,000.
+  /// at any moment, for a running one that is within its time slice, and for waiting tasks after
+  /// the first 100,000.
   std::vector<void*> stack;
   /// The stack of a thread that sleeps in the kernel is searched for return addresses, since the
   /// signal that unwinding needs would cut its system call short. Some may be left over from

@@ -50,6 +50,20 @@ class PolledFile {
   /// False if `timeout` comes first. Throws `Cancelled`.
   bool wait(Direction direction, TimePoint timeout = never);
 
+  struct Events {
+    bool input = false, room = false, reset = false, signal = false;
+  };
+  /// For one task that both reads and writes: waits for one of `wanted`, or for `signal`. It
+  /// returns none of them after `timeout`, and throws `Cancelled`.
+  Events wait_any(Events wanted, TimePoint timeout);
+  /// Ends that wait, or else the next. Any thread may call it.
+  void signal() noexcept;
+
+  /// Whether an edge of input has come that no wait has used.
+  [[nodiscard]] bool has_input_edge() const noexcept;
+  /// False once its scheduler is stopping, after which a wait may never end.
+  [[nodiscard]] bool is_watched() const noexcept;
+
   /// Waits for input with no task and no stack: the next edge starts a task on `handler`, possibly
   /// before this returns. False, with nothing arranged, if there has been an edge already.
   [[nodiscard]] bool hand_over(ReadinessHandler& handler) noexcept;

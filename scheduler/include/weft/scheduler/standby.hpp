@@ -11,8 +11,8 @@ class Worker;
 }
 
 /// Starts `job` in another task if the calling task waits, yields or loses its processor within
-/// the scope. Otherwise, or with no stack left, `job` never runs. A task has at most one at a time;
-/// `job` must not throw.
+/// the scope. It may also start needlessly, and never does while no stack is left. A task has at
+/// most one at a time; `job` may throw only `Cancelled`.
 class Standby {
  public:
   explicit Standby(std::function<void()> job) noexcept;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <exception>
+#include <memory>
 #include <utility>
 
 #include "weft/scheduler/detail/wait.hpp"
@@ -30,6 +31,7 @@ class TaskGroup : private detail::ListNode<TaskGroup> {
   template <class F>
   void go(const TaskOptions& options, F&& function) {
     detail::NewTask child(runtime_, options);
+    child.inherit_locals();
     child.body().assign(std::forward<F>(function));
     adopt(child.task());
     child.start();
@@ -74,6 +76,7 @@ class TaskGroup : private detail::ListNode<TaskGroup> {
   detail::List<detail::Task> children_;
   detail::WaitQueue joiners_;
   std::exception_ptr error_;
+  std::shared_ptr<detail::Runtime> kept_for_error_;  // A handle may outlive its scheduler.
 };
 
 }  // namespace weft

@@ -9,6 +9,8 @@ namespace detail {
 
 struct LocalValue {
   virtual ~LocalValue() = default;
+  /// Null unless children inherit it.
+  [[nodiscard]] virtual std::unique_ptr<LocalValue> copy_for_child() const = 0;
 
   std::uint64_t key = 0;
   LocalValue* older = nullptr;
@@ -20,9 +22,12 @@ void add_local(std::uint64_t key, std::unique_ptr<LocalValue> value) noexcept;
 
 }  // namespace detail
 
+enum class Inherit : bool { no, yes };
+
 /// One `T` for each task (and each plain thread), value-initialised at first use and destroyed
-/// when the task ends, newest first. Children do not inherit it.
-template <class T>
+/// when the task ends, newest first. With `Inherit::yes`, a child in a `TaskGroup` starts with a
+/// copy of the value of the task that started it; copying must not wait.
+template <class T, Inherit inherit = Inherit::no>
 class TaskLocal {
  public:
   TaskLocal() = default;
@@ -31,13 +36,17 @@ class TaskLocal {
 
   /// The reference stays valid across waits.
   [[nodiscard]] T& get() const {
-    if (detail::LocalValue* found = detail::find_local(key_)) {
-      return static_cast<Holder*>(found)->value;
-    }
+    if (T* found = find()) return *found;
     auto holder = std::make_unique<Holder>();
     T& value = holder->value;
     detail::add_local(key_, std::move(holder));
     return value;
+  }
+
+  /// Null before the first `get`.
+  [[nodiscard]] T* find() const noexcept {
+    detail::LocalValue* found = detail::find_local(key_);
+    return found ? &static_cast<Holder*>(found)->value : nullptr;
   }
 
   T& operator*() const { return get(); }
@@ -45,6 +54,11 @@ class TaskLocal {
 
  private:
   struct Holder : detail::LocalValue {
+    [[nodiscard]] std::unique_ptr<LocalValue> copy_for_child() const override {
+      if constexpr (inherit == Inherit::yes) return std::make_unique<Holder>(*this);
+      return nullptr;
+    }
+
     T value{};
   };
 

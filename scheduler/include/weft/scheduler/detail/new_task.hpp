@@ -55,6 +55,7 @@ class NewTask {
 
   [[nodiscard]] Task& task() const noexcept { return *task_; }
   [[nodiscard]] TaskBody& body() const noexcept;
+  void inherit_locals();
   void start() noexcept;
 
  private:

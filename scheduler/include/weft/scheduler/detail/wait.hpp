@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cstdint>
 #include <mutex>
+#include <utility>
 
 #include "weft/scheduler/detail/list.hpp"
 #include "weft/scheduler/detail/spin_lock.hpp"
@@ -74,6 +75,7 @@ void throw_if_interrupted(Outcome outcome);
 /// A waiter's place in a WaitQueue. It lives on the waiter's stack.
 struct Waiter : ListNode<Waiter> {
   Wait* wait = nullptr;
+  bool passed_over = false;  // A waker took it out, but its wait had ended already.
 };
 
 /// Those who wait for one thing, longest first. Its owner's lock guards it.
@@ -83,6 +85,8 @@ class WaitQueue : public List<Waiter> {
   Waiter* claim_first(Wakeups& wakeups) noexcept {
     while (Waiter* waiter = pop_front()) {
       if (wakeups.claim(*waiter->wait)) return waiter;
+      waiter->passed_over = true;
+      ++leavers_;
     }
     return nullptr;
   }
@@ -96,6 +100,19 @@ class WaitQueue : public List<Waiter> {
   /// `waiter` out of the queue. After a wake-up it does not touch the queue again.
   Outcome wait(Waiter& waiter, std::unique_lock<SpinLock>& lock, const char* reason,
                Cancellable cancellable, TimePoint timeout = never) noexcept;
+
+  /// For a waiter that this queue's owner did not wake.
+  void leave(Waiter& waiter) noexcept {
+    if (std::exchange(waiter.passed_over, false)) --leavers_;
+    if (contains(waiter)) remove(waiter);
+  }
+
+  /// For the owner's destructor. To the program every waiter is gone once all have been woken, yet
+  /// one that timed out just before that still needs `lock`.
+  void await_leavers(SpinLock& lock) const noexcept;
+
+ private:
+  unsigned leavers_ = 0;
 };
 
 }  // namespace weft::detail
