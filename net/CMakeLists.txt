@@ -1,24 +1,60 @@
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json url)
+find_package(OpenSSL 3 REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(weft_nghttp2 REQUIRED IMPORTED_TARGET GLOBAL libnghttp2)
+
+# By symbol, since distributions backport these limits without changing the version.
+include(CheckSymbolExists)
+block()
+  set(CMAKE_REQUIRED_LIBRARIES PkgConfig::weft_nghttp2)
+  check_symbol_exists(nghttp2_option_set_max_continuations nghttp2/nghttp2.h WEFT_NGHTTP2_LIMITS)
+endblock()
+if(NOT WEFT_NGHTTP2_LIMITS)
+  message(FATAL_ERROR "nghttp2 lacks its limits on floods of frames. Update it to 1.61, or to "
+                      "your distribution's latest fix, and configure in a new build folder.")
+endif()
 
 weft_library(net USES scheduler metrics SOURCES
+  src/http/breaker.cpp
   src/http/error.cpp
   src/http/exchange.cpp
   src/http/headers.cpp
+  src/http/http1/client_request.cpp
   src/http/http1/parser.cpp
   src/http/http1/reader.cpp
   src/http/http1/request_rules.cpp
   src/http/http1/session.cpp
   src/http/http1/session_exchange.cpp
   src/http/http1/writer.cpp
+  src/http/http2/client.cpp
+  src/http/http2/engine.cpp
+  src/http/http2/engine_callbacks.cpp
+  src/http/http2/server.cpp
+  src/http/http2/server_stream.cpp
+  src/http/http2/stream.cpp
+  src/http/linger.cpp
   src/http/request.cpp
   src/http/response.cpp
+  src/http/serve.cpp
   src/http/target.cpp
+  src/http/trace_context.cpp
   src/socket/socket.cpp
+  src/socket/tls_stream.cpp
   HEAVY_SOURCES
+  src/http/client/backend.cpp
+  src/http/client/call_state.cpp
+  src/http/client/client.cpp
+  src/http/client/origin.cpp
+  src/http/client/upstream.cpp
+  src/http/gzip.cpp
   src/http/json.cpp
   src/http/syntax.cpp
   src/socket/acceptor.cpp
   src/socket/endpoint.cpp
+  src/socket/resolve.cpp
   src/socket/tcp.cpp
+  src/socket/tls_context.cpp
   src/socket/use_task.cpp)
-target_link_libraries(weft_net PUBLIC Boost::json PRIVATE Boost::url weft_llhttp)
+target_link_libraries(weft_net PUBLIC Boost::json PRIVATE Boost::url OpenSSL::SSL ZLIB::ZLIB
+                      PkgConfig::weft_nghttp2 weft_llhttp)

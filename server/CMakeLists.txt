@@ -15,6 +15,7 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/routing/pattern.cpp
   src/routing/router.cpp
   src/routing/routes.cpp
+  src/serving/certificates.cpp
   src/serving/connection.cpp
   src/serving/http_metrics.cpp
   src/serving/listener.cpp

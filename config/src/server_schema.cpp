@@ -8,6 +8,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
+void declare_tls(Section& section, Settings::Tls& tls) {
+  section.add("certificate", tls.certificate,
+              "A PEM file with the certificate and its chain; turns TLS on");
+  section.add("key", tls.key, "A PEM file with its private key");
+  section.add("client_ca", tls.client_ca,
+              "A PEM file of CAs; each client then needs a certificate from one");
+}
+
 void declare_scheduler(Section& section, Settings::Scheduler& scheduler) {
   constexpr unsigned most_threads = 65'536;
   section.add("procs", scheduler.procs, "Tasks that run at once; auto follows the CPUs and quota")
@@ -39,6 +47,10 @@ void declare_limits(Section& section, Settings::Limits& limits) {
       .range(ByteSize{256}, mebibytes(16));
   section.add("max_body_size", limits.max_body_size, "A larger request body gets 413")
       .range(ByteSize{0}, gibibytes(1024));
+  section
+      .add("max_message_size", limits.max_message_size,
+           "A larger RPC message gets RESOURCE_EXHAUSTED")
+      .range(ByteSize{0}, gibibytes(1));
   section.add("header_timeout", limits.header_timeout, "Time allowed for a whole request head")
       .range(1ms, 24h);
   section.add("stall_timeout", limits.stall_timeout, "How long a body or reply may stand still")
@@ -86,6 +98,7 @@ void declare_server_settings(Section& root, Settings& settings, bool has_demo) {
   root.add("listen", settings.listen, "Where requests are served");
   root.section("admin").add("listen", settings.admin.listen,
                             "Where /metrics, /healthz and /readyz are served");
+  declare_tls(root.section("tls"), settings.tls);
   if (has_demo) root.add("demo", settings.demo, "Serve the demo routes");
   declare_scheduler(root.section("scheduler"), settings.scheduler);
   declare_limits(root.section("limits"), settings.limits);
@@ -101,6 +114,13 @@ void check_consistency(const Settings& settings, const Assignments& assignments)
   }
   if (scheduler.procs && *scheduler.procs > scheduler.max_threads) {
     throw conflict(assignments, "scheduler.procs", "must not exceed", "scheduler.max_threads");
+  }
+  const Settings::Tls& tls = settings.tls;
+  if (tls.certificate.empty() != tls.key.empty()) {
+    throw conflict(assignments, "tls.certificate", "must be set together with", "tls.key");
+  }
+  if (tls.certificate.empty() && !tls.client_ca.empty()) {
+    throw conflict(assignments, "tls.client_ca", "needs", "tls.certificate");
   }
   const Address& service = settings.listen;
   const Address& admin = settings.admin.listen;

@@ -10,6 +10,10 @@ TEST_F(CommandLine, CheckPrintsEveryDefault) {
   EXPECT_EQ(out_, R"(listen: 127.0.0.1:8080
 admin:
   listen: 127.0.0.1:8081
+tls:
+  certificate: ""
+  key: ""
+  client_ca: ""
 demo: false
 scheduler:
   procs: auto
@@ -27,6 +31,7 @@ limits:
   max_connections: auto
   max_header_size: 64KiB
   max_body_size: 16MiB
+  max_message_size: 4MiB
   header_timeout: 10s
   stall_timeout: 1m
   idle_timeout: 2m

@@ -27,6 +27,7 @@ class ByteBuffer {
 
   [[nodiscard]] std::string_view view() const noexcept { return {bytes_.get(), end_}; }
   [[nodiscard]] std::size_t size() const noexcept { return end_ - bytes_.get(); }
+  [[nodiscard]] std::size_t capacity() const noexcept { return limit_ - bytes_.get(); }
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }
   void clear() noexcept { end_ = bytes_.get(); }
 

@@ -24,11 +24,30 @@ void recycle_buffer(std::string& buffer) noexcept {
 
 }  // namespace
 
+void check_host(std::string_view host) {
+  static constexpr Alphabet allowed("-._~!$&'()*+,;=%:[]");
+  if (!allowed.spells(host)) throw malformed("the host has a character that no host has");
+}
+
+void RequestHead::check_target() {
+  if (method == "CONNECT")
+    throw Rejection(Rejection::Reason::unsupported, 501, "this server opens no tunnels");
+  target.parse();
+  check_host(target.authority());
+  if (target.path() == "*" && method != "OPTIONS")
+    throw malformed("only OPTIONS can have the target *");
+}
+
 Exchange::Exchange() : number_(first_number()) {}
 
 void Exchange::limit_body(std::uint64_t max_size) {
   max_body_size_ = max_size;
   if (head.content_length > max_size) reject_body();
+}
+
+void Exchange::expect_stream() noexcept {
+  max_body_size_ = UINT64_MAX;
+  may_pause_ = true;
 }
 
 void Exchange::reject_body() {
@@ -141,7 +160,7 @@ void Exchange::recycle() noexcept {
   params.clear();
   received_ = sent_ = 0;
   if (body_failure_) body_failure_ = nullptr;
-  head_sent_ = stopped_at_head_ = false;
+  may_pause_ = head_sent_ = stopped_at_head_ = false;
 
   recycle_buffer(request.body_);
   response.status_ = 200;

@@ -49,8 +49,12 @@ void Headers::add(std::string_view name, std::string_view value) {
     value = std::string_view(copy).substr(name.size());
     name = std::string_view(copy).substr(0, name.size());
   }
+  add_checked(name, http::trimmed(value));
+}
+
+void Headers::add_checked(std::string_view name, std::string_view value) {
   extend_name(name);
-  extend_value(http::trimmed(value));
+  extend_value(value);
   end_field();
 }
 

@@ -34,6 +34,7 @@ std::string_view Request::target() const noexcept { return exchange_.head.target
 std::string_view Request::path() const noexcept { return exchange_.head.target.path(); }
 std::string_view Request::protocol() const noexcept { return exchange_.head.protocol; }
 const net::Endpoint& Request::peer() const noexcept { return exchange_.peer; }
+const net::TlsInfo* Request::tls() const noexcept { return exchange_.tls; }
 std::string_view Request::route() const noexcept { return exchange_.route; }
 const Headers& Request::headers() const noexcept { return exchange_.head.headers; }
 const Headers& Request::trailers() const noexcept { return exchange_.trailers; }

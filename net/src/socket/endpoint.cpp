@@ -26,6 +26,10 @@ std::string Endpoint::ip() const {
   return make_address_v4(boost::asio::ip::v4_mapped, address.to_v6()).to_string();
 }
 
+bool Endpoint::operator==(const Endpoint& other) const noexcept {
+  return to_asio(*this) == to_asio(other);
+}
+
 bool Endpoint::is_localhost() const {
   const std::string text = ip();
   return text == "127.0.0.1" || text == "::1";

@@ -9,6 +9,7 @@
 #include <array>
 
 #include "socket/system_calls.hpp"
+#include "socket/tls_stream.hpp"
 #include "weft/scheduler/cancellation.hpp"
 #include "weft/scheduler/task.hpp"
 
@@ -25,13 +26,39 @@ Endpoint endpoint_from(int (*get)(int, sockaddr*, socklen_t*), int descriptor) {
   return {address, size};
 }
 
-int unacknowledged_bytes(int descriptor) noexcept {
-  int bytes = 0;
-  ioctl(descriptor, SIOCOUTQ, &bytes);
-  return bytes;
+}  // namespace
+
+Socket::Socket(int descriptor, PolledFile::Placement placement) : file_(descriptor, placement) {}
+Socket::Socket(Socket&& other) noexcept = default;
+Socket& Socket::operator=(Socket&& other) noexcept = default;
+Socket::~Socket() { close(); }
+
+void Socket::close() noexcept {
+  if (tls_ && !resets_) tls_->say_goodbye();
+  tls_.reset();
+  file_.close();
 }
 
-}  // namespace
+void Socket::accept_tls(const TlsContext& context) {
+  tls_ = std::make_unique<TlsStream>(context, descriptor(), nullptr);
+  shake_hands();
+}
+
+void Socket::connect_tls(const TlsContext& context, const std::string& server_name) {
+  tls_ = std::make_unique<TlsStream>(context, descriptor(), &server_name);
+  shake_hands();
+}
+
+void Socket::shake_hands() {
+  for (bool done = false; !done;) {
+    done = tls_->try_handshake();
+    while (!try_flush()) file_.wait(Direction::write);
+    if (!done) file_.wait(Direction::read);
+  }
+  drained_ = false;
+}
+
+const TlsInfo* Socket::tls() const noexcept { return tls_ ? &tls_->info() : nullptr; }
 
 Socket Socket::connect(const Endpoint& server) {
   this_task::throw_if_cancelled();
@@ -56,13 +83,14 @@ Socket Socket::connect(const Endpoint& server) {
 
 std::optional<std::size_t> Socket::try_read(std::span<char> buffer) {
   const ssize_t result =
-      attempt([&] { return recv(descriptor(), buffer.data(), buffer.size(), 0); });
+      tls_ ? tls_->read(buffer, drained_)
+           : attempt([&] { return recv(descriptor(), buffer.data(), buffer.size(), 0); });
   if (result < 0 && result != -EAGAIN) {
     drained_ = false;
     throw_system_error("read", static_cast<int>(-result));
   }
   // A short read saves the call that would fail. An end of input behind it keeps the file ready.
-  drained_ = result != 0 && result < std::ssize(buffer);
+  if (!tls_) drained_ = result != 0 && result < std::ssize(buffer);
   if (result < 0) return std::nullopt;
   return result;
 }
@@ -81,7 +109,9 @@ std::optional<std::size_t> Socket::read(std::span<char> buffer, TimePoint timeou
 
 std::size_t Socket::try_write(std::span<const std::string_view> pieces) {
   ssize_t result = 0;
-  if (pieces.size() == 1) {
+  if (tls_) {
+    result = tls_->write(pieces);
+  } else if (pieces.size() == 1) {
     result = attempt(
         [&] { return send(descriptor(), pieces[0].data(), pieces[0].size(), MSG_NOSIGNAL); });
   } else {
@@ -103,28 +133,55 @@ void Socket::write(std::span<std::string_view> pieces, Duration stall_timeout) {
       written -= pieces.front().size();
       pieces = pieces.subspan(1);
     }
-    if (pieces.empty()) return;
+    if (pieces.empty()) break;
     pieces.front().remove_prefix(written);
     written = try_write(pieces);
     if (written == 0) await_room(stall_timeout);
   }
+  while (!try_flush()) await_room(stall_timeout);
+}
+
+bool Socket::try_flush() {
+  const ssize_t result = tls_ ? tls_->flush() : 0;
+  if (result < 0 && result != -EAGAIN) throw_system_error("write", static_cast<int>(-result));
+  return result == 0;
+}
+
+int Socket::unacknowledged_bytes() const noexcept {
+  int bytes = 0;
+  ioctl(descriptor(), SIOCOUTQ, &bytes);
+  return bytes;
+}
+
+void Socket::probe_when_silent() noexcept {
+  const auto set = [this](int level, int option, int value) {
+    setsockopt(descriptor(), level, option, &value, sizeof(value));
+  };
+  set(SOL_SOCKET, SO_KEEPALIVE, 1);
+  set(IPPROTO_TCP, TCP_KEEPIDLE, 30);
+  set(IPPROTO_TCP, TCP_KEEPINTVL, 10);
+  set(IPPROTO_TCP, TCP_USER_TIMEOUT, 60'000);
 }
 
 // The kernel reports room only once a third of its buffer is free, which may be megabytes. A slow
 // reader's progress shows in the queue's length long before that.
 void Socket::await_room(Duration stall_timeout) {
   constexpr int looks = 4;
-  int queued = unacknowledged_bytes(descriptor());
+  int queued = unacknowledged_bytes();
   for (int stalls = 0; !file_.wait(Direction::write, after(stall_timeout / looks));) {
-    const int before = std::exchange(queued, unacknowledged_bytes(descriptor()));
+    const int before = std::exchange(queued, unacknowledged_bytes());
     stalls = queued < before ? 0 : stalls + 1;
     if (stalls == looks) throw_system_error("write", ETIMEDOUT);
   }
 }
 
-void Socket::shutdown_write() noexcept { shutdown(descriptor(), SHUT_WR); }
+void Socket::shutdown_write() noexcept {
+  if (tls_ && !resets_) tls_->say_goodbye();
+  if (!resets_) shutdown(descriptor(), SHUT_WR);
+}
 
 void Socket::reset_on_close() noexcept {
+  resets_ = true;
   const linger none{.l_onoff = 1, .l_linger = 0};
   setsockopt(descriptor(), SOL_SOCKET, SO_LINGER, &none, sizeof(none));
 }

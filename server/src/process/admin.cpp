@@ -1,6 +1,7 @@
 #include "process/admin.hpp"
 
 #include "describe.hpp"
+#include "weft/client.hpp"
 #include "weft/metrics/standard.hpp"
 
 namespace weft::server {
@@ -24,6 +25,7 @@ void Admin::metrics(Response& response) const {
   const Listener* listener = listener_;
   scrape.gauge({"weft_http_connections", "Open connections."},
                listener ? static_cast<double>(listener->connections()) : 0);
+  client_metrics().collect(scrape);
   plan_.metrics.collect(scrape);
   response.header("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
   response.body() = scrape.text();

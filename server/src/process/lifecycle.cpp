@@ -34,10 +34,10 @@ Lifecycle::Lifecycle(Plan& plan, const config::Invocation& invocation,
   admin_.emplace(plan_, main_, phase_, measured_listener_);
   add_debug_routes(admin_->routes(), main_, [yaml = invocation.effective_yaml] { return yaml; });
   admin_pipeline_.emplace(admin_->routes(), unexported_, usual);
-  admin_listener_.emplace(std::move(admin_acceptor_), *admin_pipeline_,
-                          Listener::Limits{.max_connections = 256,
-                                           .header_timeout = usual.header_timeout,
-                                           .idle_timeout = usual.idle_timeout});
+  admin_listener_.emplace(std::move(admin_acceptor_), *admin_pipeline_, 256);
+  if (const auto& tls = settings_.tls; !tls.certificate.empty()) {
+    certificates_.emplace(net::TlsFiles{tls.certificate, tls.key, tls.client_ca});
+  }
 }
 
 int Lifecycle::run() {
@@ -71,6 +71,13 @@ int Lifecycle::run() {
 void Lifecycle::conduct(Crews& crews) {
   auto& [administering, listening, background] = crews;
   administering.go("admin listener", [this] { admin_listener_->run(); });
+  if (certificates_) {
+    administering.go("file watcher", [this] {
+      attempt("watching files", [this] {
+        for (;; sleep_for(250ms)) blocking([this] { certificates_->follow_files(); });
+      });
+    });
+  }
   logger().info("admin port on ", admin_address_.to_string());
 
   // One task for both, so that a server without load needs only one thread.
@@ -94,14 +101,17 @@ void Lifecycle::conduct(Crews& crews) {
 
   phase_ = Phase::stopping;
   logger().info(started ? "stopping" : "stopping before start-up has ended");
-  if (started) {
-    wait_until([] { return false; }, after(settings_.shutdown.delay));
-    const TimePoint deadline = after(settings_.shutdown.timeout);
+  if (started) wait_until([] { return false; }, after(settings_.shutdown.delay));
+  const TimePoint deadline = after(settings_.shutdown.timeout);
+  if (!started) {
+    listening.cancel();  // Start-up may reach its end all the same.
+    wait_until([&] { return listening.ended() || measured_listener_; }, deadline);
+  }
+  if (measured_listener_) {
     drain(listening, deadline);
     finish_work(background, deadline);
   } else {
-    listening.cancel();
-    ends_soon(listening, after(settings_.shutdown.timeout));
+    ends_soon(listening, {});
   }
 
   administering.cancel();
@@ -114,10 +124,8 @@ void Lifecycle::start_up() {
   const config::Settings::Limits& limits = settings_.limits;
   pipeline_.emplace(final_routes_(), plan_.metrics, limits);
   listener_.emplace(std::move(acceptor_), *pipeline_,
-                    Listener::Limits{.max_connections = limits.max_connections.value_or(
-                                         descriptors_for_connections_),
-                                     .header_timeout = limits.header_timeout,
-                                     .idle_timeout = limits.idle_timeout});
+                    limits.max_connections.value_or(descriptors_for_connections_),
+                    certificates_ ? &*certificates_ : nullptr);
   measured_listener_ = &*listener_;
 }
 

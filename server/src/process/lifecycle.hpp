@@ -67,6 +67,7 @@ class Lifecycle {
   std::optional<Admin> admin_;
   std::optional<Pipeline> admin_pipeline_;
   std::optional<Listener> admin_listener_;
+  std::optional<Certificates> certificates_;
   std::optional<Pipeline> pipeline_;
   std::optional<Listener> listener_;
 

@@ -25,18 +25,17 @@ class Connection final : public ReadinessHandler, public detail::ListNode<Connec
   void sever() noexcept { shutdown(socket_.descriptor(), SHUT_RDWR); }
   // Relaxed: they publish nothing, and a stale value costs the listener a needless nudge at most.
   [[nodiscard]] TimePoint idle_since() const noexcept {
-    return idle_since_.load(std::memory_order_relaxed);
+    return served_at_.load(std::memory_order_relaxed);
   }
-  [[nodiscard]] bool has_served() const noexcept {
-    return has_served_.load(std::memory_order_relaxed);
-  }
+  [[nodiscard]] bool has_served() const noexcept { return idle_since() != accepted_at_; }
 
  private:
+  bool shake_hands() noexcept;
+
   Listener& listener_;
   net::Socket socket_;
   const net::Endpoint peer_;
-  std::atomic<bool> has_served_{false};
-  std::atomic<TimePoint> idle_since_{Clock::now()};
+  const TimePoint accepted_at_ = Clock::now();
+  std::atomic<TimePoint> served_at_{accepted_at_};
 };
-
 }  // namespace weft::server

@@ -10,11 +10,12 @@ namespace weft::server {
 
 using namespace std::chrono_literals;
 
-Listener::Listener(net::Acceptor acceptor, http::Service& service, const Limits& limits)
+Listener::Listener(net::Acceptor acceptor, http::Service& service, std::size_t max_connections,
+                   const Certificates* certificates)
     : acceptor_(std::move(acceptor)),
       service_(service),
-      limits_(limits),
-      vacancies_(static_cast<std::ptrdiff_t>(limits.max_connections)) {}
+      certificates_(certificates),
+      vacancies_(static_cast<std::ptrdiff_t>(max_connections)) {}
 
 void Listener::run() {
   try {
@@ -108,14 +109,16 @@ void Listener::warn_rarely(std::string_view message) noexcept {
 }
 
 TimePoint Listener::expiry(const Connection& connection) const noexcept {
-  const Duration limit = connection.has_served() ? limits_.idle_timeout : limits_.header_timeout;
+  const http::Limits limits = service_.limits();
+  const Duration limit = connection.has_served() ? limits.idle_timeout : limits.header_timeout;
   return connection.idle_since() + std::min(limit, longest_idle_.load());
 }
 
 // One task that looks at all connections now and then is cheaper than a timer for each request.
 void Listener::sweep_until_cancelled() {
-  const Duration shortest = std::min(limits_.header_timeout, limits_.idle_timeout);
   for (;;) {
+    const http::Limits limits = service_.limits();
+    const Duration shortest = std::min(limits.header_timeout, limits.idle_timeout);
     const TimePoint latest = after(shortest);  // No expiry that is set from now on comes sooner.
     const TimePoint earliest = after(std::min<Duration>(shortest / 16, 1s));
     sleep_until(std::clamp(sweep(), earliest, latest));

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "serving/certificates.hpp"
 #include "serving/connection.hpp"
 #include "weft/http/service.hpp"
 #include "weft/scheduler/semaphore.hpp"
@@ -13,13 +14,9 @@ namespace weft::server {
 /// One port and its connections. It must outlive the scheduler that runs it.
 class Listener {
  public:
-  struct Limits {
-    std::size_t max_connections = 0;
-    Duration header_timeout{};
-    Duration idle_timeout{};
-  };
-
-  Listener(net::Acceptor acceptor, http::Service& service, const Limits& limits);
+  /// Without `certificates` it serves cleartext.
+  Listener(net::Acceptor acceptor, http::Service& service, std::size_t max_connections,
+           const Certificates* certificates = nullptr);
 
   /// Serves until the calling task is cancelled. It then stops listening, and returns when the last
   /// connection has closed.
@@ -32,6 +29,7 @@ class Listener {
   // For connections.
 
   [[nodiscard]] http::Service& service() const noexcept { return service_; }
+  [[nodiscard]] const Certificates* certificates() const noexcept { return certificates_; }
   /// When it is closed if no request comes.
   [[nodiscard]] TimePoint expiry(const Connection& connection) const noexcept;
   void close(Connection& connection) noexcept;
@@ -53,7 +51,7 @@ class Listener {
 
   net::Acceptor acceptor_;
   http::Service& service_;
-  const Limits limits_;
+  const Certificates* const certificates_;
   TimePoint next_warning_{};  // For the task that accepts.
   std::atomic<Duration> longest_idle_{Duration::max()};
   std::atomic<TimePoint> abandoned_at_{never};

@@ -53,7 +53,8 @@ Pipeline::Pipeline(const Routes& routes, Registry& registry, const config::Setti
     : router_(routes),
       limits_{.max_header_size = limits.max_header_size.bytes,
               .header_timeout = limits.header_timeout,
-              .stall_timeout = limits.stall_timeout},
+              .stall_timeout = limits.stall_timeout,
+              .idle_timeout = limits.idle_timeout},
       max_body_size_(limits.max_body_size.bytes),
       metrics_(registry) {
   for (const Destination& destination : router_.destinations()) {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 
 #include "weft/config/address.hpp"
@@ -19,6 +20,13 @@ enum class LogFormat : std::uint8_t { text, json };
 struct Settings {
   struct Admin {
     Address listen{"127.0.0.1", 8081};
+  };
+
+  /// Off while `certificate` is empty.
+  struct Tls {
+    std::filesystem::path certificate;
+    std::filesystem::path key;
+    std::filesystem::path client_ca;
   };
 
   struct Scheduler {
@@ -40,6 +48,7 @@ struct Settings {
     std::optional<std::size_t> max_connections;  ///< Empty means `auto`.
     ByteSize max_header_size = kibibytes(64);
     ByteSize max_body_size = mebibytes(16);
+    ByteSize max_message_size = mebibytes(4);
     std::chrono::nanoseconds header_timeout = std::chrono::seconds(10);
     std::chrono::nanoseconds stall_timeout = std::chrono::seconds(60);
     std::chrono::nanoseconds idle_timeout = std::chrono::seconds(120);
@@ -57,6 +66,7 @@ struct Settings {
 
   Address listen{"127.0.0.1", 8080};
   Admin admin;
+  Tls tls;
   bool demo = false;
   Scheduler scheduler;
   Limits limits;

@@ -15,7 +15,13 @@
 
 namespace weft::http {
 
+/// Throws a `Rejection`.
+void check_host(std::string_view host);
+
 struct RequestHead {
+  /// Parses the target. Throws a `Rejection`.
+  void check_target();
+
   std::string_view method;
   std::string_view protocol;
   Target target;
@@ -39,6 +45,8 @@ class Exchange {
 
   /// Throws a `Rejection` at once if the declared length is more.
   void limit_body(std::uint64_t max_size);
+  /// For a body that is a stream of messages: it may be endless, and silent for any time.
+  void expect_stream() noexcept;
   void on_disconnect(OnDisconnect policy) noexcept;
   [[nodiscard]] bool head_sent() const noexcept { return head_sent_; }
   /// Replaces a reply whose head has not been sent with `message`. Headers stay, such as those of a
@@ -63,11 +71,13 @@ class Exchange {
   RequestHead head;
   Headers trailers;
   net::Endpoint peer;
+  const net::TlsInfo* tls = nullptr;
   TimePoint arrived_at{};
 
   // Set by the service.
   std::string_view route;
   std::vector<std::pair<std::string_view, std::string_view>> params;
+  std::size_t max_message_size = 0;
   TimePoint ended_at{};
 
   Request request{*this};
@@ -90,6 +100,7 @@ class Exchange {
   /// What to declare as `Content-Length`, if anything.
   [[nodiscard]] std::optional<std::uint64_t> reply_length() const noexcept { return reply_length_; }
   [[nodiscard]] bool reply_has_body() const noexcept { return reply_has_body_; }
+  [[nodiscard]] bool may_pause() const noexcept { return may_pause_; }
   [[nodiscard]] bool body_failed() const noexcept { return body_failure_ != nullptr; }
 
   /// Whether `drop_user_values` would run the program's destructors, which may wait.
@@ -110,6 +121,7 @@ class Exchange {
   // For the task that reads.
   std::uint64_t max_body_size_ = 0;
   std::uint64_t received_ = 0;
+  bool may_pause_ = false;
   std::exception_ptr body_failure_;
 
   // For the task that writes.

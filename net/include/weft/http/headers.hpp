@@ -61,8 +61,9 @@ class Headers {
   [[nodiscard]] Iterator begin() const noexcept { return {*this, 0}; }
   [[nodiscard]] Iterator end() const noexcept { return {*this, size()}; }
 
-  // For parsers, which have checked the bytes and may get a field in several pieces.
+  // For codecs, which have checked the bytes and may get a field in several pieces.
 
+  void add_checked(std::string_view name, std::string_view value);
   void extend_name(std::string_view piece);
   void extend_value(std::string_view piece) { text_ += piece; }
   void end_field();

@@ -17,6 +17,7 @@
 #include "weft/http/syntax.hpp"
 #include "weft/metrics/log.hpp"
 #include "weft/net/endpoint.hpp"
+#include "weft/net/tls.hpp"
 
 namespace weft {
 namespace http {
@@ -45,6 +46,8 @@ class Request {
   /// `HTTP/1.1`, say.
   [[nodiscard]] std::string_view protocol() const noexcept;
   [[nodiscard]] const net::Endpoint& peer() const noexcept;
+  /// Null in cleartext. With mutual TLS, `tls()->peer` says who the client is.
+  [[nodiscard]] const net::TlsInfo* tls() const noexcept;
 
   /// The pattern that matched, such as `/users/{id}`.
   [[nodiscard]] std::string_view route() const noexcept;
@@ -108,6 +111,9 @@ class Request {
     if (!value) throw_missing(typeid(T));
     return *value;
   }
+
+  /// For Weft's own handlers, which speak a protocol on top of HTTP.
+  [[nodiscard]] http::Exchange& exchange() const noexcept { return exchange_; }
 
  private:
   friend class http::Exchange;

@@ -15,10 +15,18 @@ class Exchange;
 /// A request that Weft itself refuses.
 class Rejection : public Error {
  public:
-  enum class Reason { malformed, unsupported, header_too_large, body_too_large, timeout };
+  enum class Reason {
+    malformed,
+    unsupported,
+    header_too_large,
+    body_too_large,
+    timeout,
+    tls,
+    flood
+  };
   /// The reasons as metric labels, in the same order.
-  static constexpr std::array reason_names{"malformed", "unsupported", "header_too_large",
-                                           "body_too_large", "timeout"};
+  static constexpr std::array reason_names{
+      "malformed", "unsupported", "header_too_large", "body_too_large", "timeout", "tls", "flood"};
 
   Rejection(Reason reason, int status, const std::string& message)
       : Error(status, message), reason_(reason) {}
@@ -34,9 +42,18 @@ inline Rejection malformed(const std::string& message) {
 }
 
 struct Limits {
+  /// When a connection is asked to leave. That varies by a tenth, or all would leave at once.
+  [[nodiscard]] TimePoint retirement_of(TimePoint accepted_at) const noexcept {
+    if (max_connection_age == Duration::max()) return never;
+    return accepted_at + max_connection_age -
+           max_connection_age / 10'000 * (accepted_at.time_since_epoch().count() / 100 % 1000);
+  }
+
   std::size_t max_header_size = 0;
   Duration header_timeout{};
   Duration stall_timeout{};
+  Duration idle_timeout{};
+  Duration max_connection_age = Duration::max();
 };
 
 class Service {

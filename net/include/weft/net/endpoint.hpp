@@ -32,6 +32,8 @@ class Endpoint {
     return address_.sin6_family == AF_INET6 ? sizeof(sockaddr_in6) : sizeof(sockaddr_in);
   }
 
+  bool operator==(const Endpoint& other) const noexcept;
+
  private:
   sockaddr_in6 address_{};  // Or a sockaddr_in, which has its family and port in the same place.
 };

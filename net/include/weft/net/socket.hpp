@@ -1,6 +1,7 @@
 // A connected socket whose calls park the task. weft/net/tcp.hpp gives it Asio's interface.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -10,17 +11,29 @@
 
 namespace weft::net {
 
+class TlsContext;
+class TlsStream;
+struct TlsInfo;
+
 /// One task may read while another writes. Calls that wait throw `Cancelled`, and a failed
 /// connection throws `std::system_error`.
 class Socket {
  public:
   static constexpr std::size_t max_pieces = 8;
 
-  Socket() = default;
   /// Takes a non-blocking descriptor. Call it from a task.
-  Socket(int descriptor, PolledFile::Placement placement) : file_(descriptor, placement) {}
+  Socket(int descriptor, PolledFile::Placement placement);
+  Socket(Socket&& other) noexcept;
+  Socket& operator=(Socket&& other) noexcept;
+  ~Socket();
 
   static Socket connect(const Endpoint& server);
+
+  /// After either, reads and writes go through TLS. A failed handshake throws `std::runtime_error`.
+  void accept_tls(const TlsContext& context);
+  void connect_tls(const TlsContext& context, const std::string& server_name);
+  /// Null in cleartext.
+  [[nodiscard]] const TlsInfo* tls() const noexcept;
 
   /// The number of bytes read, which is 0 once the peer has closed. Empty if there are none yet.
   std::optional<std::size_t> try_read(std::span<char> buffer);
@@ -31,17 +44,23 @@ class Socket {
 
   /// Writes what fits now of the first `max_pieces`, and returns how much that was.
   std::size_t try_write(std::span<const std::string_view> pieces);
+  /// False while TLS holds some of what `try_write` has taken.
+  bool try_flush();
   /// Writes everything, using up `pieces`. It fails with `timed_out` once the peer has taken
   /// nothing for `stall_timeout`. What can be written at once is, even in a cancelled task.
   void write(std::span<std::string_view> pieces, Duration stall_timeout = Duration::max());
   /// Waits until a write may succeed, with the same timeout.
   void await_room(Duration stall_timeout);
+  /// What the kernel has yet to get through to the peer.
+  [[nodiscard]] int unacknowledged_bytes() const noexcept;
+  /// Has the kernel find out, within about a minute, that the peer's machine has gone.
+  void probe_when_silent() noexcept;
 
   /// Tells the peer that nothing more will come.
   void shutdown_write() noexcept;
   /// Makes `close` discard unsent bytes and reset the connection.
   void reset_on_close() noexcept;
-  void close() noexcept { file_.close(); }
+  void close() noexcept;
 
   [[nodiscard]] Endpoint local_endpoint() const;
   [[nodiscard]] Endpoint remote_endpoint() const;
@@ -49,8 +68,12 @@ class Socket {
   [[nodiscard]] int descriptor() const noexcept { return file_.descriptor(); }
 
  private:
+  void shake_hands();
+
   PolledFile file_;
+  std::unique_ptr<TlsStream> tls_;
   bool drained_ = false;
+  bool resets_ = false;
 };
 
 }  // namespace weft::net

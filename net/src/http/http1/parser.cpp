@@ -107,10 +107,10 @@ bool Parser::parse_chunks(std::span<char>& input, std::string_view& piece) {
 bool Parser::execute(std::span<char>& input) {
   input_ = input;
   const llhttp_errno_t result = llhttp_execute(&state_, input.data(), input.size());
-  if (result != HPE_OK && result != HPE_PAUSED) reject(result);
+  if (result != HPE_OK && result != HPE_PAUSED && result != HPE_PAUSED_H2_UPGRADE) reject(result);
   input =
       input.subspan(result == HPE_OK ? input.size() : llhttp_get_error_pos(&state_) - input.data());
-  return result == HPE_PAUSED;
+  return result != HPE_OK;
 }
 
 void Parser::reject(llhttp_errno_t error) const {
@@ -126,8 +126,7 @@ void Parser::reject(llhttp_errno_t error) const {
       throw Rejection(Rejection::Reason::unsupported, 501, "the method is not known");
     }
   }
-  if (error == HPE_PAUSED_H2_UPGRADE ||
-      (error == HPE_INVALID_VERSION && reason == "Invalid HTTP version")) {
+  if (error == HPE_INVALID_VERSION && reason == "Invalid HTTP version") {
     throw Rejection(Rejection::Reason::unsupported, 505, "the HTTP version must be 1.1 or 1.0");
   }
   if (error == HPE_INVALID_URL)

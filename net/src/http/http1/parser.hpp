@@ -39,6 +39,10 @@ class Parser {
   /// False while there has been nothing but empty lines.
   [[nodiscard]] bool begun() const noexcept { return stage_ != Stage::before; }
   [[nodiscard]] bool in_first_line() const noexcept { return stage_ == Stage::first_line; }
+  /// Whether the "head" was what an HTTP/2 client sends first.
+  [[nodiscard]] bool saw_http2_preface() const noexcept {
+    return state_.error == HPE_PAUSED_H2_UPGRADE;
+  }
   [[nodiscard]] const llhttp_t& state() const noexcept { return state_; }
 
  private:

@@ -52,6 +52,10 @@ bool Reader::parse_head() {
 std::string_view Reader::read_body(Duration stall_timeout) {
   while (!body_ended()) {
     const Fill result = has_input() ? Fill::got_bytes : fill(after(stall_timeout));
+    if (bytes_left_ == until_close && result != Fill::nothing_yet) {
+      if (result == Fill::closed) bytes_left_ = 0;
+      return take_input();
+    }
     if (result == Fill::closed) throw http::malformed("the body ended early");
     if (result == Fill::nothing_yet) {
       throw Rejection(Rejection::Reason::timeout, 408, "the body stopped coming");

@@ -30,9 +30,11 @@ class Reader {
   bool parse_head();
   [[nodiscard]] const Parser& parser() const noexcept { return parser_; }
 
-  /// After the head, says how the body is framed. Without either call there is none.
-  void expect_bytes(std::uint64_t size) noexcept { bytes_left_ = size; }
+  /// After the head, says how the body is framed. Without any of these calls there is none.
+  void expect_bytes(std::uint64_t size) noexcept { bytes_left_ = std::min(size, until_close - 1); }
   void expect_chunks() noexcept { in_chunks_ = true; }
+  void expect_close() noexcept { bytes_left_ = until_close; }
+  void skip_buffered_body() noexcept { bytes_left_ -= take_input(bytes_left_).size(); }
 
   /// The next piece, which lasts until the next call. Empty at the end.
   std::string_view read_body(Duration stall_timeout);
@@ -42,6 +44,7 @@ class Reader {
 
  private:
   static constexpr std::size_t capacity = 64 * 1024;
+  static constexpr std::uint64_t until_close = UINT64_MAX;
 
   Fill filled(std::optional<std::size_t> size) noexcept;
   std::string_view parse_chunks();

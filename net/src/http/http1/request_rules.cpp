@@ -7,11 +7,6 @@ using http::malformed;
 using http::Rejection;
 using http::same_word;
 
-void check_host(std::string_view host) {
-  static constexpr http::Alphabet allowed("-._~!$&'()*+,;=%:[]");
-  if (!allowed.spells(host)) throw malformed("the host has a character that no host has");
-}
-
 // Servers that frame a body differently let one request be hidden in another, so only the plainest
 // form is taken.
 void check_transfer_encoding(const http::RequestHead& head, bool is_1_0) {
@@ -24,17 +19,6 @@ void check_transfer_encoding(const http::RequestHead& head, bool is_1_0) {
     throw malformed("Transfer-Encoding must end in chunked");
   }
   throw Rejection(Rejection::Reason::unsupported, 501, "the only transfer coding is chunked");
-}
-
-void check_target(http::RequestHead& head) {
-  if (head.method == "CONNECT") {
-    throw Rejection(Rejection::Reason::unsupported, 501, "this server opens no tunnels");
-  }
-  head.target.parse();
-  check_host(head.target.authority());
-  if (head.target.path() == "*" && head.method != "OPTIONS") {
-    throw malformed("only OPTIONS can have the target *");
-  }
 }
 
 }  // namespace
@@ -54,7 +38,7 @@ RequestTerms check_request(const llhttp_t& parsed, http::RequestHead& head) {
   for (const auto [name, value] : head.headers) {
     if (same_word(name, "Host")) {
       ++hosts;
-      check_host(value);
+      http::check_host(value);
     } else if (same_word(name, "Transfer-Encoding")) {
       terms.chunked = true;
     } else if (same_word(name, "Connection")) {
@@ -72,7 +56,7 @@ RequestTerms check_request(const llhttp_t& parsed, http::RequestHead& head) {
                        (terms.keep_alive || head.headers.has_token("Connection", "keep-alive"));
   }
   if (terms.chunked) check_transfer_encoding(head, terms.is_1_0);
-  check_target(head);
+  head.check_target();
   return terms;
 }
 

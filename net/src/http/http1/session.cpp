@@ -3,7 +3,7 @@
 
 #include <system_error>
 
-#include "socket/pool.hpp"
+#include "http/linger.hpp"
 #include "weft/scheduler/cancellation.hpp"
 
 namespace weft::http1 {
@@ -12,11 +12,14 @@ using namespace std::chrono_literals;
 using http::Rejection;
 using http::VisitResult;
 
-VisitResult Session::serve(const http::Visit& visit) noexcept {
+VisitResult Session::serve(const http::Visit& visit,
+                           std::optional<std::string>& after_preface) noexcept {
   socket_ = &visit.socket;
   service_ = &visit.service;
   limits_ = service_->limits();
   peer = visit.peer;
+  tls = socket_->tls();
+  retires_at_ = limits_.retirement_of(visit.accepted_at);
   arrived_at = visit.ready_at;
   reader_.attach(*socket_, limits_.max_header_size);
   writer_.attach(*socket_, limits_.stall_timeout);
@@ -25,7 +28,7 @@ VisitResult Session::serve(const http::Visit& visit) noexcept {
 
   try {
     try {
-      return serve_requests(visit.head_started);
+      return serve_requests(visit.fresh ? visit.accepted_at : never, after_preface);
     } catch (const Rejection& rejection) {
       refuse(rejection);
     }
@@ -36,13 +39,18 @@ VisitResult Session::serve(const http::Visit& visit) noexcept {
   return VisitResult::close;
 }
 
-VisitResult Session::serve_requests(TimePoint head_started) {
+VisitResult Session::serve_requests(TimePoint head_started,
+                                    std::optional<std::string>& after_preface) {
   for (bool first = true;; first = false) {
     reader_.next_message();
     const Head outcome = read_head(first, head_started);
     if (outcome == Head::closed || writer_.broken()) break;
     if (outcome == Head::not_begun) return first ? VisitResult::nothing_came : VisitResult::served;
 
+    if (reader_.parser().saw_http2_preface() && head_started != never) {
+      after_preface = reader_.take_input();
+      break;
+    }
     terms_ = check_request(reader_.parser().state(), head);
     reader_.expect_bytes(head.content_length.value_or(0));
     if (terms_.chunked) reader_.expect_chunks();
@@ -130,36 +138,11 @@ void Session::refuse(const Rejection& rejection) {
   close_gently(rejection.reason() == Rejection::Reason::timeout ? 100ms : 30s);
 }
 
-// Closing a socket with unread input resets it, and the client may then lose the reply. So what it
-// still sends is read and dropped, until it closes too or goes quiet.
 void Session::close_gently(Duration patience) {
-  constexpr Duration quiet = 2s;
   writer_.flush();
   if (must_reset_) return socket_->reset_on_close();
   const bool client_is_done = !terms_.keep_alive && reader_.body_ended() && !reader_.has_input();
-  if (client_is_done || client_gone()) return;
-  socket_->shutdown_write();
-  TimePoint give_up = after(patience);
-  while (Clock::now() < give_up &&
-         reader_.fill(std::min(give_up, after(quiet))) == Reader::Fill::got_bytes) {
-    if (service_->draining()) give_up = std::min(give_up, after(quiet));
-  }
+  if (!client_is_done && !client_gone()) http::linger(*socket_, *service_, patience);
 }
 
 }  // namespace weft::http1
-
-namespace weft::http {
-
-VisitResult serve_http1(const Visit& visit) noexcept {
-  try {
-    static auto& sessions = *new net::Pool<http1::Session, 32>;  // Outlives static destructors.
-    std::unique_ptr<http1::Session> session = sessions.take();
-    const VisitResult result = session->serve(visit);
-    sessions.give(std::move(session));
-    return result;
-  } catch (const std::bad_alloc&) {
-    return VisitResult::close;
-  }
-}
-
-}  // namespace weft::http

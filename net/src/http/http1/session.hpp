@@ -8,7 +8,7 @@
 #include "http/http1/request_rules.hpp"
 #include "http/http1/writer.hpp"
 #include "weft/http/exchange.hpp"
-#include "weft/http/http1.hpp"
+#include "weft/http/serve.hpp"
 #include "weft/scheduler/mutex.hpp"
 #include "weft/scheduler/standby.hpp"
 
@@ -17,13 +17,16 @@ namespace weft::http1 {
 /// All that a connection needs only while it has requests. It is the exchange of each in turn.
 class Session final : public http::Exchange {
  public:
-  http::VisitResult serve(const http::Visit& visit) noexcept;
+  /// If the client speaks HTTP/2, it sets `after_preface` to what it has read beyond that.
+  http::VisitResult serve(const http::Visit& visit,
+                          std::optional<std::string>& after_preface) noexcept;
 
  private:
   enum class Head { complete, not_begun, closed };
 
   // session.cpp: from one request to the next.
-  http::VisitResult serve_requests(TimePoint head_started);
+  http::VisitResult serve_requests(TimePoint head_started,
+                                   std::optional<std::string>& after_preface);
   Head read_head(bool first, TimePoint started);
   void run_handler();
   void flush_quietly() noexcept;
@@ -48,6 +51,7 @@ class Session final : public http::Exchange {
   net::Socket* socket_ = nullptr;
   http::Service* service_ = nullptr;
   http::Limits limits_;
+  TimePoint retires_at_ = never;
   RequestTerms terms_;
   Reader reader_{HTTP_REQUEST, {head.target.text(), head.headers, trailers}};
   std::optional<Standby> standby_;  // Flushes earlier replies should this handler be slow.

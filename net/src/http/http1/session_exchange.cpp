@@ -29,7 +29,7 @@ std::string_view Session::receive() {
     writer_.flush();
   }
   try {
-    return reader_.read_body(limits_.stall_timeout);
+    return reader_.read_body(may_pause() ? Duration::max() : limits_.stall_timeout);
   } catch (const std::system_error&) {
     read_failed_ = true;
     throw Cancelled();
@@ -70,7 +70,7 @@ void Session::add_head(bool whole) {
   const bool unframed = reply_has_body() && !reply_length();
   chunked_reply_ = unframed && !terms_.is_1_0;
   keep_alive_ = terms_.keep_alive && !(unframed && terms_.is_1_0) && !service_->draining() &&
-                (whole ? can_skip_body() : !owes_continue_);
+                arrived_at < retires_at_ && (whole ? can_skip_body() : !owes_continue_);
   owes_continue_ = false;
 
   http::ByteBuffer& out = writer_.held();

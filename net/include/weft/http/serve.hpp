@@ -1,4 +1,4 @@
-// The server's side of HTTP/1.1 and HTTP/1.0.
+// The server's side of HTTP/1.0, HTTP/1.1 and HTTP/2.
 #pragma once
 
 #include "weft/http/service.hpp"
@@ -12,8 +12,9 @@ struct Visit {
   const net::Endpoint& peer;
   Service& service;
   TimePoint ready_at;
-  /// When the time for the first request's head began to run.
-  TimePoint head_started;
+  TimePoint accepted_at;
+  /// Whether it has yet to be served.
+  bool fresh;
 };
 
 enum class VisitResult {
@@ -22,7 +23,8 @@ enum class VisitResult {
   close,
 };
 
-/// Serves requests until none remains. It keeps nothing between calls.
-VisitResult serve_http1(const Visit& visit) noexcept;
+/// Serves requests until none remains, and keeps nothing between calls. A connection that opens
+/// with HTTP/2's preface is served to its end, since that protocol has state.
+VisitResult serve(const Visit& visit) noexcept;
 
 }  // namespace weft::http

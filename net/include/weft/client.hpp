@@ -1,0 +1,136 @@
+// Calls to other HTTP services, as blocking code.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "weft/http/breaker.hpp"
+#include "weft/http/error.hpp"
+#include "weft/http/headers.hpp"
+#include "weft/net/tls.hpp"
+
+namespace weft {
+class Registry;
+namespace client {
+class Upstream;
+class CallState;
+}  // namespace client
+
+struct ClientOptions {
+  /// HTTP/2 is by prior knowledge in cleartext, and by ALPN under TLS.
+  enum class Protocol { http1, http2 };
+
+  Protocol protocol = Protocol::http1;
+  /// How long the server may be silent: before its head, within a body, or by not reading.
+  Duration timeout = std::chrono::seconds(30);
+  /// For each address, with the TLS handshake.
+  Duration connect_timeout = std::chrono::seconds(5);
+  /// For a body that is read whole.
+  std::size_t max_body_size = std::size_t{64} << 20U;
+  /// For `https`. The server's certificate and host name are always checked.
+  net::TlsFiles tls = {};
+  /// The name that the certificate must have, if it is not the endpoint's.
+  std::string server_name = {};
+  /// Failures are calls without a reply, and replies of 502, 503 and 504. It is off by default.
+  CircuitBreaker::Options breaker = {.failures = 0};
+  /// The `upstream` label of its metrics. It defaults to the first endpoint's host and port.
+  std::string name = {};
+};
+
+struct ClientRequest {
+  std::string_view method = "GET";
+  /// A path and a query. Spaces and bytes beyond ASCII are escaped.
+  std::string_view target = "/";
+  /// `Host` defaults to the endpoint's. Weft sets the fields that frame the body.
+  Headers headers = {};
+  std::string_view body = {};
+  /// For a stream on which the server may rightly be silent for longer than the client's timeout.
+  bool may_pause = false;
+};
+
+struct Reply {
+  int status = 0;
+  Headers headers;
+  std::string body;
+};
+
+/// A call that got no whole reply. If it leaves a handler, that handler's client gets its status,
+/// and its text goes to the log: 503 if the server could not be reached or the breaker is open, 504
+/// if it was silent, and 502 if it broke the connection or the protocol, or failed TLS's checks.
+class CallError : public Error {
+ public:
+  using Error::Error;
+};
+
+class BreakerOpen : public CallError {
+ public:
+  BreakerOpen() : CallError(503, "the circuit breaker is open") {}
+};
+
+/// One request in progress. One task may write while another reads. Its calls throw `CallError` and
+/// `Cancelled`, and destroying it early tells the server.
+class Call {
+ public:
+  explicit Call(std::unique_ptr<client::CallState> state) noexcept;
+  Call(Call&& other) noexcept;
+  Call& operator=(Call&& other) noexcept;
+  ~Call();
+
+  /// Waits while the server is behind. False if it takes no more; its reply then says why.
+  bool write(std::string_view piece);
+  /// Ends the request's body.
+  void finish(const Headers& trailers = {});
+
+  /// These wait for the reply's head.
+  int status();
+  const Headers& headers();
+  /// The next piece of the body, which lasts until the next call. Empty at the end.
+  std::string_view read();
+  /// All of the body that `read` has not taken.
+  std::string body();
+  /// After the body's end.
+  [[nodiscard]] const Headers& trailers() const noexcept;
+
+ private:
+  std::unique_ptr<client::CallState> state_;
+};
+
+/// One service, at one or more endpoints, with a pool of connections. Copies share the pool, and
+/// any number of tasks may use it. A call keeps to its task's deadline and cancellation, and passes
+/// on the `traceparent` of the request that is being served.
+///
+/// Each call goes to the address with the fewest in flight, among all that the endpoints' names
+/// have. Names are looked up again every 5 s.
+class Client {
+ public:
+  /// An endpoint is `host:port`, `http://host[:port]` or `https://host[:port]`. It connects at the
+  /// first call. Throws `std::invalid_argument`, or `std::runtime_error` for a TLS file.
+  explicit Client(std::string_view endpoint, ClientOptions options = {});
+  Client(const std::vector<std::string>& endpoints, ClientOptions options);
+
+  /// These give any reply whole, whatever its status. They follow no redirect.
+  Reply fetch(const ClientRequest& request) const;
+  Reply get(std::string_view target) const { return fetch({.target = target}); }
+  Reply post(std::string_view target, std::string_view content_type, std::string_view body) const {
+    return fetch({"POST", target, {{"Content-Type", content_type}}, body});
+  }
+
+  /// Sends the whole request and waits for the reply's head. If a pooled connection turns out to
+  /// be closed, a request with an idempotent method is sent again, and no other.
+  Call send(const ClientRequest& request) const;
+  /// Sends the head alone, and leaves the body to `Call::write`.
+  Call open(const ClientRequest& request) const;
+
+  [[nodiscard]] const ClientOptions& options() const noexcept;
+
+ private:
+  std::shared_ptr<client::Upstream> upstream_;
+};
+
+/// The `weft_client_*` series of every client in the process.
+Registry& client_metrics();
+
+}  // namespace weft

@@ -1,0 +1,121 @@
+#include "http/client/backend.hpp"
+
+#include <array>
+#include <system_error>
+
+#include "http/http1/client_request.hpp"
+#include "http/http2/client.hpp"
+#include "weft/scheduler/cancellation.hpp"
+
+namespace weft::client {
+namespace {
+
+constexpr std::size_t most_idle = 1024;
+constexpr Duration longest_idle = std::chrono::seconds(30);
+
+// Whatever a server sends unasked is the end of the connection.
+bool is_quiet(net::Socket& socket) noexcept {
+  try {
+    std::array<char, 1> byte;
+    return !socket.try_read(byte);
+  } catch (const std::system_error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+Backend::~Backend() {
+  for (const auto& connection : multiplexed_) connection->close_when_idle();
+}
+
+std::unique_ptr<Transport> Backend::begin_request(bool idempotent, bool fresh) {
+  if (options_.protocol == ClientOptions::Protocol::http2) return begin_on_http2();
+  std::optional<net::Socket> pooled = fresh ? std::nullopt : take_idle(idempotent);
+  const bool reused = pooled.has_value();
+  return http1::begin_request(reused ? std::move(*pooled) : connect(), reused, *this);
+}
+
+net::Socket Backend::connect() {
+  const auto failure = [this](int status, std::string_view cause) {
+    avoided_until = after(std::chrono::seconds(2));
+    return CallError(status,
+                     origin.authority + " at " + address.to_string() + ": " + std::string(cause));
+  };
+  try {
+    const Deadline deadline(options_.connect_timeout);
+    net::Socket socket = net::Socket::connect(address);
+    socket.probe_when_silent();
+    if (!origin.secure) return socket;
+    socket.connect_tls(*tls_, options_.server_name.empty() ? origin.host : options_.server_name);
+    if (options_.protocol == ClientOptions::Protocol::http2 && !socket.tls()->chose_http2) {
+      throw std::runtime_error("it does not offer HTTP/2");
+    }
+    return socket;
+  } catch (const Cancelled&) {
+    this_task::throw_if_cancelled();
+    throw failure(504, "no connection within the connect timeout");
+  } catch (const std::system_error& error) {
+    throw failure(503, error.what());
+  } catch (const std::runtime_error& error) {
+    throw failure(502, error.what());
+  }
+}
+
+std::optional<net::Socket> Backend::take_idle(bool idempotent) {
+  for (;;) {
+    std::unique_lock lock(lock_);
+    if (idle_.empty()) return std::nullopt;
+    Idle latest = std::move(idle_.back());
+    idle_.pop_back();
+    lock.unlock();
+    const PolledFile& file = latest.socket.file();
+    if (!file.is_watched() || Clock::now() - latest.since > longest_idle) continue;
+    // A request that cannot be sent again is worth a look at what the poller may not have seen yet.
+    if ((idempotent && !file.has_input_edge()) || is_quiet(latest.socket))
+      return std::move(latest.socket);
+  }
+}
+
+void Backend::give_back(net::Socket socket) noexcept {
+  const TimePoint now = Clock::now();
+  const std::scoped_lock lock(lock_);
+  while (!idle_.empty() &&
+         (idle_.size() >= most_idle || now - idle_.front().since > longest_idle)) {
+    idle_.pop_front();
+  }
+  try {
+    idle_.push_back({std::move(socket), now});
+  } catch (const std::bad_alloc&) {
+    // It is closed instead.
+  }
+}
+
+std::unique_ptr<Transport> Backend::begin_on_open_http2() {
+  const std::scoped_lock lock(lock_);
+  std::erase_if(multiplexed_, [](const auto& connection) { return !connection->accepting(); });
+  for (const auto& connection : multiplexed_) {
+    if (std::unique_ptr<Transport> transport = connection->try_begin_request()) return transport;
+  }
+  return nullptr;
+}
+
+std::unique_ptr<Transport> Backend::begin_on_http2() {
+  if (std::unique_ptr<Transport> transport = begin_on_open_http2()) return transport;
+  const TimePoint avoided_before = avoided_until;
+  connecting_.acquire();
+  const std::scoped_lock turn(std::adopt_lock, connecting_);
+  if (std::unique_ptr<Transport> transport = begin_on_open_http2()) return transport;
+  if (avoided_until.load() != avoided_before) {
+    throw CallError(
+        503, origin.authority + " at " + address.to_string() + " could not be reached just now");
+  }
+  const auto connection = std::make_shared<http2::ClientConnection>(connect(), options_.timeout);
+  std::unique_ptr<Transport> transport = connection->try_begin_request();
+  connection->start();
+  const std::scoped_lock lock(lock_);
+  multiplexed_.push_back(connection);
+  return transport;
+}
+
+}  // namespace weft::client

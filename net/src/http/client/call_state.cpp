@@ -1,0 +1,192 @@
+#include "http/client/call_state.hpp"
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+#include "weft/http/syntax.hpp"
+#include "weft/http/trace_context.hpp"
+
+namespace weft::client {
+namespace {
+
+using Outcome = CircuitBreaker::Outcome;
+
+bool is_idempotent(std::string_view method) noexcept {
+  constexpr std::array<std::string_view, 5> methods{"GET", "HEAD", "OPTIONS", "PUT", "DELETE"};
+  return std::ranges::find(methods, method) != methods.end();
+}
+
+std::optional<std::uint64_t> length_of(const ClientRequest& request, bool whole) {
+  if (whole) return request.body.size();
+  if (!request.body.empty())
+    throw std::invalid_argument("after Client::open, the body goes through Call::write");
+  const std::optional<std::string_view> declared = request.headers.get("Content-Length");
+  const auto length = http::parse_number<std::uint64_t>(declared.value_or(""));
+  if (declared && !length) throw std::invalid_argument("Content-Length must be a whole number");
+  return length;
+}
+
+}  // namespace
+
+CallState::CallState(std::shared_ptr<Upstream> upstream, const ClientRequest& request, bool whole)
+    : upstream_(std::move(upstream)),
+      method_(request.method),
+      host_(request.headers.get("Host").value_or("")),
+      whole_(whole),
+      patience_(request.may_pause ? Duration::max() : options().timeout),
+      head_{.method = method_,
+            .target = http::escape_url(request.target),
+            .headers = request.headers,
+            .length = length_of(request, whole),
+            .stall_timeout = options().timeout} {
+  if (!this_task::exists())
+    throw std::logic_error("weft::Client works only in a task; see weft::run");
+  if (!http::is_token(method_)) throw std::invalid_argument("the method is not a token");
+  if (!head_.target.starts_with('/'))
+    throw std::invalid_argument("the target must be a path that starts with /");
+  this_task::throw_if_cancelled();
+  head_.headers.remove("Host");
+  http::pass_on_trace_context(head_.headers);
+  ticket_ = upstream_->breaker.admit(started_at_);
+  if (ticket_) return;
+  upstream_->count(0, {});
+  throw BreakerOpen();
+}
+
+CallState::~CallState() {
+  let_go();
+  report(Outcome::unknown);
+  upstream_->count(status_, Clock::now() - started_at_);
+}
+
+void CallState::let_go() noexcept {
+  if (uploader_) uploader_->cancel();
+  uploader_.reset();
+  transport_.reset();
+  if (backend_) --std::exchange(backend_, nullptr)->in_flight;
+}
+
+void CallState::report(Outcome outcome) noexcept {
+  if (ticket_) upstream_->breaker.report(*std::exchange(ticket_, std::nullopt), outcome);
+}
+
+void CallState::connect() {
+  std::vector<std::shared_ptr<Backend>> tried;
+  std::exception_ptr failure;
+  while ((backend_ = upstream_->pick(tried))) {
+    try {
+      transport_ =
+          backend_->begin_request(whole_ && is_idempotent(method_), needs_fresh_connection_);
+      return;
+    } catch (const CallError&) {
+      failure = std::current_exception();
+      tried.push_back(backend_);
+      let_go();
+    }
+  }
+  std::rethrow_exception(failure);
+}
+
+void CallState::start(std::string_view body) {
+  try {
+    connect();
+  } catch (const CallError&) {
+    report(Outcome::failure);
+    throw;
+  }
+  head_.host = host_.empty() ? backend_->origin.authority : host_;
+  head_.secure = backend_->origin.secure;
+  written_ = 0;
+  finished_ = whole_ && body.size() <= 32 * 1024;
+  transport_->start(head_, finished_ ? body : "", finished_);
+  sent_at_ = finished_ ? Clock::now() : never;
+  if (finished_ || !whole_) return;
+  // A server may reply before it has read everything, and then read no more until that is taken.
+  uploader_ = spawn({.name = "upload"}, [this, copy = std::string(body)] {
+    if (write(copy)) finish({});
+  });
+}
+
+void CallState::send(std::string_view body) {
+  for (int attempt = 1;; ++attempt) {
+    start(body);
+    try {
+      return wait_for_head();
+    } catch (const EarlyFailure& failure) {
+      if (attempt == 3 || !(failure.unprocessed || is_idempotent(method_))) {
+        report(Outcome::failure);
+        throw;
+      }
+    }
+    let_go();
+    needs_fresh_connection_ = true;
+  }
+}
+
+bool CallState::write(std::string_view piece) {
+  checkpoint();
+  this_task::throw_if_cancelled();
+  if (!switched_) {
+    if (finished_) throw std::logic_error("the request's body has ended");
+    if (head_.length && piece.size() > *head_.length - written_) {
+      throw std::logic_error("more was written than the request's Content-Length");
+    }
+    written_ += piece.size();
+  }
+  if (transport_->write(piece)) return true;
+  sent_at_ = Clock::now();
+  return false;
+}
+
+void CallState::finish(const Headers& trailers) {
+  if (!switched_) {
+    if (std::exchange(finished_, true)) return;
+    if (head_.length && written_ != *head_.length) {
+      throw std::logic_error("less was written than the request's Content-Length");
+    }
+  }
+  transport_->finish(trailers);
+  sent_at_ = Clock::now();
+}
+
+CallError CallState::silence() const {
+  return CallError(504, backend_->origin.authority + " was silent for longer than the timeout");
+}
+
+Transport& CallState::await_reply() {
+  try {
+    if (status_ == 0) wait_for_head();
+  } catch (const EarlyFailure&) {
+    report(Outcome::failure);
+    throw;
+  }
+  return *transport_;
+}
+
+void CallState::wait_for_head() {
+  try {
+    // The server's time runs only once it has the whole request.
+    for (TimePoint sent_at = sent_at_;
+         !transport_->await_reply(after(patience_, std::min(sent_at, Clock::now())));) {
+      if (std::exchange(sent_at, sent_at_) != never) throw silence();
+    }
+  } catch (const EarlyFailure&) {
+    throw;
+  } catch (const CallError&) {
+    report(Outcome::failure);
+    throw;
+  }
+  status_ = transport_->status();
+  switched_ = status_ == 101;
+  report(status_ >= 502 && status_ <= 504 ? Outcome::failure : Outcome::success);
+}
+
+std::string_view CallState::read() {
+  const std::optional<std::string_view> piece =
+      await_reply().read(switched_ ? Duration::max() : patience_);
+  if (!piece) throw silence();
+  return *piece;
+}
+
+}  // namespace weft::client

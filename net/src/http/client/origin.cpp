@@ -1,0 +1,32 @@
+#include <boost/url/parse.hpp>
+#include <boost/url/url_view.hpp>
+#include <stdexcept>
+
+#include "http/client/backend.hpp"
+
+namespace weft::client {
+
+Origin Origin::parse(std::string_view endpoint) {
+  const bool has_scheme = endpoint.find("://") != std::string_view::npos;
+  const std::string text = (has_scheme ? "" : "http://") + std::string(endpoint);
+  const auto url = boost::urls::parse_uri(text);
+  const auto require = [endpoint](bool holds) {
+    if (holds) return;
+    throw std::invalid_argument(
+        '"' + std::string(endpoint) +
+        "\" is not an endpoint such as host:8080 or https://host, without a path");
+  };
+  require(url.has_value());
+  const bool secure = url->scheme_id() == boost::urls::scheme::https;
+  require(secure || url->scheme_id() == boost::urls::scheme::http);
+  require(!url->encoded_host().empty() && !url->has_userinfo() && url->encoded_path().size() <= 1);
+  require(!url->has_query() && !url->has_fragment() &&
+          (url->has_port() ? url->port_number() != 0 : has_scheme));
+  const std::uint16_t usual_port = secure ? 443 : 80;
+  return {.secure = secure,
+          .host = url->host_address(),
+          .port = url->has_port() ? url->port_number() : usual_port,
+          .authority = std::string(url->encoded_host_and_port())};
+}
+
+}  // namespace weft::client

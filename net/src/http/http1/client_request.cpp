@@ -1,0 +1,182 @@
+#include "http/http1/client_request.hpp"
+
+#include <atomic>
+#include <system_error>
+
+#include "http/http1/reader.hpp"
+#include "http/http1/writer.hpp"
+#include "socket/pool.hpp"
+#include "weft/http/service.hpp"
+#include "weft/http/syntax.hpp"
+
+namespace weft::http1 {
+namespace {
+
+/// What a connection needs only during a request.
+struct Buffers {
+  std::string no_target;
+  Headers headers;
+  Headers trailers;
+  Reader reader{HTTP_RESPONSE, {no_target, headers, trailers}};
+  Writer writer;
+};
+
+auto& buffer_pool() {
+  static auto& pool = *new net::Pool<Buffers, 128>;  // Outlives static destructors.
+  return pool;
+}
+
+class OutgoingRequest final : public client::Transport {
+ public:
+  OutgoingRequest(net::Socket socket, bool reused, client::Backend& home)
+      : socket_(std::move(socket)), reused_(reused), home_(home) {
+    reader_.attach(socket_, client::max_reply_head);
+    next_head();
+  }
+
+  ~OutgoingRequest() override {
+    if (reusable_) reader_.skip_buffered_body();
+    if (reusable_ && sent_all_ && !writer_.broken() && reader_.body_ended() &&
+        !reader_.has_input()) {
+      home_.give_back(std::move(socket_));
+    } else if (!read_all_) {
+      socket_.reset_on_close();  // To a server, a FIN alone does not mean that the caller has gone.
+    }
+    buffer_pool().give(std::move(buffers_));
+  }
+
+  void start(const client::OutgoingHead& head, std::string_view body, bool whole) override {
+    writer_.attach(socket_, head.stall_timeout);
+    asked_for_head_ = head.method == "HEAD";
+    asked_to_switch_ = head.headers.contains("Upgrade");
+    chunked_ = !head.length;
+    http::ByteBuffer& out = writer_.held();
+    out.append(head.method, " ", head.target, " HTTP/1.1\r\nHost: ", head.host, "\r\n");
+    for (const auto [name, value] : head.headers) {
+      if (!is_framing_field(name)) out.append(name, ": ", value, "\r\n");
+    }
+    if (asked_to_switch_) out.append("Connection: Upgrade\r\n");
+    if (chunked_) {
+      out.append("Transfer-Encoding: chunked\r\n");
+    } else if (*head.length > 0 || (head.method != "GET" && !asked_for_head_)) {
+      out.append("Content-Length: ");
+      out.append_number(*head.length);
+      out.append("\r\n");
+    }
+    out.append("\r\n");
+    writer_.add_bytes(body);
+    writer_.flush();
+    sent_all_ = whole;
+  }
+
+  bool write(std::string_view piece) override {
+    chunked_ && !switched_ ? writer_.add_chunk(piece) : writer_.add_bytes(piece);
+    writer_.flush();
+    return !writer_.broken();
+  }
+
+  void finish(const Headers& request_trailers) override {
+    if (switched_) return socket_.shutdown_write();
+    if (chunked_) writer_.add_last_chunk(request_trailers);
+    writer_.flush();
+    sent_all_ = true;
+  }
+
+  bool await_reply(TimePoint timeout) override {
+    try {
+      do {
+        if (status_ != 0) next_head();
+        while (!reader_.parse_head()) {
+          const Reader::Fill result = reader_.fill(timeout);
+          if (result == Reader::Fill::nothing_yet) return false;
+          if (result == Reader::Fill::closed) fail("it closed the connection without a reply");
+          heard_ = true;
+        }
+        status_ = reader_.parser().state().status_code;
+      } while (status_ >= 100 && status_ < 200 && status_ != 101);
+      learn_framing();
+    } catch (const http::Rejection& rejection) {
+      fail(std::string("its reply is not valid HTTP: ") + rejection.what());
+    } catch (const std::system_error& error) {
+      fail(error.what());
+    }
+    return true;
+  }
+
+  std::optional<std::string_view> read(Duration patience) override {
+    try {
+      const std::string_view piece = reader_.read_body(patience);
+      read_all_ = reader_.body_ended();
+      return piece;
+    } catch (const http::Rejection& rejection) {
+      if (rejection.reason() == http::Rejection::Reason::timeout) return std::nullopt;
+      fail(rejection.what());
+    } catch (const std::system_error& error) {
+      fail(error.what());
+    }
+  }
+
+  [[nodiscard]] int status() const noexcept override { return status_; }
+  [[nodiscard]] const Headers& headers() const noexcept override { return buffers_->headers; }
+  [[nodiscard]] const Headers& trailers() const noexcept override { return buffers_->trailers; }
+
+ private:
+  void next_head() noexcept {
+    status_ = 0;
+    buffers_->headers.clear();
+    buffers_->trailers.clear();
+    reader_.next_message();
+  }
+
+  void learn_framing() {
+    const llhttp_t& parsed = reader_.parser().state();
+    if (status_ < 100 || status_ > 599 || (status_ == 101 && !asked_to_switch_)) {
+      fail("its reply has the status " + std::to_string(status_));
+    }
+    const std::vector<std::string_view> codings = headers().get_all("Transfer-Encoding");
+    if (!codings.empty() && (codings.size() > 1 || !http::same_word(codings.front(), "chunked"))) {
+      fail("its reply has a transfer coding other than chunked");
+    }
+    switched_ = status_ == 101;
+    reusable_ = parsed.http_minor == 1 && !headers().has_token("Connection", "close");
+    if (!switched_ && (asked_for_head_ || status_ == 204 || status_ == 304)) return;
+    if (!switched_ && !codings.empty()) return reader_.expect_chunks();
+    if (!switched_ && (parsed.flags & F_CONTENT_LENGTH))
+      return reader_.expect_bytes(parsed.content_length);
+    reusable_ = false;
+    reader_.expect_close();
+  }
+
+  [[noreturn]] void fail(const std::string& cause) {
+    reusable_ = false;
+    const std::string message =
+        home_.origin.authority + " at " + home_.address.to_string() + ": " + cause;
+    if (reused_ && !heard_) throw client::EarlyFailure(message, false);
+    throw CallError(502, message);
+  }
+
+  net::Socket socket_;
+  const bool reused_;
+  client::Backend& home_;
+  std::unique_ptr<Buffers> buffers_ = buffer_pool().take();
+  Reader& reader_ = buffers_->reader;
+  Writer& writer_ = buffers_->writer;
+  bool asked_for_head_ = false;
+  bool asked_to_switch_ = false;
+  bool chunked_ = false;
+  bool sent_all_ = false;
+  std::atomic<bool> switched_{false};
+  int status_ = 0;
+  bool heard_ = false;
+  bool reusable_ = false;
+  bool read_all_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<client::Transport> begin_request(net::Socket socket, bool reused,
+                                                 client::Backend& home) {
+  return std::make_unique<OutgoingRequest>(std::move(socket), reused, home);
+}
+
+}  // namespace weft::http1

@@ -1,0 +1,186 @@
+#include "http/http2/client.hpp"
+
+#include "http/http2/server_stream.hpp"
+#include "weft/scheduler/task.hpp"
+
+namespace weft::http2 {
+namespace {
+
+/// It belongs to the connection, which deletes it when it is retired.
+class ClientStream final : public Stream {
+ public:
+  explicit ClientStream(Engine& engine) noexcept { attach(engine); }
+
+  using Stream::await_head, Stream::end, Stream::failure, Stream::outgoing_head_,
+      Stream::outgoing_trailers_, Stream::post_head, Stream::receive_piece, Stream::release,
+      Stream::send_piece;
+
+  // The owner's, until the head or the body's end has arrived.
+  int status = 0;
+  Headers headers;
+  Headers trailers;
+
+  std::string small_body;
+};
+
+class StreamRequest final : public client::Transport {
+ public:
+  explicit StreamRequest(std::shared_ptr<ClientConnection> connection)
+      : connection_(std::move(connection)), stream_(*new ClientStream(*connection_)) {}
+  ~StreamRequest() override { stream_.release(); }
+
+  void start(const client::OutgoingHead& head, std::string_view body, bool whole) override {
+    host_ = head.host;
+    Headers& out = stream_.outgoing_head_;
+    out.add_checked(":method", head.method);
+    out.add_checked(":scheme", head.secure ? "https" : "http");
+    out.add_checked(":authority", head.host);
+    out.add_checked(":path", head.target);
+    copy_end_to_end_fields(head.headers, out);
+    if (head.length > 0U) out.add_checked("content-length", std::to_string(*head.length));
+    if (whole) return stream_.end(stream_.small_body = body, true);
+    stream_.post_head();
+    stream_.send_piece({});
+  }
+
+  bool write(std::string_view piece) override { return stream_.send_piece(piece); }
+
+  void finish(const Headers& request_trailers) override {
+    copy_end_to_end_fields(request_trailers, stream_.outgoing_trailers_);
+    stream_.end({}, false);
+  }
+
+  bool await_reply(TimePoint timeout) override {
+    const Stream::Outcome outcome = stream_.await_head(timeout);
+    if (outcome != Stream::Outcome::broken) return outcome == Stream::Outcome::done;
+    const std::uint32_t code = stream_.failure().value();
+    if (code != NGHTTP2_REFUSED_STREAM && code != NGHTTP2_CONNECT_ERROR)
+      throw CallError(502, cause());
+    throw client::EarlyFailure(cause(), code == NGHTTP2_REFUSED_STREAM);
+  }
+
+  std::optional<std::string_view> read(Duration patience) override {
+    std::string_view piece;
+    const Stream::Outcome outcome = stream_.receive_piece(piece, patience);
+    if (outcome == Stream::Outcome::broken) throw CallError(502, cause());
+    if (outcome == Stream::Outcome::timed_out) return std::nullopt;
+    ended_ = piece.empty();
+    return piece;
+  }
+
+  [[nodiscard]] int status() const noexcept override { return stream_.status; }
+  [[nodiscard]] const Headers& headers() const noexcept override { return stream_.headers; }
+  [[nodiscard]] const Headers& trailers() const noexcept override {
+    return ended_ ? stream_.trailers : none_;
+  }
+
+ private:
+  [[nodiscard]] std::string cause() const {
+    const std::uint32_t code = stream_.failure().value();
+    if (code == NGHTTP2_CONNECT_ERROR)
+      return host_ + ": the connection broke, or it does not speak HTTP/2";
+    return host_ + ": the stream was reset with " + nghttp2_http2_strerror(code);
+  }
+
+  const std::shared_ptr<ClientConnection> connection_;
+  ClientStream& stream_;
+  std::string host_;
+  bool ended_ = false;
+  const Headers none_;
+};
+
+}  // namespace
+
+ClientConnection::ClientConnection(net::Socket socket, Duration stall_timeout)
+    : OwnedSocket{std::move(socket)},
+      Engine(Role::client, own_socket, client::max_reply_head, stall_timeout) {}
+
+void ClientConnection::start() {
+  go({.name = "client connection"}, [self = shared_from_this()] { self->own(); });
+}
+
+std::unique_ptr<client::Transport> ClientConnection::try_begin_request() {
+  for (std::uint32_t calls = calls_; calls < most_calls_;) {
+    if (!calls_.compare_exchange_weak(calls, calls + 1)) continue;
+    try {
+      return std::make_unique<StreamRequest>(shared_from_this());
+    } catch (const std::bad_alloc&) {
+      --calls_;
+      wake_owner();
+      throw;
+    }
+  }
+  return nullptr;
+}
+
+void ClientConnection::close_when_idle() noexcept {
+  calls_ |= closed;
+  wake_owner();
+}
+
+void ClientConnection::own() noexcept {
+  try {
+    run({});
+  } catch (const std::exception&) {
+    // `break_streams` tells the callers.
+  }
+  calls_ |= closed;
+  break_streams();
+  socket_.shutdown_write();
+  for (serve_notices(); calls_ != closed; serve_notices()) await_notices();
+}
+
+void ClientConnection::on_field(Stream& stream, std::string_view name, std::string_view value) {
+  auto& reply = static_cast<ClientStream&>(stream);
+  if (stream.owned_.head_complete) return reply.trailers.add_checked(name, value);
+  if (name != ":status") return reply.headers.add_checked(name, value);
+  reply.status = http::parse_number<int>(value).value_or(0);
+}
+
+bool ClientConnection::on_head(Stream& stream, bool too_large) {
+  auto& reply = static_cast<ClientStream&>(stream);
+  if (too_large || reply.status > 599) reset(stream, NGHTTP2_PROTOCOL_ERROR);
+  if (!too_large && reply.status >= 200 && reply.status <= 599) return true;
+  reply.headers.clear();
+  return false;
+}
+
+void ClientConnection::on_connection_frame(const nghttp2_frame& frame) {
+  if (frame.hd.type == NGHTTP2_GOAWAY) calls_ |= closed;
+  if (frame.hd.type != NGHTTP2_SETTINGS) return;
+  most_calls_ = std::clamp(
+      nghttp2_session_get_remote_settings(session_.get(), NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS),
+      1U, max_streams);
+}
+
+void ClientConnection::submit_head(Stream& stream) {
+  const nghttp2_data_provider* body = body_of(stream);
+  const std::span<const nghttp2_nv> fields = fields_of(stream.outgoing_head_);
+  const std::int32_t id = input_ended_
+                              ? -1
+                              : nghttp2_submit_request(session_.get(), nullptr, fields.data(),
+                                                       fields.size(), body, &stream);
+  if (id > 0) {
+    stream.owned_.id = id;
+    return;
+  }
+  calls_ |= closed;  // It may have run out of ids.
+  reset(stream, NGHTTP2_REFUSED_STREAM);
+}
+
+void ClientConnection::retire(Stream& stream) noexcept {
+  delete &stream;
+  --calls_;
+  idle_since_ = now_;
+}
+
+TimePoint ClientConnection::tend(TimePoint now) {
+  const TimePoint idle_enough = idle_since_ + std::chrono::seconds(60);
+  if (std::uint32_t none = 0; now >= idle_enough) calls_.compare_exchange_strong(none, closed);
+  if (calls_ == closed && !std::exchange(said_goodbye_, true)) {
+    nghttp2_session_terminate_session(session_.get(), NGHTTP2_NO_ERROR);
+  }
+  return calls_ == 0 ? idle_enough : never;
+}
+
+}  // namespace weft::http2

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "http/client/transport.hpp"
+#include "http/http2/engine.hpp"
+
+namespace weft::http2 {
+
+/// So that the socket is made before the engine that refers to it.
+struct OwnedSocket {
+  net::Socket own_socket;
+};
+
+/// The client's side of one connection. Its owner is a detached task, which stays until the
+/// connection has ended and every call on it has too.
+class ClientConnection final : private OwnedSocket,
+                               public Engine,
+                               public std::enable_shared_from_this<ClientConnection> {
+ public:
+  ClientConnection(net::Socket socket, Duration stall_timeout);
+
+  // For any task.
+
+  void start();
+  /// Null if it is full or takes no more.
+  std::unique_ptr<client::Transport> try_begin_request();
+  [[nodiscard]] bool accepting() const noexcept { return !(calls_.load() & closed); }
+  void close_when_idle() noexcept;
+
+ private:
+  static constexpr std::uint32_t closed = 1U << 31U;
+
+  void own() noexcept;
+  void on_new_stream(std::int32_t /*id*/) override {}
+  void on_field(Stream& stream, std::string_view name, std::string_view value) override;
+  bool on_head(Stream& stream, bool too_large) override;
+  void on_connection_frame(const nghttp2_frame& frame) override;
+  void on_sent_end(Stream& /*stream*/) override {}
+  void submit_head(Stream& stream) override;
+  void on_release(Stream& stream) override { reset(stream, NGHTTP2_CANCEL); }
+  void on_stall() noexcept override {}
+  void retire(Stream& stream) noexcept override;
+  TimePoint tend(TimePoint now) override;
+
+  /// Those that are not retired, and the bit `closed`. One word, so that none slips in as it
+  /// closes.
+  std::atomic<std::uint32_t> calls_{0};
+  std::atomic<std::uint32_t> most_calls_{100};
+  TimePoint idle_since_ = now_;
+  bool said_goodbye_ = false;
+};
+
+}  // namespace weft::http2

@@ -1,0 +1,282 @@
+// The loop of the task that owns a connection.
+#include "http/http2/engine.hpp"
+
+#include <array>
+#include <stdexcept>
+#include <system_error>
+
+#include "socket/pool.hpp"
+#include "weft/scheduler/cancellation.hpp"
+
+namespace weft::http2 {
+namespace {
+
+constexpr double most_nuisance = 1000;
+constexpr double nuisance_per_second = 100;
+constexpr int looks_per_stall = 4;
+
+struct InputBuffer {
+  InputBuffer() noexcept {}  // NOLINT(modernize-use-equals-default): that would zero the bytes.
+  std::array<char, 64 * 1024> bytes;
+};
+
+void check(long result) {
+  if (result == NGHTTP2_ERR_NOMEM) throw std::bad_alloc();
+  if (result < 0) throw std::runtime_error(nghttp2_strerror(static_cast<int>(result)));
+}
+
+}  // namespace
+
+Engine::Engine(Role role, net::Socket& socket, std::size_t max_header_size, Duration stall_timeout)
+    : socket_(socket),
+      max_header_size_(max_header_size),
+      stall_timeout_(stall_timeout),
+      nuisance_allowed_(most_nuisance) {
+  nghttp2_option* options = nullptr;
+  check(nghttp2_option_new(&options));
+  const std::unique_ptr<nghttp2_option, decltype(&nghttp2_option_del)> owned(options,
+                                                                             nghttp2_option_del);
+  nghttp2_option_set_no_auto_window_update(options, 1);
+  nghttp2_option_set_no_recv_client_magic(options, 1);  // HTTP/1's parser has read it.
+  nghttp2_option_set_no_closed_streams(options, 1);
+  nghttp2_option_set_max_send_header_block_length(options, 1U << 20U);
+  nghttp2_option_set_max_continuations(options, max_header_size / 16'384 + 16);
+  if (role == Role::server) nghttp2_option_set_stream_reset_rate_limit(options, 1000, 200);
+  nghttp2_session* session = nullptr;
+  check((role == Role::server ? nghttp2_session_server_new2 : nghttp2_session_client_new2)(
+      &session, callbacks(), this, options));
+  session_.reset(session);
+
+  const std::array<nghttp2_settings_entry, 3> settings{{
+      {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, Stream::window},
+      {NGHTTP2_SETTINGS_MAX_HEADER_LIST_SIZE, static_cast<std::uint32_t>(max_header_size)},
+      role == Role::server
+          ? nghttp2_settings_entry{NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, max_streams}
+          : nghttp2_settings_entry{NGHTTP2_SETTINGS_ENABLE_PUSH, 0},
+  }};
+  check(nghttp2_submit_settings(session, NGHTTP2_FLAG_NONE, settings.data(), settings.size()));
+  // The streams' windows bound the memory. This one is credited on arrival, so that a stream that
+  // is not being read holds up no other.
+  check(nghttp2_session_set_local_window_size(session, NGHTTP2_FLAG_NONE, 0, 16 << 20));
+}
+
+void Engine::run(std::string_view early_input) {
+  feed(early_input);
+  nghttp2_session* session = session_.get();
+  for (bool readable = !socket_.drained();;) {
+    if (readable) readable = read_some();
+    // Handlers that are ready go first, so that their replies share a write.
+    if (std::exchange(started_tasks_, false)) yield();
+    serve_notices();
+    const Writing writing = write_some();
+    const TimePoint wake_at = std::min(tend(now_), look_for_stalls(writing == Writing::blocked));
+    const bool expects_more = input_ended_ ? stream_count_ > 0 : nghttp2_session_want_read(session);
+    const bool sends_more = writing != Writing::done || nghttp2_session_want_write(session);
+    if ((!expects_more && !sends_more) || flooded_) return;
+
+    if (readable || (sends_more && writing != Writing::blocked) || !fall_asleep()) {
+      checkpoint();
+      this_task::throw_if_cancelled();
+      readable = readable || (!input_ended_ && socket_.file().wait_any({.input = true}, {}).input);
+    } else {
+      const PolledFile::Events events = socket_.file().wait_any(
+          {.input = !input_ended_, .room = writing == Writing::blocked, .reset = input_ended_},
+          wake_at);
+      if (events.reset) throw std::system_error(ECONNRESET, std::system_category());
+      readable = events.input;
+      started_tasks_ = events.signal && stream_count_ > 1;
+    }
+    now_ = Clock::now();
+  }
+}
+
+// True if there may be more.
+bool Engine::read_some() {
+  static auto& buffers = *new net::Pool<InputBuffer, 2>;  // Outlives static destructors.
+  std::unique_ptr<InputBuffer> buffer = buffers.take();
+  const std::optional<std::size_t> size = socket_.try_read(buffer->bytes);
+  feed({buffer->bytes.data(), size.value_or(0)});
+  buffers.give(std::move(buffer));
+  if (size != 0U) return !socket_.drained();
+
+  // The peer may still be waiting for replies, but a message that it has not ended never will.
+  input_ended_ = true;
+  for (Stream* stream = streams_.front(); stream; stream = stream->next) {
+    if (!stream->shared_.input_ended) reset(*stream, NGHTTP2_CANCEL);
+  }
+  return false;
+}
+
+void Engine::feed(std::string_view bytes) {
+  const ssize_t result = nghttp2_session_mem_recv(
+      session_.get(), reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
+  if (result == NGHTTP2_ERR_FLOODED || result == NGHTTP2_ERR_TOO_MANY_CONTINUATIONS) {
+    nuisance_allowed_ = -most_nuisance;
+    return count_nuisance();
+  }
+  check(result);
+}
+
+void Engine::count_nuisance() noexcept {
+  const std::chrono::duration<double> passed = now_ - std::exchange(nuisance_counted_at_, now_);
+  nuisance_allowed_ =
+      std::min(nuisance_allowed_ + passed.count() * nuisance_per_second, most_nuisance) - 1;
+  if (nuisance_allowed_ >= 0 || std::exchange(flooded_, true)) return;
+  nghttp2_session_terminate_session(session_.get(), NGHTTP2_ENHANCE_YOUR_CALM);
+}
+
+Engine::Writing Engine::write_some() {
+  constexpr std::size_t batch = 64 * 1024;
+  bool more = true;
+  if (output_sent_ == output_.size()) {
+    output_.clear();
+    output_sent_ = 0;
+    while (more && output_.size() < batch) {
+      const std::uint8_t* bytes = nullptr;
+      const ssize_t size = nghttp2_session_mem_send(session_.get(), &bytes);
+      check(size);
+      output_.append(std::string_view(reinterpret_cast<const char*>(bytes), size));
+      more = size > 0;
+    }
+  }
+  while (output_sent_ < output_.size()) {
+    const std::size_t size = socket_.try_write(std::array{output_.view().substr(output_sent_)});
+    if (size == 0) return Writing::blocked;
+    output_sent_ += size;
+    wrote_ = true;
+  }
+  if (!socket_.try_flush()) return Writing::blocked;
+  if (!more && stream_count_ == 0 && output_.capacity() > 16 * 1024) {
+    output_ = {};
+    output_sent_ = 0;
+  }
+  return more ? Writing::more : Writing::done;
+}
+
+// A stream stalls when the peer gives it no window, and the connection when the peer does not read.
+TimePoint Engine::look_for_stalls(bool blocked) {
+  if (stream_count_ == 0 && !blocked) return next_stall_look_ = never;
+  if (next_stall_look_ == never) next_stall_look_ = after(stall_timeout_ / looks_per_stall, now_);
+  if (now_ < next_stall_look_) return next_stall_look_;
+  next_stall_look_ = after(stall_timeout_ / looks_per_stall, now_);
+
+  const int before = std::exchange(unacknowledged_, socket_.unacknowledged_bytes());
+  const bool moved = std::exchange(wrote_, false) || unacknowledged_ < before;
+  socket_stalls_ = blocked && !moved ? socket_stalls_ + 1 : 0;
+  if (socket_stalls_ == looks_per_stall) {
+    on_stall();
+    socket_.reset_on_close();
+    throw std::system_error(ETIMEDOUT, std::system_category());
+  }
+  for (Stream* stream = streams_.front(); stream && !blocked; stream = stream->next) {
+    Stream::Owned& owned = stream->owned_;
+    const bool has_output = owned.has_body && !owned.deferred && !owned.sent_end && !owned.closed;
+    owned.stalls = has_output && !std::exchange(owned.moved, false) ? owned.stalls + 1 : 0;
+    if (owned.stalls != looks_per_stall) continue;
+    on_stall();
+    reset(*stream, NGHTTP2_CANCEL);
+  }
+  return next_stall_look_;
+}
+
+void Engine::notify(Notice notice) noexcept {
+  std::unique_lock lock(lock_);
+  notices_.push_back(notice);
+  const bool was_asleep = std::exchange(asleep_, false);
+  lock.unlock();
+  if (was_asleep) wake_owner();
+}
+
+// False if there are notices to serve instead.
+bool Engine::fall_asleep() noexcept {
+  const std::scoped_lock lock(lock_);
+  return asleep_ = notices_.empty();
+}
+
+void Engine::await_notices() noexcept {
+  const Shield shield;
+  if (fall_asleep()) socket_.file().wait_any({}, never);
+}
+
+void Engine::serve_notices() noexcept {
+  {
+    const std::scoped_lock lock(lock_);
+    notices_in_hand_.swap(notices_);
+    asleep_ = false;
+  }
+  for (const auto [stream, released] : notices_in_hand_) {
+    if (!stream->owned_.listed) list(*stream, 0);
+    try {
+      if (broken_) close(*stream, NGHTTP2_REFUSED_STREAM);
+      if (!stream->owned_.closed) released ? on_release(*stream) : attend_to(*stream);
+    } catch (const std::exception&) {
+      reset(*stream, NGHTTP2_INTERNAL_ERROR);
+    }
+    stream->owned_.released = released;
+    retire_if_done(*stream);
+  }
+  notices_in_hand_.clear();
+}
+
+void Engine::attend_to(Stream& stream) {
+  stream.awaits_owner_ = false;
+  std::unique_lock lock(stream.lock_);
+  Stream::Shared& shared = stream.shared_;
+  const std::size_t credit = std::exchange(shared.credit, 0);
+  const bool continue_wanted = std::exchange(shared.continue_wanted, false);
+  const bool head_posted = std::exchange(shared.head_posted, false);
+  const bool broken_off = shared.output == Stream::Output::broken_off;
+  lock.unlock();
+
+  nghttp2_session* session = session_.get();
+  Stream::Owned& owned = stream.owned_;
+  if (credit > 0) check(nghttp2_session_consume_stream(session, owned.id, credit));
+  if (continue_wanted && !owned.has_body) {
+    Headers interim;
+    interim.add_checked(":status", "100");
+    check(nghttp2_submit_headers(session, NGHTTP2_FLAG_NONE, owned.id, nullptr,
+                                 fields_of(interim).data(), 1, nullptr));
+  }
+  if (head_posted) submit_head(stream);
+  if (broken_off && !owned.has_body) reset(stream, NGHTTP2_INTERNAL_ERROR);
+  if (std::exchange(owned.deferred, false)) nghttp2_session_resume_data(session, owned.id);
+}
+
+void Engine::list(Stream& stream, std::int32_t id) noexcept {
+  stream.owned_.id = id;
+  stream.owned_.listed = true;
+  streams_.push_back(stream);
+  ++stream_count_;
+}
+
+void Engine::reset(Stream& stream, std::uint32_t code) noexcept {
+  if (stream.owned_.closed) return;
+  stream.fail(code);
+  if (stream.owned_.id == 0) return close(stream, code);
+  nghttp2_submit_rst_stream(session_.get(), NGHTTP2_FLAG_NONE, stream.owned_.id, code);
+}
+
+void Engine::close(Stream& stream, std::uint32_t code) noexcept {
+  if (std::exchange(stream.owned_.closed, true)) return;
+  if (code != NGHTTP2_NO_ERROR || !stream.owned_.sent_end || !stream.shared_.input_ended)
+    stream.fail(code);
+}
+
+void Engine::retire_if_done(Stream& stream) noexcept {
+  if (!stream.owned_.closed || !stream.owned_.released) return;
+  streams_.remove(stream);
+  --stream_count_;
+  retire(stream);
+}
+
+void Engine::break_streams() noexcept {
+  broken_ = true;
+  session_.reset();
+  for (Stream* next = streams_.front(); next;) {
+    Stream& stream = *std::exchange(next, next->next);
+    close(stream, NGHTTP2_CONNECT_ERROR);
+    retire_if_done(stream);
+  }
+}
+
+}  // namespace weft::http2

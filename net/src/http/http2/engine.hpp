@@ -1,0 +1,132 @@
+#pragma once
+
+#include <nghttp2/nghttp2.h>
+
+#include <memory>
+#include <vector>
+
+#include "http/byte_buffer.hpp"
+#include "http/http2/stream.hpp"
+#include "weft/net/socket.hpp"
+
+namespace weft::http2 {
+
+/// One HTTP/2 connection, for a server or a client. One task owns it and alone calls nghttp2. That
+/// task runs no code of the program's, and keeps reading while its writes are blocked.
+///
+/// A stream is *retired* once it has closed on the wire and its user has released it.
+class Engine {
+ public:
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+
+ protected:
+  static constexpr std::uint32_t max_streams = 256;
+
+  enum class Role { server, client };
+
+  Engine(Role role, net::Socket& socket, std::size_t max_header_size, Duration stall_timeout);
+  ~Engine() = default;
+
+  /// Until there is nothing left to send or receive. Throws if the connection fails.
+  void run(std::string_view early_input);
+  /// Breaks every stream that is open. The connection is not used afterwards.
+  void break_streams() noexcept;
+  /// Waits for a notice, once streams are broken.
+  void await_notices() noexcept;
+  void serve_notices() noexcept;
+  void wake_owner() noexcept { socket_.file().signal(); }
+
+  void list(Stream& stream, std::int32_t id) noexcept;
+  /// The same fields, for nghttp2. It lasts until the next call.
+  std::span<const nghttp2_nv> fields_of(const Headers& headers);
+  /// Null if the message has ended without a body or trailers.
+  const nghttp2_data_provider* body_of(Stream& stream) noexcept;
+  void reset(Stream& stream, std::uint32_t code) noexcept;
+  /// Counts a frame that makes work and carries nothing. Too many close the connection.
+  void count_nuisance() noexcept;
+
+  // What differs between the two sides.
+
+  /// For a stream that the peer has opened.
+  virtual void on_new_stream(std::int32_t id) = 0;
+  virtual void on_field(Stream& stream, std::string_view name, std::string_view value) = 0;
+  /// False if it was only an interim one.
+  virtual bool on_head(Stream& stream, bool too_large) = 0;
+  virtual void on_connection_frame(const nghttp2_frame& frame) = 0;
+  virtual void on_sent_end(Stream& stream) = 0;
+  virtual void submit_head(Stream& stream) = 0;
+  virtual void on_release(Stream& stream) = 0;
+  virtual void on_stall() noexcept = 0;
+  virtual void retire(Stream& stream) noexcept = 0;
+  /// Called in each round. Returns when it next has something to do.
+  virtual TimePoint tend(TimePoint now) = 0;
+
+  net::Socket& socket_;
+  std::unique_ptr<nghttp2_session, decltype(&nghttp2_session_del)> session_{nullptr,
+                                                                            nghttp2_session_del};
+  detail::List<Stream> streams_;  // Those that are not retired.
+  std::size_t stream_count_ = 0;
+  bool started_tasks_ = false;
+  bool input_ended_ = false;
+  bool broken_ = false;
+  bool flooded_ = false;
+  TimePoint now_ = Clock::now();
+  TimePoint head_started_ = never;  // While a block of fields is incomplete.
+
+ private:
+  friend class Stream;
+
+  struct Notice {
+    Stream* stream = nullptr;
+    bool released = false;
+  };
+
+  enum class Writing { done, blocked, more };
+
+  // engine.cpp: the owner's loop.
+  void notify(Notice notice) noexcept;
+  bool fall_asleep() noexcept;
+  bool read_some();
+  void feed(std::string_view bytes);
+  Writing write_some();
+  void attend_to(Stream& stream);
+  void close(Stream& stream, std::uint32_t code) noexcept;
+  void retire_if_done(Stream& stream) noexcept;
+  TimePoint look_for_stalls(bool blocked);
+
+  // engine_callbacks.cpp: what nghttp2 calls.
+  static const nghttp2_session_callbacks* callbacks();
+  template <auto method, class... Arguments>
+  static int call(void* engine, Arguments... arguments) noexcept;
+  [[nodiscard]] Stream* find(std::int32_t id) const noexcept;
+  void begin_fields(const nghttp2_frame* frame);
+  void add_field(std::int32_t id, std::string_view name, std::string_view value);
+  void add_data(std::int32_t id, std::string_view bytes);
+  void frame_received(const nghttp2_frame* frame);
+  void frame_refused();
+  void frame_sent(const nghttp2_frame* frame);
+  void frame_not_sent(const nghttp2_frame* frame);
+  void stream_closed(std::int32_t id, std::uint32_t code);
+  ssize_t supply_data(Stream& stream, std::span<std::uint8_t> buffer, std::uint32_t& flags);
+
+  const std::size_t max_header_size_;
+  const Duration stall_timeout_;
+  http::ByteBuffer output_;
+  std::size_t output_sent_ = 0;
+  std::vector<nghttp2_nv> fields_;
+  nghttp2_data_provider provider_{};
+  double nuisance_allowed_;
+  TimePoint nuisance_counted_at_ = now_;
+  TimePoint next_stall_look_ = never;
+  int socket_stalls_ = 0;
+  int unacknowledged_ = 0;
+  bool wrote_ = false;  // Since the last look for stalls.
+  std::vector<Notice> notices_in_hand_;
+
+  detail::SpinLock lock_;  // Guards the rest.
+  std::vector<Notice> notices_;
+  bool asleep_ = false;
+};
+
+}  // namespace weft::http2

@@ -1,0 +1,222 @@
+// What nghttp2 calls, on the owner's task, as it reads and writes frames.
+#include <algorithm>
+
+#include "http/http2/engine.hpp"
+
+namespace weft::http2 {
+namespace {
+
+std::string_view as_text(const std::uint8_t* bytes, std::size_t size) noexcept {
+  return {reinterpret_cast<const char*>(bytes), size};
+}
+
+bool ends_stream(const nghttp2_frame& frame) noexcept {
+  return (frame.hd.type == NGHTTP2_HEADERS || frame.hd.type == NGHTTP2_DATA) &&
+         (frame.hd.flags & NGHTTP2_FLAG_END_STREAM);
+}
+
+}  // namespace
+
+// An exception must not pass through nghttp2's C frames.
+template <auto method, class... Arguments>
+int Engine::call(void* engine, Arguments... arguments) noexcept {
+  try {
+    (static_cast<Engine*>(engine)->*method)(arguments...);
+    return 0;
+  } catch (const std::exception&) {
+    return NGHTTP2_ERR_CALLBACK_FAILURE;
+  }
+}
+
+const nghttp2_session_callbacks* Engine::callbacks() {
+  using Frame = const nghttp2_frame*;
+  using Bytes = const std::uint8_t*;
+  static const nghttp2_session_callbacks* const table = [] {
+    nghttp2_session_callbacks* made = nullptr;
+    if (nghttp2_session_callbacks_new(&made) != 0) throw std::bad_alloc();
+    nghttp2_session_callbacks_set_on_begin_headers_callback(
+        made, [](nghttp2_session*, Frame frame, void* self) {
+          return call<&Engine::begin_fields>(self, frame);
+        });
+    nghttp2_session_callbacks_set_on_header_callback(
+        made, [](nghttp2_session*, Frame frame, Bytes name, std::size_t name_size, Bytes value,
+                 std::size_t value_size, std::uint8_t, void* self) {
+          return call<&Engine::add_field>(self, frame->hd.stream_id, as_text(name, name_size),
+                                          as_text(value, value_size));
+        });
+    // By default nghttp2 would drop such a field, and deliver the rest as if nothing were wrong.
+    nghttp2_session_callbacks_set_on_invalid_header_callback(
+        made,
+        [](nghttp2_session*, Frame, Bytes, std::size_t, Bytes, std::size_t, std::uint8_t,
+           void*) -> int { return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE; });
+    nghttp2_session_callbacks_set_on_data_chunk_recv_callback(
+        made, [](nghttp2_session*, std::uint8_t, std::int32_t id, Bytes bytes, std::size_t size,
+                 void* self) { return call<&Engine::add_data>(self, id, as_text(bytes, size)); });
+    nghttp2_session_callbacks_set_on_frame_recv_callback(
+        made, [](nghttp2_session*, Frame frame, void* self) {
+          return call<&Engine::frame_received>(self, frame);
+        });
+    nghttp2_session_callbacks_set_on_invalid_frame_recv_callback(
+        made, [](nghttp2_session*, Frame, int, void* self) {
+          return call<&Engine::frame_refused>(self);
+        });
+    nghttp2_session_callbacks_set_on_frame_send_callback(
+        made, [](nghttp2_session*, Frame frame, void* self) {
+          return call<&Engine::frame_sent>(self, frame);
+        });
+    nghttp2_session_callbacks_set_on_frame_not_send_callback(
+        made, [](nghttp2_session*, Frame frame, int, void* self) {
+          return call<&Engine::frame_not_sent>(self, frame);
+        });
+    nghttp2_session_callbacks_set_on_stream_close_callback(
+        made, [](nghttp2_session*, std::int32_t id, std::uint32_t code, void* self) {
+          return call<&Engine::stream_closed>(self, id, code);
+        });
+    return made;
+  }();
+  return table;
+}
+
+Stream* Engine::find(std::int32_t id) const noexcept {
+  return static_cast<Stream*>(nghttp2_session_get_stream_user_data(session_.get(), id));
+}
+
+void Engine::begin_fields(const nghttp2_frame* frame) {
+  head_started_ = now_;
+  if (frame->headers.cat == NGHTTP2_HCAT_REQUEST) return on_new_stream(frame->hd.stream_id);
+  if (Stream* stream = find(frame->hd.stream_id)) stream->owned_.field_bytes = 0;
+}
+
+void Engine::add_field(std::int32_t id, std::string_view name, std::string_view value) {
+  Stream* stream = find(id);
+  if (!stream) return;
+  stream->owned_.field_bytes += name.size() + value.size() + 4;  // As much as on HTTP/1.1.
+  if (stream->owned_.field_bytes <= max_header_size_) on_field(*stream, name, value);
+}
+
+void Engine::add_data(std::int32_t id, std::string_view bytes) {
+  nghttp2_session_consume_connection(session_.get(), bytes.size());
+  Stream* stream = find(id);
+  if (!stream || stream->owned_.released) return;
+  stream->tell_user([&](Stream::Shared&) { stream->incoming_ += bytes; });
+}
+
+void Engine::frame_received(const nghttp2_frame* frame) {
+  const std::uint8_t type = frame->hd.type;
+  const bool carries_something = type == NGHTTP2_HEADERS || ends_stream(*frame) ||
+                                 (type == NGHTTP2_DATA && frame->hd.length > frame->data.padlen);
+  if (carries_something) {
+    nuisance_allowed_ += 1;  // gRPC's clients ping in step with the data, to size their windows.
+  } else if (type != NGHTTP2_WINDOW_UPDATE && type != NGHTTP2_RST_STREAM) {
+    count_nuisance();
+  }
+  if (type == NGHTTP2_HEADERS) head_started_ = never;
+  if (frame->hd.stream_id == 0) return on_connection_frame(*frame);
+
+  Stream* stream = find(frame->hd.stream_id);
+  if (!stream) return;
+  Stream::Owned& owned = stream->owned_;
+  if (type == NGHTTP2_HEADERS) {
+    const bool too_large = owned.field_bytes > max_header_size_;
+    if (owned.head_complete && too_large) return reset(*stream, NGHTTP2_ENHANCE_YOUR_CALM);
+    if (!owned.head_complete) owned.head_complete = on_head(*stream, too_large);
+  }
+  if (type != NGHTTP2_HEADERS && !ends_stream(*frame)) return;
+  stream->tell_user([&](Stream::Shared& shared) {
+    shared.head_arrived = owned.head_complete;
+    shared.input_ended = ends_stream(*frame);
+  });
+}
+
+void Engine::frame_refused() {
+  head_started_ = never;
+  count_nuisance();
+}
+
+void Engine::frame_sent(const nghttp2_frame* frame) {
+  if (frame->hd.type == NGHTTP2_DATA) nuisance_allowed_ += 1;
+  Stream* stream = ends_stream(*frame) ? find(frame->hd.stream_id) : nullptr;
+  if (!stream) return;
+  stream->owned_.sent_end = true;
+  on_sent_end(*stream);
+}
+
+void Engine::frame_not_sent(const nghttp2_frame* frame) {
+  // nghttp2 closes the stream of a request by itself, but not that of a reply or of trailers.
+  if (frame->hd.type != NGHTTP2_HEADERS || frame->headers.cat == NGHTTP2_HCAT_REQUEST) return;
+  if (Stream* stream = find(frame->hd.stream_id)) reset(*stream, NGHTTP2_INTERNAL_ERROR);
+}
+
+void Engine::stream_closed(std::int32_t id, std::uint32_t code) {
+  Stream* stream = find(id);
+  if (!stream) return;
+  if (!stream->owned_.head_complete) head_started_ = never;
+  close(*stream, code);
+  retire_if_done(*stream);
+}
+
+std::span<const nghttp2_nv> Engine::fields_of(const Headers& headers) {
+  const auto bytes = [](std::string_view text) {
+    return const_cast<std::uint8_t*>(reinterpret_cast<const std::uint8_t*>(text.data()));
+  };
+  fields_.clear();
+  for (const auto [name, value] : headers) {
+    fields_.push_back({bytes(name), bytes(value), name.size(), value.size(), NGHTTP2_NV_FLAG_NONE});
+  }
+  return fields_;
+}
+
+const nghttp2_data_provider* Engine::body_of(Stream& stream) noexcept {
+  {
+    const std::scoped_lock lock(stream.lock_);
+    if (stream.shared_.output == Stream::Output::ended && stream.outgoing_.empty() &&
+        stream.shared_.tail.empty() && stream.outgoing_trailers_.empty()) {
+      return nullptr;
+    }
+  }
+  stream.owned_.has_body = true;
+  provider_.source.ptr = &stream;
+  provider_.read_callback = [](nghttp2_session*, std::int32_t, std::uint8_t* buffer,
+                               std::size_t size, std::uint32_t* flags, nghttp2_data_source* source,
+                               void* self) noexcept -> ssize_t {
+    try {
+      return static_cast<Engine*>(self)->supply_data(*static_cast<Stream*>(source->ptr),
+                                                     {buffer, size}, *flags);
+    } catch (const std::bad_alloc&) {
+      return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
+    }
+  };
+  return &provider_;
+}
+
+ssize_t Engine::supply_data(Stream& stream, std::span<std::uint8_t> buffer, std::uint32_t& flags) {
+  Stream::Owned& owned = stream.owned_;
+  Stream::Output output = Stream::Output::open;  // Unless nothing follows what is in hand.
+  stream.tell_user([&](Stream::Shared& shared) {
+    if (owned.unsent.empty()) {
+      stream.sending_.clear();
+      stream.sending_.swap(stream.outgoing_);
+      owned.unsent = stream.sending_.empty() ? std::exchange(shared.tail, {}) : stream.sending_;
+    }
+    if (stream.outgoing_.empty() && shared.tail.empty()) output = shared.output;
+  });
+
+  const std::size_t size = owned.unsent.copy(reinterpret_cast<char*>(buffer.data()), buffer.size());
+  owned.unsent.remove_prefix(size);
+  owned.moved = true;
+  if (owned.unsent.empty() && output == Stream::Output::ended) {
+    flags |= NGHTTP2_DATA_FLAG_EOF;
+    if (const std::span<const nghttp2_nv> trailers = fields_of(stream.outgoing_trailers_);
+        !trailers.empty()) {
+      flags |= NGHTTP2_DATA_FLAG_NO_END_STREAM;
+      if (nghttp2_submit_trailer(session_.get(), owned.id, trailers.data(), trailers.size()) != 0)
+        throw std::bad_alloc();
+    }
+  } else if (size == 0) {
+    owned.deferred = output == Stream::Output::open;
+    return owned.deferred ? NGHTTP2_ERR_DEFERRED : NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
+  }
+  return static_cast<ssize_t>(size);
+}
+
+}  // namespace weft::http2

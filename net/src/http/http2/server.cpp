@@ -1,0 +1,151 @@
+#include "http/http2/server.hpp"
+
+#include "http/http2/server_stream.hpp"
+#include "http/linger.hpp"
+#include "socket/pool.hpp"
+#include "weft/scheduler/cancellation.hpp"
+
+namespace weft::http2 {
+namespace {
+
+using namespace std::chrono_literals;
+
+auto& stream_pool() {
+  static auto& pool = *new net::Pool<ServerStream, 256>;  // Outlives static destructors.
+  return pool;
+}
+
+}  // namespace
+
+Server::Server(const http::Visit& visit)
+    : Engine(Role::server, visit.socket, visit.service.limits().max_header_size,
+             visit.service.limits().stall_timeout),
+      visit_(visit),
+      limits_(visit.service.limits()),
+      leave_at_(limits_.retirement_of(visit.accepted_at)) {
+  head_started_ = visit.accepted_at;  // The client's first SETTINGS frame is due like a head.
+}
+
+void Server::serve(std::string after_preface) noexcept {
+  bool clean = false;
+  try {
+    try {
+      run(std::exchange(after_preface, {}));
+    } catch (const Cancelled&) {
+      // So are the handlers, and their last replies still have to be sent.
+      const Shield shield;
+      const Deadline deadline(1s);
+      leave();
+      run({});
+    }
+    clean = true;
+  } catch (const std::exception&) {
+    // The connection has failed, and `break_streams` tells those whom that concerns.
+  }
+  if (flooded_) visit_.service.note({http::Rejection::Reason::flood, 429, {}});
+  break_streams();
+  try {
+    if (clean && !input_ended_) http::linger(socket_, visit_.service, flooded_ ? 100ms : 30s);
+  } catch (const std::exception&) {
+    // It was only a courtesy.
+  }
+  socket_.shutdown_write();
+  for (serve_notices(); stream_count_ > 0; serve_notices()) await_notices();
+}
+
+void Server::on_new_stream(std::int32_t id) {
+  // nghttp2 counts only open streams, and a reset one may still have a handler running.
+  if (stream_count_ >= max_streams) {
+    count_nuisance();
+    count_nuisance();  // As its head will be counted as useful.
+    nghttp2_submit_rst_stream(session_.get(), NGHTTP2_FLAG_NONE, id, NGHTTP2_REFUSED_STREAM);
+    return;
+  }
+  ServerStream& stream = *stream_pool().take().release();
+  stream.open(*this, visit_, now_);
+  list(stream, id);
+  stream.owned_.released = true;  // It has no user until its head is complete.
+  nghttp2_session_set_stream_user_data(session_.get(), id, static_cast<Stream*>(&stream));
+}
+
+void Server::on_field(Stream& stream, std::string_view name, std::string_view value) {
+  static_cast<ServerStream&>(stream).add_field(name, value, stream.owned_.head_complete);
+}
+
+bool Server::on_head(Stream& stream, bool too_large) {
+  try {
+    static_cast<ServerStream&>(stream).start(too_large);
+    stream.owned_.released = false;
+    started_tasks_ = true;
+  } catch (const std::exception&) {
+    reset(stream, NGHTTP2_REFUSED_STREAM);  // There is no stack for it.
+  }
+  return true;
+}
+
+void Server::on_connection_frame(const nghttp2_frame& frame) {
+  const bool acknowledges = frame.hd.flags & NGHTTP2_FLAG_ACK;
+  if (frame.hd.type == NGHTTP2_SETTINGS) head_started_ = never;
+  if (frame.hd.type == NGHTTP2_PING && acknowledges && leaving_ == Leaving::announced) leave();
+}
+
+// The reply is whole, so the client can stop sending.
+void Server::on_sent_end(Stream& stream) {
+  if (stream.shared_.input_ended) return;
+  nghttp2_submit_rst_stream(session_.get(), NGHTTP2_FLAG_NONE, stream.owned_.id, NGHTTP2_NO_ERROR);
+}
+
+void Server::submit_head(Stream& stream) {
+  const nghttp2_data_provider* body = body_of(stream);
+  const std::span<const nghttp2_nv> fields = fields_of(stream.outgoing_head_);
+  if (nghttp2_submit_response(session_.get(), stream.owned_.id, fields.data(), fields.size(),
+                              body) != 0) {
+    reset(stream, NGHTTP2_INTERNAL_ERROR);
+  }
+}
+
+// A handler always ends its reply or breaks it off, and that is on its way.
+void Server::on_release(Stream& /*stream*/) {}
+
+void Server::on_stall() noexcept {
+  visit_.service.note({http::Rejection::Reason::timeout, 408, {}});
+}
+
+void Server::retire(Stream& stream) noexcept {
+  std::unique_ptr<ServerStream> ended(&static_cast<ServerStream&>(stream));
+  ended->close();
+  stream_pool().give(std::move(ended));
+  idle_since_ = now_;
+}
+
+TimePoint Server::tend(TimePoint now) {
+  const TimePoint head_due =
+      head_started_ == never ? never : head_started_ + limits_.header_timeout;
+  if (now >= head_due) {
+    head_started_ = never;
+    on_stall();
+    nghttp2_session_terminate_session(session_.get(), NGHTTP2_NO_ERROR);
+  }
+  if (leaving_ == Leaving::yes) return head_due;
+
+  const bool waits_for_work = leaving_ == Leaving::no && stream_count_ == 0;
+  const TimePoint due =
+      waits_for_work ? std::min(leave_at_, idle_since_ + limits_.idle_timeout) : leave_at_;
+  if (leaving_ == Leaving::no && (now >= due || visit_.service.draining())) {
+    nghttp2_submit_shutdown_notice(session_.get());
+    nghttp2_submit_ping(session_.get(), NGHTTP2_FLAG_NONE, nullptr);
+    leaving_ = Leaving::announced;
+    return leave_at_ = now + 1s;
+  }
+  if (now >= due) leave();
+  return std::min(due, head_due);
+}
+
+void Server::leave() noexcept {
+  if (std::exchange(leaving_, Leaving::yes) == Leaving::yes) return;
+  nghttp2_submit_goaway(session_.get(), NGHTTP2_FLAG_NONE,
+                        nghttp2_session_get_last_proc_stream_id(session_.get()), NGHTTP2_NO_ERROR,
+                        nullptr, 0);
+}
+
+}  // namespace weft::http2

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+
+#include "http/http2/engine.hpp"
+#include "weft/http/serve.hpp"
+
+namespace weft::http2 {
+
+/// The server's side of one connection. It starts a task for each stream.
+class Server final : public Engine {
+ public:
+  explicit Server(const http::Visit& visit);
+
+  /// Returns once the connection has ended and so has every handler.
+  void serve(std::string after_preface) noexcept;
+
+ private:
+  /// A graceful end takes two GOAWAY frames, so that requests on their way are not refused.
+  enum class Leaving { no, announced, yes };
+
+  void on_new_stream(std::int32_t id) override;
+  void on_field(Stream& stream, std::string_view name, std::string_view value) override;
+  bool on_head(Stream& stream, bool too_large) override;
+  void on_connection_frame(const nghttp2_frame& frame) override;
+  void on_sent_end(Stream& stream) override;
+  void submit_head(Stream& stream) override;
+  void on_release(Stream& stream) override;
+  void on_stall() noexcept override;
+  void retire(Stream& stream) noexcept override;
+  TimePoint tend(TimePoint now) override;
+  void leave() noexcept;
+
+  const http::Visit& visit_;
+  const http::Limits limits_;
+  Leaving leaving_ = Leaving::no;
+  TimePoint leave_at_;
+  TimePoint idle_since_ = now_;
+};
+
+}  // namespace weft::http2

@@ -1,0 +1,85 @@
+#include <openssl/ssl.h>
+
+#include <stdexcept>
+#include <string_view>
+
+#include "socket/openssl_errors.hpp"
+#include "weft/net/tls.hpp"
+
+namespace weft::net {
+namespace {
+
+// Each name follows its length, best first.
+constexpr unsigned char both_protocols[] = "\x02h2\x08http/1.1\x08http/1.0";
+
+int choose_protocol(SSL* /*ssl*/, const unsigned char** chosen, unsigned char* size,
+                    const unsigned char* offered, unsigned offered_size, void* /*argument*/) {
+  const int outcome =
+      SSL_select_next_proto(const_cast<unsigned char**>(chosen), size, both_protocols,
+                            sizeof(both_protocols) - 1, offered, offered_size);
+  return outcome == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_ALERT_FATAL;
+}
+
+void require_loaded(bool loaded, const char* what, const std::filesystem::path& file) {
+  if (loaded) return;
+  throw std::runtime_error("cannot read " + file.string() + " as " + what +
+                           " in PEM format: " + take_openssl_error());
+}
+
+void load_own_certificate(SSL_CTX* context, const TlsFiles& files) {
+  // Or OpenSSL would ask for a passphrase on the terminal.
+  SSL_CTX_set_default_passwd_cb(context, [](char*, int, int, void*) { return -1; });
+  // The key comes first, as a key that does not fit is then dropped rather than called unreadable.
+  require_loaded(SSL_CTX_use_PrivateKey_file(context, files.key.c_str(), SSL_FILETYPE_PEM) == 1,
+                 "a key without a passphrase", files.key);
+  require_loaded(SSL_CTX_use_certificate_chain_file(context, files.certificate.c_str()) == 1,
+                 "a certificate", files.certificate);
+  if (SSL_CTX_check_private_key(context) == 1) return;
+  ERR_clear_error();
+  throw std::runtime_error("the key " + files.key.string() + " does not match the certificate " +
+                           files.certificate.string());
+}
+
+}  // namespace
+
+TlsContext::TlsContext(bool server, const TlsFiles& files)
+    : native_(SSL_CTX_new(server ? TLS_server_method() : TLS_client_method()), SSL_CTX_free) {
+  SSL_CTX* context = native();
+  if (!context) throw std::runtime_error("TLS cannot be set up: " + take_openssl_error());
+  ERR_clear_error();
+  SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
+  SSL_CTX_set_cipher_list(context, "ECDHE+AESGCM:ECDHE+CHACHA20");  // What HTTP/2 allows on 1.2.
+  SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_COMPRESSION);
+  SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS);  // An idle connection keeps none.
+  SSL_CTX_set_read_ahead(context, 1);                   // One read for a record, not two.
+  if (server || !files.certificate.empty()) load_own_certificate(context, files);
+  if (!files.ca.empty()) {
+    require_loaded(SSL_CTX_load_verify_file(context, files.ca.c_str()) == 1, "CA certificates",
+                   files.ca);
+  }
+}
+
+TlsContext TlsContext::for_server(const TlsFiles& files) {
+  TlsContext made(true, files);
+  SSL_CTX* context = made.native();
+  SSL_CTX_set_alpn_select_cb(context, choose_protocol, nullptr);
+  // Sessions resume by ticket, which takes no memory here and no lock.
+  SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
+  SSL_CTX_set_session_id_context(context, reinterpret_cast<const unsigned char*>("weft"), 4);
+  if (!files.ca.empty()) {
+    SSL_CTX_set_client_CA_list(context, SSL_load_client_CA_file(files.ca.c_str()));
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
+  }
+  return made;
+}
+
+TlsContext TlsContext::for_client(const TlsFiles& files, bool http2) {
+  TlsContext made(false, files);
+  SSL_CTX* context = made.native();
+  if (files.ca.empty()) SSL_CTX_set_default_verify_paths(context);
+  SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
+  SSL_CTX_set_alpn_protos(context, both_protocols + (http2 ? 0 : 3), http2 ? 3 : 9);
+  return made;
+}
+
+}  // namespace weft::net

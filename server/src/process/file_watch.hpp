@@ -1,0 +1,46 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <utility>
+#include <vector>
+
+namespace weft::server {
+
+/// Tells when files have changed, by looking at what their paths lead to. Unlike inotify, that
+/// sees through a swapped link, as in a Kubernetes volume, and works on any file system.
+class FileWatch {
+ public:
+  /// Make it before reading the files, so that no change falls in between.
+  explicit FileWatch(std::vector<std::filesystem::path> files)
+      : files_(std::move(files)), seen_(look()), reported_(seen_) {}
+
+  /// True once for each change, when it has held for two calls: a writer may be halfway through.
+  bool changed() {
+    const Stamps before = std::exchange(seen_, look());
+    return before == seen_ && std::exchange(reported_, seen_) != seen_;
+  }
+
+ private:
+  using Stamps = std::vector<std::array<std::int64_t, 4>>;
+
+  [[nodiscard]] Stamps look() const {
+    Stamps stamps;
+    for (const std::filesystem::path& file : files_) {
+      struct stat status{};
+      if (stat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) status = {};
+      stamps.push_back({static_cast<std::int64_t>(status.st_ino), status.st_size,
+                        status.st_ctim.tv_sec, status.st_ctim.tv_nsec});
+    }
+    return stamps;
+  }
+
+  std::vector<std::filesystem::path> files_;
+  Stamps seen_;
+  Stamps reported_;
+};
+
+}  // namespace weft::server
