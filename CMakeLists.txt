@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(weft VERSION 0.1.0 LANGUAGES C CXX
-        DESCRIPTION "An HTTP server for C++20 on a Go-style scheduler")
+        DESCRIPTION "An HTTP and RPC server for C++20 on a Go-style scheduler")
 
 option(WEFT_BUILD_TESTS "Build the tests" OFF)
 option(WEFT_BUILD_BENCHMARKS "Build the C++ programs of the load test" OFF)
@@ -16,6 +16,7 @@ endif()
 
 include(cmake/targets.cmake)
 include(cmake/llhttp.cmake)
+include(cmake/protos.cmake)
 
 foreach(folder IN ITEMS scheduler metrics net config server)
   add_subdirectory(${folder})

@@ -9,9 +9,7 @@ COPY . .
 RUN cmake --preset release \
  && cmake --build build --target weftd --parallel "$(nproc)" \
  && cmake --install build --component weftd --prefix /out
-# Asking the binary keeps the list of run-time packages in step with what it links.
-RUN ldd /out/bin/weftd | awk '$2 == "=>" { print $3 }' | xargs realpath | xargs dpkg-query --search \
-  | cut -d: -f1 | sort -u >/out/packages
+RUN scripts/packages-of /out/bin/weftd >/out/packages
 
 FROM ${BASE}
 COPY --from=build /out/packages /tmp/packages

@@ -20,12 +20,27 @@ weft_install_component(server metrics net config server)
 install(FILES scheduler/gdb/weft.py DESTINATION ${CMAKE_INSTALL_DATADIR}/weft/gdb)
 install(TARGETS weftd COMPONENT weftd)
 
-install(TARGETS weft_llhttp EXPORT weft-server-targets)
+install(TARGETS weft_llhttp protoc-gen-weft EXPORT weft-server-targets)
 get_target_property(llhttp_archive weft_llhttp WEFT_BUNDLED_ARCHIVE)
 if(llhttp_archive)
   install(FILES ${llhttp_archive} TYPE LIB RENAME libweft_llhttp.a)
 endif()
 
 write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/weft-config.cmake ${PROJECT_BINARY_DIR}/weft-config-version.cmake
+install(FILES cmake/protos.cmake cmake/weft-config.cmake ${PROJECT_BINARY_DIR}/weft-config-version.cmake
         DESTINATION ${weft_package_dir})
+
+# `cpack` makes a Debian package of weftd.
+if(PROJECT_IS_TOP_LEVEL)
+  install(FILES config/weftd.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/weft COMPONENT weftd)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_DEB_COMPONENT_INSTALL ON)
+  set(CPACK_COMPONENTS_ALL weftd)
+  set(CPACK_PACKAGE_CONTACT "The Weft project")
+  set(CPACK_DEBIAN_WEFTD_PACKAGE_NAME weftd)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION httpd)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
+  include(CPack)
+endif()

@@ -16,13 +16,15 @@ endfunction()
 
 # Declares weft::<name> from the current folder. Its include path holds only its own headers and
 # the public ones of the folders in USES, so a use of any other folder does not compile.
-# HEAVY_SOURCES are those with slow headers, such as Asio's; they form a second translation unit.
+# HEAVY_SOURCES are those with slow headers, such as Asio's, and form a second translation unit.
+# PROTOBUF_SOURCES form a third.
 function(weft_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;SOURCES;HEAVY_SOURCES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;SOURCES;HEAVY_SOURCES;PROTOBUF_SOURCES")
   set(target weft_${name})
-  add_library(${target} STATIC ${arg_SOURCES} ${arg_HEAVY_SOURCES})
+  add_library(${target} STATIC ${arg_SOURCES} ${arg_HEAVY_SOURCES} ${arg_PROTOBUF_SOURCES})
   set_source_files_properties(${arg_SOURCES} PROPERTIES UNITY_GROUP main)
   set_source_files_properties(${arg_HEAVY_SOURCES} PROPERTIES UNITY_GROUP heavy)
+  set_source_files_properties(${arg_PROTOBUF_SOURCES} PROPERTIES UNITY_GROUP protobuf)
   add_library(weft::${name} ALIAS ${target})
   # As one translation unit, a library compiles in a fraction of the time and its hot paths inline.
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON

@@ -1,4 +1,4 @@
-# find_package(weft) gives weft::scheduler and weft::server.
+# find_package(weft) gives weft::scheduler, weft::server and weft_add_protos().
 # find_package(weft COMPONENTS scheduler) gives the first alone, and needs only Boost.Context.
 
 include(CMakeFindDependencyMacro)
@@ -10,6 +10,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/weft-scheduler-targets.cmake)
 if(NOT weft_FIND_COMPONENTS OR "server" IN_LIST weft_FIND_COMPONENTS)
   find_dependency(Boost 1.81 CONFIG COMPONENTS json url)
   find_dependency(OpenSSL 3)
+  find_dependency(Protobuf)
   find_dependency(ZLIB)
   find_dependency(spdlog CONFIG)
   find_dependency(yaml-cpp CONFIG)
@@ -22,6 +23,7 @@ if(NOT weft_FIND_COMPONENTS OR "server" IN_LIST weft_FIND_COMPONENTS)
     return()
   endif()
   include(${CMAKE_CURRENT_LIST_DIR}/weft-server-targets.cmake)
+  include(${CMAKE_CURRENT_LIST_DIR}/protos.cmake)
 endif()
 
 foreach(weft_component IN LISTS weft_FIND_COMPONENTS)

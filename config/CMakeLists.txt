@@ -1,11 +1,15 @@
 find_package(yaml-cpp 0.7 REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
 find_package(CLI11 2.1 REQUIRED)
 
 weft_library(config SOURCES
   src/command_line.cpp
   src/flags.cpp
+  src/route_schema.cpp
   src/schema.cpp
   src/server_schema.cpp
+  src/describing/json_schema.cpp
+  src/describing/reference.cpp
   src/loading/loader.cpp
   src/loading/printing.cpp
   src/loading/references.cpp
@@ -15,6 +19,7 @@ weft_library(config SOURCES
   src/values/address.cpp
   src/values/numbers.cpp
   src/values/quantities.cpp
+  src/values/rate.cpp
   src/yaml/parse.cpp
   src/yaml/tree_builder.cpp)
 
@@ -24,7 +29,7 @@ if(TARGET yaml-cpp::yaml-cpp)
 else()
   target_link_libraries(weft_config PRIVATE yaml-cpp)
 endif()
-target_link_libraries(weft_config PRIVATE $<BUILD_INTERFACE:CLI11::CLI11>)
+target_link_libraries(weft_config PRIVATE Boost::json $<BUILD_INTERFACE:CLI11::CLI11>)
 
 # This code runs once, at start-up, so build time matters more than its speed.
 target_compile_options(weft_config PRIVATE -O1)

@@ -1,5 +1,6 @@
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json url)
 find_package(OpenSSL 3 REQUIRED)
+find_package(Protobuf REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(weft_nghttp2 REQUIRED IMPORTED_TARGET GLOBAL libnghttp2)
@@ -17,8 +18,10 @@ endif()
 
 weft_library(net USES scheduler metrics SOURCES
   src/http/breaker.cpp
+  src/http/budget.cpp
   src/http/error.cpp
   src/http/exchange.cpp
+  src/http/exchange_reply.cpp
   src/http/headers.cpp
   src/http/http1/client_request.cpp
   src/http/http1/parser.cpp
@@ -50,11 +53,29 @@ weft_library(net USES scheduler metrics SOURCES
   src/http/gzip.cpp
   src/http/json.cpp
   src/http/syntax.cpp
+  src/rpc/metadata.cpp
+  src/rpc/protocol.cpp
   src/socket/acceptor.cpp
   src/socket/endpoint.cpp
   src/socket/resolve.cpp
   src/socket/tcp.cpp
   src/socket/tls_context.cpp
-  src/socket/use_task.cpp)
+  src/socket/use_task.cpp
+  PROTOBUF_SOURCES
+  src/rpc/client.cpp
+  src/rpc/context.cpp
+  src/rpc/framing.cpp
+  src/rpc/status.cpp)
 target_link_libraries(weft_net PUBLIC Boost::json PRIVATE Boost::url OpenSSL::SSL ZLIB::ZLIB
-                      PkgConfig::weft_nghttp2 weft_llhttp)
+                      PkgConfig::weft_nghttp2 protobuf::libprotobuf weft_llhttp)
+
+if(NOT TARGET protobuf::libprotoc)
+  message(FATAL_ERROR "protoc-gen-weft needs libprotoc; on Debian, install libprotoc-dev")
+endif()
+add_executable(protoc-gen-weft protoc_plugin/main.cpp)
+add_executable(weft::protoc_plugin ALIAS protoc-gen-weft)
+set_target_properties(protoc-gen-weft PROPERTIES EXPORT_NAME protoc_plugin)
+target_compile_features(protoc-gen-weft PRIVATE cxx_std_20)
+target_compile_options(protoc-gen-weft PRIVATE -O0)
+target_link_libraries(protoc-gen-weft PRIVATE protobuf::libprotoc protobuf::libprotobuf)
+weft_strict_warnings(protoc-gen-weft)

@@ -1,4 +1,5 @@
 find_package(Boost 1.81 CONFIG REQUIRED)
+find_package(Protobuf REQUIRED)
 # libbacktrace comes with g++, in a folder of its own that other compilers must not search.
 find_file(WEFT_BACKTRACE_HEADER backtrace.h REQUIRED
           HINTS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES} ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES}
@@ -8,27 +9,46 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/app.cpp
   src/debug/debug_routes.cpp
   src/debug/task_report.cpp
+  src/middleware/middleware.cpp
   src/process/admin.cpp
+  src/process/frontend.cpp
   src/process/health_check.cpp
   src/process/lifecycle.cpp
+  src/process/reloader.cpp
   src/process/resources.cpp
+  src/routing/configured_routes.cpp
   src/routing/pattern.cpp
   src/routing/router.cpp
   src/routing/routes.cpp
   src/serving/certificates.cpp
   src/serving/connection.cpp
+  src/serving/failure.cpp
   src/serving/http_metrics.cpp
   src/serving/listener.cpp
   src/serving/pipeline.cpp
   src/testing.cpp
   HEAVY_SOURCES
   src/debug/chrome_trace.cpp
-  src/process/signals.cpp)
+  src/handlers/conditions.cpp
+  src/handlers/files.cpp
+  src/handlers/folder.cpp
+  src/handlers/forwarding.cpp
+  src/handlers/proxy.cpp
+  src/process/signals.cpp
+  PROTOBUF_SOURCES
+  src/rpc/described_service.cpp
+  src/rpc/health.cpp
+  src/rpc/reflection.cpp
+  src/rpc/service_routes.cpp
+  src/rpc/standard_services.cpp)
 target_compile_definitions(weft_server PRIVATE WEFT_VERSION="${PROJECT_VERSION}"
                            WEFT_BACKTRACE_HEADER="${WEFT_BACKTRACE_HEADER}")
-target_link_libraries(weft_server PRIVATE backtrace ${CMAKE_DL_LIBS})
+target_link_libraries(weft_server PRIVATE protobuf::libprotobuf backtrace ${CMAKE_DL_LIBS})
 
 add_executable(weftd weftd/demo.cpp weftd/main.cpp)
-target_link_libraries(weftd PRIVATE weft::server)
+weft_add_protos(weftd weft/demo/v1/echo.proto ROOT weftd)
 set_target_properties(weftd PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} UNITY_BUILD ON)
 weft_strict_warnings(weftd)
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT WEFT_INSTALL)
+  set_target_properties(weftd PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

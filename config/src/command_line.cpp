@@ -3,14 +3,22 @@
 #include <cstdlib>
 #include <ostream>
 
+#include "describing/describe.hpp"
 #include "fault.hpp"
 #include "flags.hpp"
 #include "loading/loader.hpp"
 #include "loading/printing.hpp"
+#include "loading/restart.hpp"
 #include "server_schema.hpp"
 #include "text/strings.hpp"
 
 namespace weft::config {
+
+struct Sources {
+  Flags flags;
+  Assignments assignments;
+};
+
 namespace {
 
 constexpr int fault_exit_code = 2;
@@ -33,8 +41,9 @@ void apply_default_host(Settings& settings, const Environment& environment) {
   }
 }
 
-Assignments apply_sources(Section& root, const Flags& flags, const Environment& environment) {
-  Loader loader(root, environment);
+Assignments apply_sources(Section& root, const Flags& flags, const Environment& environment,
+                          bool reloads) {
+  Loader loader(root, environment, reloads);
   if (flags.config_file) loader.load_file(*flags.config_file);
   if (const std::string procs = environment("WEFT_PROCS").value_or(""); !procs.empty()) {
     loader.set("scheduler.procs", procs, "WEFT_PROCS");
@@ -49,28 +58,52 @@ Assignments apply_sources(Section& root, const Flags& flags, const Environment& 
   return loader.finish();
 }
 
-Invocation obey(const Program& program, const Flags& flags, const Environment& environment,
-                std::ostream& out) {
-  if (flags.version) {
-    out << program.name << ' ' << program.version << '\n';
-    return {.exit_code = 0};
-  }
-  Invocation invocation{.health_check = flags.health_check};
-  apply_default_host(invocation.settings, environment);
-  Section root;
-  declare_server_settings(root, invocation.settings, program.has_demo);
+void declare_all(Section& root, Settings& settings, const Program& program,
+                 const Environment& environment) {
+  apply_default_host(settings, environment);
+  declare_server_settings(root, settings, program.has_demo);
   Section& app = root.section("app");
   if (program.declare_app) program.declare_app(app);
-  if (flags.usage) {
-    out << trimmed(*flags.usage) << '\n'
-        << environment_help << "\nSettings:\n"
-        << settings_help(root);
+}
+
+std::string description(const Program& program, const Flags& flags,
+                        const Environment& environment) {
+  if (flags.version) return program.name + ' ' + program.version + '\n';
+  Settings defaults;
+  Section root;
+  declare_all(root, defaults, program, environment);
+  if (flags.usage)
+    return std::string(trimmed(*flags.usage)) + '\n' + environment_help + "\nSettings:\n" +
+           settings_help(root);
+  return flags.schema ? json_schema(root) : settings_reference(root);
+}
+
+/// `running` is null unless this is a reload.
+Invocation read_settings(const Program& program, const Flags& flags, const Environment& environment,
+                         const Assignments* running) {
+  Invocation invocation{.health_check = flags.health_check, .file = flags.config_file.value_or("")};
+  Section root;
+  declare_all(root, invocation.settings, program, environment);
+  Assignments assignments = apply_sources(root, flags, environment, running != nullptr);
+  check_consistency(invocation.settings, assignments);
+  if (running) keep_what_needs_a_restart(root, *running, assignments, invocation.awaiting_restart);
+  invocation.effective_yaml = canonical_yaml(root, assignments);
+  try {
+    if (program.accept && !flags.health_check) program.accept(invocation.settings);
+  } catch (const SettingError& error) {
+    throw fault_at(assignments, error.key, printable(without_secrets(error.what(), assignments)));
+  }
+  invocation.sources = std::make_shared<Sources>(Sources{flags, std::move(assignments)});
+  return invocation;
+}
+
+Invocation obey(const Program& program, const Flags& flags, const Environment& environment,
+                std::ostream& out) {
+  if (flags.version || flags.usage || flags.schema || flags.reference) {
+    out << description(program, flags, environment);
     return {.exit_code = 0};
   }
-
-  const Assignments assignments = apply_sources(root, flags, environment);
-  check_consistency(invocation.settings, assignments);
-  invocation.effective_yaml = canonical_yaml(root, assignments);
+  Invocation invocation = read_settings(program, flags, environment, nullptr);
   if (flags.check) {
     out << invocation.effective_yaml;
     invocation.exit_code = 0;
@@ -98,6 +131,11 @@ Invocation load(const Program& program, int argc, const char* const* argv, std::
     err << program.name << ": " << printable(error.what()) << '\n';
   }
   return {.exit_code = fault_exit_code};
+}
+
+Invocation reload(const Program& program, const Invocation& running,
+                  const Environment& environment) {
+  return read_settings(program, running.sources->flags, environment, &running.sources->assignments);
 }
 
 }  // namespace weft::config

@@ -19,6 +19,9 @@ Flags parse_flags(const std::string& program_name, int argc, const char* const* 
       ->allow_extra_args(false);
   parser.add_flag("--check", flags.check, "Check the settings, print them as YAML and exit");
   parser.add_flag("--health-check", flags.health_check, "Ask a running server's /healthz and exit");
+  parser.add_flag("--reference", flags.reference, "Print every key as a Markdown table and exit");
+  parser.add_flag("--schema", flags.schema,
+                  "Print a JSON Schema of the file, for editors, and exit");
   parser.add_flag("--version", flags.version, "Print the version and exit");
 
   try {

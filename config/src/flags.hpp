@@ -11,6 +11,8 @@ struct Flags {
   std::vector<std::string> overrides;  ///< Each --set's argument.
   bool check = false;
   bool health_check = false;
+  bool reference = false;
+  bool schema = false;
   bool version = false;
   std::optional<std::string> usage;  ///< Set by --help.
 };

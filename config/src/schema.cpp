@@ -16,7 +16,32 @@ Section& Section::section(std::string_view key) {
   Entry& entry = new_entry(key);
   entry.section = std::make_unique<Section>();
   entry.section->path_ = entry.path;
+  entry.section->reloadable_ = reloadable_;
   return *entry.section;
+}
+
+Section& Section::optional(bool& given) {
+  given_ = &given;
+  return *this;
+}
+
+void Section::mark_given() const {
+  if (given_) *given_ = true;
+}
+
+Section& Section::reloadable() {
+  reloadable_ = true;
+  return *this;
+}
+
+void Section::of_items(Kind kind, DeclareItem declare) {
+  kind_ = kind;
+  declare_item_ = std::move(declare);
+}
+
+const Section::Entry& Section::add_item(const std::string& key) {
+  declare_item_(*this, key);
+  return entries_.back();
 }
 
 const Section::Entry* Section::find(std::string_view key) const {

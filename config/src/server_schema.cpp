@@ -1,6 +1,7 @@
 #include "server_schema.hpp"
 
 #include "fault.hpp"
+#include "route_schema.hpp"
 #include "text/strings.hpp"
 
 namespace weft::config {
@@ -9,33 +10,46 @@ namespace {
 using namespace std::chrono_literals;
 
 void declare_tls(Section& section, Settings::Tls& tls) {
-  section.add("certificate", tls.certificate,
-              "A PEM file with the certificate and its chain; turns TLS on");
-  section.add("key", tls.key, "A PEM file with its private key");
-  section.add("client_ca", tls.client_ca,
-              "A PEM file of CAs; each client then needs a certificate from one");
+  section
+      .add("certificate", tls.certificate,
+           "A PEM file with the certificate and its chain; turns TLS on")
+      .optional();
+  section.add("key", tls.key, "A PEM file with its private key").optional();
+  section
+      .add("client_ca", tls.client_ca,
+           "A PEM file of CAs; each client then needs a certificate from one")
+      .optional();
 }
 
 void declare_scheduler(Section& section, Settings::Scheduler& scheduler) {
   constexpr unsigned most_threads = 65'536;
   section.add("procs", scheduler.procs, "Tasks that run at once; auto follows the CPUs and quota")
-      .range(1, 1024);
+      .range(1, 1024)
+      .reloadable();
   section.add("max_threads", scheduler.max_threads, "Most threads that run tasks")
       .range(1, most_threads);
   section.add("min_threads", scheduler.min_threads, "Threads kept through idle times")
       .range(0, most_threads);
   section.add("idle_thread_timeout", scheduler.idle_thread_timeout, "When an idle thread exits")
       .range(1ms, 24h);
-  section.add("handoff", scheduler.handoff, "When a blocked task's processor gets a new thread",
+  section.add("handoff", scheduler.handoff,
+              "When a blocked task's processor gets a new thread: at once, or once 16 tasks are "
+              "queued or a time slice has passed",
               {{"eager", Handoff::eager}, {"lazy", Handoff::lazy}});
   section.add("time_slice", scheduler.time_slice, "How long a task runs before others get a turn")
       .range(100us, 1min);
   section.add("stack_size", scheduler.stack_size, "Each task's stack")
       .range(kibibytes(64), gibibytes(1));
   Section& adapt = section.section("adapt");
-  adapt.add("io_first", scheduler.adapt.io_first, "When busy, serve I/O before long computing");
-  adapt.add("grow_slice", scheduler.adapt.grow_slice, "Lengthen the slice while most run out");
-  adapt.add("release_memory", scheduler.adapt.release_memory, "Empty caches near the memory limit");
+  adapt.add(
+      "io_first", scheduler.adapt.io_first,
+      "With processors over 85% busy, tasks that were woken go before those that used up a slice");
+  adapt.add(
+      "grow_slice", scheduler.adapt.grow_slice,
+      "While most time goes to slices that run out, the slice grows to four times its length");
+  adapt.add("release_memory", scheduler.adapt.release_memory,
+            "Above 90% of the memory limit, idle stacks are returned at once and low-priority "
+            "tasks wait longer");
 }
 
 void declare_limits(Section& section, Settings::Limits& limits) {
@@ -51,12 +65,33 @@ void declare_limits(Section& section, Settings::Limits& limits) {
       .add("max_message_size", limits.max_message_size,
            "A larger RPC message gets RESOURCE_EXHAUSTED")
       .range(ByteSize{0}, gibibytes(1));
+  section
+      .add("max_buffered_bytes", limits.max_buffered_bytes,
+           "For all bodies together, beyond which one gets 503; auto is a quarter of the memory "
+           "limit")
+      .range(kibibytes(1), gibibytes(1024));
+  section
+      .add("max_requests_in_flight", limits.max_requests_in_flight,
+           "More at once get 503; auto is one for each 64 KiB of the memory limit")
+      .range(1, 100'000'000);
   section.add("header_timeout", limits.header_timeout, "Time allowed for a whole request head")
       .range(1ms, 24h);
   section.add("stall_timeout", limits.stall_timeout, "How long a body or reply may stand still")
       .range(1ms, 24h);
-  section.add("idle_timeout", limits.idle_timeout, "How long a connection waits between requests")
+  section
+      .add("idle_timeout", limits.idle_timeout,
+           "How long a connection waits between requests; keep it above your load balancer's")
       .range(1ms, 24h);
+  section
+      .add("max_queue_delay", limits.max_queue_delay,
+           "While requests queue for longer, they get 503")
+      .or_off()
+      .range(1ms, 1h);
+  section
+      .add("max_connection_age", limits.max_connection_age,
+           "When a client is told to connect again, or up to a tenth sooner")
+      .or_off()
+      .range(1ms, 720h);
 }
 
 void declare_shutdown(Section& section, Settings::Shutdown& shutdown) {
@@ -74,6 +109,7 @@ void declare_log(Section& section, Settings::Log& log) {
                {"error", LogLevel::error}});
   section.add("format", log.format, "How each line is written",
               {{"text", LogFormat::text}, {"json", LogFormat::json}});
+  section.add("access", log.access, "Write a line for each request");
 }
 
 /// Whether a listener on `wide` also takes connections for `narrow`.
@@ -101,9 +137,10 @@ void declare_server_settings(Section& root, Settings& settings, bool has_demo) {
   declare_tls(root.section("tls"), settings.tls);
   if (has_demo) root.add("demo", settings.demo, "Serve the demo routes");
   declare_scheduler(root.section("scheduler"), settings.scheduler);
-  declare_limits(root.section("limits"), settings.limits);
-  declare_shutdown(root.section("shutdown"), settings.shutdown);
-  declare_log(root.section("log"), settings.log);
+  declare_limits(root.section("limits").reloadable(), settings.limits);
+  declare_shutdown(root.section("shutdown").reloadable(), settings.shutdown);
+  declare_log(root.section("log").reloadable(), settings.log);
+  declare_routing(root, settings);
 }
 
 void check_consistency(const Settings& settings, const Assignments& assignments) {
@@ -116,12 +153,10 @@ void check_consistency(const Settings& settings, const Assignments& assignments)
     throw conflict(assignments, "scheduler.procs", "must not exceed", "scheduler.max_threads");
   }
   const Settings::Tls& tls = settings.tls;
-  if (tls.certificate.empty() != tls.key.empty()) {
-    throw conflict(assignments, "tls.certificate", "must be set together with", "tls.key");
+  if (tls.certificate.empty() != tls.key.empty() || (tls.key.empty() && !tls.client_ca.empty())) {
+    throw fault_at(assignments, "tls", "TLS needs both a certificate and a key");
   }
-  if (tls.certificate.empty() && !tls.client_ca.empty()) {
-    throw conflict(assignments, "tls.client_ca", "needs", "tls.certificate");
-  }
+  check_routes(settings, assignments);
   const Address& service = settings.listen;
   const Address& admin = settings.admin.listen;
   if (service.port != 0 && service.port == admin.port &&

@@ -1,4 +1,7 @@
 # Scrapes one weftd on this machine, at its default admin address.
+global:
+  evaluation_interval: 15s
+rule_files: [rules.yml]
 scrape_configs:
   - job_name: weft
     # Short enough to watch the scheduler's gauges follow a load test.

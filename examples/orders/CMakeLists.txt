@@ -9,8 +9,15 @@ find_package(PostgreSQL REQUIRED)
 add_library(orders_routes STATIC routes.cpp)
 target_link_libraries(orders_routes PUBLIC weft::server)
 
-add_executable(orders main.cpp pool.cpp postgres_store.cpp)
-target_link_libraries(orders PRIVATE orders_routes PostgreSQL::PostgreSQL)
+add_library(orders_protos STATIC)
+weft_add_protos(orders_protos shop.proto)
+
+add_executable(orders checkout.cpp main.cpp pool.cpp postgres_store.cpp)
+target_link_libraries(orders PRIVATE orders_protos orders_routes PostgreSQL::PostgreSQL)
+set_target_properties(orders PROPERTIES UNITY_BUILD ON)
+
+add_executable(stock stock.cpp)
+target_link_libraries(stock PRIVATE orders_protos)
 
 find_package(GTest)
 if(GTest_FOUND)

@@ -32,6 +32,8 @@ bool same_secret(std::string_view given, std::string_view secret) {
   return difference == 0;
 }
 
+}  // namespace
+
 weft::Middleware require_bearer(std::string token) {
   return [token = std::move(token)](Request& request, Response& response, weft::Next next) {
     std::string_view credentials = request.header("Authorization").value_or("");
@@ -44,8 +46,6 @@ weft::Middleware require_bearer(std::string token) {
     next();
   };
 }
-
-}  // namespace
 
 void add_routes(weft::App& app, Store& store, const std::string& token) {
   weft::Counter& placed = app.metrics().counter("orders_placed_total", "Orders placed.");

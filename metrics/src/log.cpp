@@ -6,6 +6,7 @@
 #include <spdlog/sinks/base_sink.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <boost/json/serialize.hpp>
@@ -78,13 +79,24 @@ std::string json_string(std::string_view text) {
   return boost::json::serialize(boost::json::string_view(detail::valid_utf8(text)));
 }
 
+std::string value_of(const LogField& field, bool always_quoted) {
+  if (const auto* number = std::get_if<std::int64_t>(&field.value)) return std::to_string(*number);
+  const std::string_view text = std::get<std::string_view>(field.value).substr(0, 2048);
+  const auto plain = [](char byte) {
+    return byte > ' ' && byte < '\x7F' && byte != '"' && byte != '=' && byte != '\\';
+  };
+  return always_quoted || text.empty() || !std::ranges::all_of(text, plain) ? json_string(text)
+                                                                            : std::string(text);
+}
+
 }  // namespace
 
 bool Logger::enabled(LogLevel level) noexcept { return level >= least_level; }
 
 void Logger::count_dropped() noexcept { ++lines_lost; }
 
-void Logger::write(LogLevel level, std::string_view message) const {
+void Logger::write(LogLevel level, std::string_view message,
+                   std::span<const LogField> fields) const {
   constexpr std::array names{"debug", "info", "warn", "error"};
   const char* name = names[static_cast<std::size_t>(level)];
   message = message.substr(0, longest_message);
@@ -93,11 +105,15 @@ void Logger::write(LogLevel level, std::string_view message) const {
     line = fmt::format(R"({{"time":"{}","level":"{}","message":{})", timestamp(), name,
                        json_string(message));
     if (!request_id_.empty()) line.append(R"(,"request_id":)").append(json_string(request_id_));
+    for (const LogField& field : fields)
+      line += fmt::format(R"(,"{}":{})", field.name, value_of(field, true));
     line += '}';
   } else {
     line = fmt::format("{} {} ", timestamp(), name);
     if (!request_id_.empty()) line += fmt::format("[{}] ", detail::on_one_line(request_id_));
     line += detail::on_one_line(detail::valid_utf8(message));
+    for (const LogField& field : fields)
+      line += fmt::format(" {}={}", field.name, value_of(field, false));
   }
   line += '\n';
   backend().logger->log(spdlog::level::info, spdlog::string_view_t(line));

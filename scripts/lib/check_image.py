@@ -106,6 +106,8 @@ def mount_read_only(source: Path, target: Path) -> None:
 
 def check_as_shipped(image: Image) -> None:
     expect(image.user.partition(":")[0].isdigit(), "the user is numeric, as runAsNonRoot needs")
+    roots = image.root / "etc/ssl/certs/ca-certificates.crt"
+    expect(roots.exists(), "it has the roots that an https upstream is checked against")
     expect(image.health_status() == 1, "the health check fails while nothing serves")
     with serving(image) as pid:
         expect(Path(f"/proc/{pid}").stat().st_uid != 0, "weftd does not run as root")
@@ -126,6 +128,14 @@ def check_with_mounted_settings(image: Image) -> None:
                 status_of(PORT, "/plaintext") == http.HTTPStatus.OK,
                 f"a mounted file without `listen` is read, and served on {OTHER_ADDRESS}",
             )
+        subprocess.run(["umount", image.root / CONFIG_PATH], check=True)
+
+
+def check_with_kubernetes_settings(image: Image) -> None:
+    folder = Path(__file__).resolve().parents[2] / "deploy/kubernetes/base"
+    mount_read_only(folder / "weftd.yaml", image.root / CONFIG_PATH)
+    with serving(image):
+        expect(status_of(PORT, "/ping") == http.HTTPStatus.OK, "it serves the ConfigMap's routes")
 
 
 def main() -> None:
@@ -139,6 +149,7 @@ def main() -> None:
     mount_read_only(image.root, image.root)
     check_as_shipped(image)
     check_with_mounted_settings(image)
+    check_with_kubernetes_settings(image)
 
 
 if __name__ == "__main__":

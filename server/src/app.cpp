@@ -6,6 +6,7 @@
 #include "plan.hpp"
 #include "process/health_check.hpp"
 #include "process/lifecycle.hpp"
+#include "process/resources.hpp"
 #include "weft/config/command_line.hpp"
 
 namespace weft {
@@ -64,18 +65,23 @@ int App::main(int argc, const char* const* argv) {
     std::cerr << error.what() << '\n';
     return 1;
   }
-  const config::Program program = program_of(*plan_, argc > 0 ? argv[0] : "weft");
+  config::Program program = program_of(*plan_, argc > 0 ? argv[0] : "weft");
+  program.accept = [this](const config::Settings& settings) {
+    Routes demo;
+    if (settings.demo) plan_->options.demo(demo);
+    server::check_settings(*this, demo, settings);
+  };
   const config::Invocation invocation = config::load(program, argc, argv, std::cout, std::cerr);
   if (invocation.exit_code) return *invocation.exit_code;
   const config::Settings& settings = invocation.settings;
   if (invocation.health_check) return server::check_health(settings.admin.listen);
 
-  set_log_level(static_cast<LogLevel>(settings.log.level));
-  set_log_format(static_cast<LogFormat>(settings.log.format));
+  server::set_up_log(settings.log);
   if (settings.demo) plan_->options.demo(*this);
+  server::claim_descriptors();
   int exit_code = 1;
   try {
-    server::Lifecycle lifecycle(*plan_, invocation, [this]() -> const Routes& {
+    server::Lifecycle lifecycle(*plan_, program, invocation, [this]() -> const Routes& {
       freeze();
       return *this;
     });

@@ -16,7 +16,8 @@ class TestExchange final : public http::Exchange {
     head.target.text() = given.target;
     head.headers = given.headers;
     if (!head.headers.contains("Host")) head.headers.add("Host", "localhost");
-    if (!unread_.empty()) head.content_length = unread_.size();
+    head.has_body = !unread_.empty();
+    if (head.has_body) head.content_length = unread_.size();
     peer = {"127.0.0.1", 0};
     arrived_at = Clock::now();
   }
@@ -65,7 +66,10 @@ TestReply App::test(const TestRequest& request) {
   if (!this_task::exists()) {
     return run({.procs = 2, .log = log_for_scheduler}, [&] { return test(request); });
   }
-  server::Pipeline pipeline(*this, plan_->metrics, {});
+  server::Pipeline pipeline(
+      std::make_shared<server::RouteTable>(*this, server::Router::Extras{}, nullptr,
+                                           config::Settings{}, plan_->metrics),
+      plan_->metrics);
   TestReply reply;
   TaskGroup own_task;  // With fresh TaskLocals, and leaving the caller's alone.
   own_task.go([&] { reply = TestExchange(request).serve_with(pipeline); });

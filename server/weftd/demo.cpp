@@ -8,6 +8,7 @@
 #include <string>
 #include <thread>
 
+#include "echo.hpp"
 #include "weft/json.hpp"
 #include "weft/server.hpp"
 
@@ -30,6 +31,7 @@ constexpr std::string_view index_page = R"(<!doctype html>
 <li><a href="/work/spin?ms=100">/work/spin?ms=</a> computes without a pause.
 <li><a href="/work/fanout?n=100">/work/fanout?n=</a> sums 1 to n, with a task for each term.
 <li><a href="/work/throw">/work/throw</a> throws.
+<li>weft.demo.v1.Echo is an RPC service; try grpcurl, or POST JSON to /weft.demo.v1.Echo/Say.
 </ul>
 )";
 
@@ -104,6 +106,9 @@ void add_demo_routes(weft::Routes& routes) {
   });
   routes.post("/echo", echo);
   routes.get("/stream", stream);
+
+  static weft::demo::v1::EchoService echo_service;
+  routes.add(echo_service);
 
   weft::Routes& work = routes.group("/work");
   work.get("/sleep", [](Request& request, Response& response) {

@@ -10,10 +10,6 @@ TEST_F(CommandLine, CheckPrintsEveryDefault) {
   EXPECT_EQ(out_, R"(listen: 127.0.0.1:8080
 admin:
   listen: 127.0.0.1:8081
-tls:
-  certificate: ""
-  key: ""
-  client_ca: ""
 demo: false
 scheduler:
   procs: auto
@@ -32,15 +28,20 @@ limits:
   max_header_size: 64KiB
   max_body_size: 16MiB
   max_message_size: 4MiB
+  max_buffered_bytes: auto
+  max_requests_in_flight: auto
   header_timeout: 10s
   stall_timeout: 1m
   idle_timeout: 2m
+  max_queue_delay: 500ms
+  max_connection_age: off
 shutdown:
   delay: 0s
   timeout: 20s
 log:
   level: info
   format: text
+  access: false
 )");
 }
 
@@ -130,21 +131,13 @@ TEST_F(CommandLine, ShippedFileTurnsTheDemoOn) {
   EXPECT_TRUE(run({"--config", WEFT_SOURCE_DIR "/config/weftd.yaml"}).settings.demo) << err_;
 }
 
-TEST_F(CommandLine, ManualListsEveryKeyWithItsDefault) {
-  std::ostringstream manual;
-  manual << std::ifstream(WEFT_SOURCE_DIR "/docs/configuration.md").rdbuf();
-  std::istringstream lines(run({}).effective_yaml);
-  std::vector<std::string> sections{""};  // The path to each depth.
-  for (std::string line; std::getline(lines, line);) {
-    const std::size_t indent = line.find_first_not_of(' ');
-    sections.resize(indent / 2 + 1);
-    line.replace(0, indent, sections.back());
-    if (line.ends_with(':')) {
-      sections.push_back(line.substr(0, line.size() - 1) + '.');
-      continue;
-    }
-    line.replace(line.find(": "), 2, "` | `");
-    EXPECT_NE(manual.str().find("| `" + line + "` |"), std::string::npos) << line;
+TEST_F(CommandLine, ReferenceAndSchemaInTheRepositoryAreCurrent) {
+  for (const auto& [flag, file] :
+       {std::pair{"--reference", "/docs/settings.md"}, {"--schema", "/config/weftd.schema.json"}}) {
+    std::ostringstream kept;
+    kept << std::ifstream(std::string(WEFT_SOURCE_DIR) + file).rdbuf();
+    run({flag});
+    EXPECT_TRUE(kept.str() == out_) << "run: build/weftd " << flag << " >." << file;
   }
 }
 

@@ -79,7 +79,7 @@ TEST_F(SettingsFile, UnknownKeyGetsASuggestion) {
        {"procs: 4", R"(did you mean "procs" nested in scheduler?)"},
        {"scheduler.procs: 4", R"(did you mean "procs" nested in scheduler?)"},
        {"log: {demo: true}", R"(did you mean "demo" at the top level?)"},
-       {"log: {colour: red}", "expected level or format"},
+       {"log: {colour: red}", "expected level, format or access"},
        {"app: {colour: red}", "declares no settings there"},
        {R"("a\nb\e": 1)", R"(unknown key "a\nb\x1b")"}});
 }

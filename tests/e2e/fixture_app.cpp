@@ -98,6 +98,28 @@ void add_waiting_routes(weft::App& app, Gate& gate) {
   });
 }
 
+void add_calling_routes(weft::App& app) {
+  app.any("/call", [](Request& request, Response& response) {
+    const bool http2 = request.query("http2").has_value();
+    const weft::Client client(request.query("to").value(),
+                              {.protocol = http2 ? weft::ClientOptions::Protocol::http2
+                                                 : weft::ClientOptions::Protocol::http1});
+    const weft::Deadline deadline(
+        std::chrono::milliseconds(request.query<int>("ms").value_or(60'000)));
+    const std::string path = request.query("path").value_or("/");
+    const std::string_view body = request.body();
+    weft::Reply reply =
+        weft::spawn([&] {
+          return client.fetch({.method = request.method(), .target = path, .body = body});
+        }).join();
+    response.status(reply.status).body() = std::move(reply.body);
+  });
+  app.get("/identity", [](Request& request, Response& response) {
+    const weft::net::TlsIdentity& peer = request.tls()->peer.value();
+    response.text(peer.subject + ' ' + peer.common_name + ' ' + peer.uris.at(0));
+  });
+}
+
 void add_hooks(weft::App& app, const std::string& trouble, Gate& gate) {
   app.on_start([&] {
     weft::logger().info("starting up");
@@ -129,6 +151,7 @@ int main(int argc, char** argv) {
   add_reply_routes(app);
   add_body_routes(app);
   add_waiting_routes(app, gate);
+  add_calling_routes(app);
   add_hooks(app, trouble, gate);
   return app.main(argc, argv);
 }

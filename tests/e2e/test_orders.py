@@ -8,7 +8,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import BUILD, PATIENCE, eventually, output_of, request
+from rpc_support import Code, Schema, channel_to, failure_of
+from support import BUILD, PATIENCE, REPO, eventually, output_of, request
 
 ORDERS = BUILD / "tests/orders/orders"
 SIGNED_IN = "Authorization: Bearer sesame\r\n"
@@ -100,3 +101,22 @@ def test_without_a_database_it_exits_1(start_orders, tmp_path):
     orders.expected_exit = 1
     orders.await_log("start-up failed: connection to server")
     orders.wait()
+
+
+def test_a_deadline_crosses_both_grpc_services(start, start_orders, cleanup):
+    stock = start(BUILD / "tests/orders/stock")
+    orders = start_orders({"app.stock": f"127.0.0.1:{stock.port}"})
+    shop = Schema(REPO / "examples/orders", "shop.proto")
+    checkout = shop.stub("shop.v1.Checkout", cleanup.enter_context(channel_to(orders.port)))
+    shelves = shop.stub("shop.v1.Stock", cleanup.enter_context(channel_to(stock.port)))
+    tea = shop["shop.v1.Items"](item="tea", count=2)
+    token = [("authorization", "Bearer sesame")]
+
+    assert failure_of(checkout.Place, tea).code() == Code.UNAUTHENTICATED
+    shelves.Deliver(tea)
+    assert checkout.Place(tea, metadata=token).id > 0
+    assert (
+        failure_of(checkout.Place, tea, metadata=token, timeout=1).code() == Code.DEADLINE_EXCEEDED
+    )
+    # Reserve has effects, so a hang-up does not cancel it: only the deadline can have.
+    stock.await_log("gave up waiting for tea")

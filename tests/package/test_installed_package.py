@@ -1,20 +1,14 @@
-"""Uses an installed Weft from outside its source and build trees."""
+"""Uses Weft from outside its source and build trees."""
 
-import http.client
 import os
-import re
 import subprocess
-import threading
-from contextlib import closing
 from pathlib import Path
 
 import pytest
+from support import BUILD, REPO, curl, output_of
 
 HERE = Path(__file__).resolve().parent
-REPO = HERE.parents[1]
 CMAKE = os.environ.get("CMAKE", "cmake")
-BUILD = Path(os.environ.get("WEFT_BUILD_DIR", REPO / "build"))
-PATIENCE_SECONDS = 30
 
 
 @pytest.fixture(scope="module")
@@ -25,34 +19,10 @@ def prefix(tmp_path_factory):
     return (folder / "staged").rename(folder / "moved")
 
 
-def build_project(name, prefix, folder, *options):
-    paths = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DEXAMPLES={REPO / 'examples'}"]
-    subprocess.run(
-        [CMAKE, "-GNinja", "-S", HERE / name, "-B", folder, *paths, *options], check=True
-    )
+def build_project(source, folder, *options):
+    examples = f"-DEXAMPLES={REPO / 'examples'}"
+    subprocess.run([CMAKE, "-GNinja", "-S", source, "-B", folder, examples, *options], check=True)
     subprocess.run([CMAKE, "--build", folder], check=True)
-
-
-def output_of(*command):
-    return subprocess.check_output(command, text=True, timeout=PATIENCE_SECONDS)
-
-
-def logged_ports(server):
-    """Reads the log up to the lines that give the main port and the admin port."""
-    log = ""
-    for line in server.stderr:
-        log += line
-        main = re.search(r"listening on 127\.0\.0\.1:(\d+)", log)
-        admin = re.search(r"admin port on 127\.0\.0\.1:(\d+)", log)
-        if main and admin:
-            return int(main[1]), int(admin[1])
-    raise AssertionError(f"the server did not log its ports:\n{log}")
-
-
-def get(port, path):
-    with closing(http.client.HTTPConnection("127.0.0.1", port, PATIENCE_SECONDS)) as connection:
-        connection.request("GET", path)
-        return connection.getresponse().read().decode()
 
 
 def test_weftd_runs_from_the_prefix(prefix):
@@ -68,24 +38,53 @@ def test_package_refers_to_neither_the_source_nor_the_build_tree(prefix):
 
 def test_scheduler_program_needs_none_of_the_servers_dependencies(prefix, tmp_path):
     hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("spdlog", "yaml-cpp")]
-    build_project("scheduler_user", prefix, tmp_path, *hidden)
+    build_project(HERE / "scheduler_user", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}", *hidden)
     assert output_of(tmp_path / "squares").split() == [str(i * i) for i in range(10)]
 
 
-def test_server_program_serves_counts_and_stops(prefix, tmp_path):
-    build_project("server_user", prefix, tmp_path)
-    flags = ["--set", "listen=127.0.0.1:0", "--set", "admin.listen=127.0.0.1:0"]
-    with subprocess.Popen(
-        [tmp_path / "hello", *flags], stderr=subprocess.PIPE, text=True
-    ) as server:
-        watchdog = threading.Timer(PATIENCE_SECONDS, server.kill)
-        watchdog.start()
-        try:
-            port, admin_port = logged_ports(server)
-            assert get(port, "/hello/Ada") == "Hello, Ada"
-            assert 'route="/hello/{name}"' in get(admin_port, "/metrics")
-            server.terminate()
-            assert server.wait() == 0
-        finally:
-            watchdog.cancel()
-            server.kill()
+def test_server_program_serves_counts_and_stops(prefix, tmp_path, start):
+    build_project(HERE / "server_user", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    server = start(tmp_path / "hello")
+    assert server.ask("/hello/Ada").text == "Hello, Ada"
+    assert 'route="/hello/{name}"' in server.admin("/metrics").text
+
+
+def assert_greets(server):
+    assert (
+        curl("--json", '{"name":"Ada"}', server.url("/greeter.v1.Greeter/Greet"))
+        == '{"text":"Hello, Ada"}'
+    )
+
+
+def test_the_plugin_and_its_cmake_function_are_installed(prefix, tmp_path, start):
+    build_project(REPO / "examples/greeter", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    assert_greets(start(tmp_path / "greeter"))
+
+
+def test_a_project_can_fetch_weft_from_git(tmp_path, start):
+    """The repository that it fetches holds the working tree, committed or not."""
+    git = [
+        "git",
+        f"--git-dir={tmp_path}/weft.git",
+        f"--work-tree={REPO}",
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=test",
+    ]
+    for arguments in (["init", "-qb", "main"], ["add", "."], ["commit", "-qm", "Snapshot"]):
+        subprocess.run([*git, *arguments], cwd=REPO, check=True)
+    build_project(
+        HERE / "fetching_user", tmp_path / "build", f"-DWEFT_URL=file://{tmp_path}/weft.git"
+    )
+    assert_greets(start(tmp_path / "build/greeter"))
+
+
+def test_the_debian_package_declares_its_libraries_and_serves(tmp_path, start):
+    output_of(
+        Path(CMAKE).with_name("cpack"), "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path
+    )
+    [package] = tmp_path.glob("weftd_*.deb")
+    assert "libnghttp2" in output_of("dpkg-deb", "--field", package, "Depends")
+    output_of("dpkg-deb", "--extract", package, tmp_path / "root")
+    assert start(tmp_path / "root/usr/bin/weftd", {"demo": "true"}).ask("/plaintext").status == 200

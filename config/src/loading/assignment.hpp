@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "fault.hpp"
+
 namespace weft::config {
 
 /// Where a setting got its value, and how that value may be shown.
@@ -12,10 +14,17 @@ struct Assignment {
   std::string place;
   std::size_t order = 0;           ///< Grows with each assignment; 0 for a default.
   std::vector<std::string> shown;  ///< Canonical items, with references in place of secrets.
+  std::vector<std::string> value;  ///< May hold secrets: never print it.
   bool has_references = false;
 };
 
-/// By the setting's dotted path.
+/// By the dotted path. A section that was given has one too, for its place.
 using Assignments = std::map<std::string, Assignment>;
+
+inline Fault fault_at(const Assignments& assignments, const std::string& key,
+                      const std::string& problem) {
+  const auto found = assignments.find(key);
+  return {found == assignments.end() ? key : found->second.place + ": " + key, problem};
+}
 
 }  // namespace weft::config

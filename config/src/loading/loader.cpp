@@ -47,15 +47,18 @@ std::span<const YamlNode> scalars_for(const Setting& setting, const YamlNode& no
 void Loader::load_file(const std::string& file) {
   file_name_ = printable(file);
   const YamlNode document = parse_yaml(read_bytes(file, file_name_), file_name_);
+  if (reloads_ && document.kind == YamlNode::Kind::null)
+    throw Fault(file_name_, "the file is empty; for the defaults, write {}");
   folder_ = std::filesystem::canonical(std::filesystem::absolute(file).parent_path());
   load_section(root_, document);
 }
 
 void Loader::set(std::string_view path, const std::string& value, const std::string& place) {
-  const Section* section = &root_;
+  Section* section = &root_;
   const Section::Entry* entry = nullptr;
   for (std::size_t dot = 0; dot != std::string_view::npos; path.remove_prefix(dot + 1)) {
     if (section == nullptr) throw Fault(place, entry->path + " has no keys under it");
+    note_given(*section, place);
     dot = path.find('.');
     entry = &entry_for(path.substr(0, dot), *section, place);
     section = entry->section.get();
@@ -77,14 +80,25 @@ Assignments Loader::finish() {
   return std::move(assignments_);
 }
 
-void Loader::load_section(const Section& section, const YamlNode& node) {
-  if (node.kind != YamlNode::Kind::map && node.kind != YamlNode::Kind::null) {
+void Loader::note_given(const Section& section, const std::string& place) {
+  section.mark_given();
+  assignments_.try_emplace(section.path(), Assignment{.place = place});
+}
+
+void Loader::load_section(Section& section, const YamlNode& node) {
+  const bool is_list = section.kind() == Section::Kind::list;
+  if (node.kind != (is_list ? YamlNode::Kind::list : YamlNode::Kind::map) &&
+      node.kind != YamlNode::Kind::null) {
     throw Fault(place_in(file_name_, node.line) + (&section == &root_ ? "" : ": " + section.path()),
-                unexpected_value("lines of the form \"key: value\"", describe(node)));
+                unexpected_value(is_list ? "a list, with a - before each item"
+                                         : "lines of the form \"key: value\"",
+                                 describe(node)));
   }
+  note_given(section, place_in(file_name_, node.line));
   for (const YamlNode& member : node.children) {
     const std::string place = place_in(file_name_, member.line);
-    const Section::Entry& entry = entry_for(member.key, section, place);
+    const Section::Entry& entry =
+        entry_for(is_list ? std::to_string(section.entries().size()) : member.key, section, place);
     if (entry.section) {
       load_section(*entry.section, member);
     } else {
@@ -105,14 +119,15 @@ void Loader::assign(const Section::Entry& entry, const YamlNode& node, const std
     items.emplace_back(setting.shape() == Setting::Shape::word ? trimmed(text) : text);
   }
   try {
-    setting.assign(items, folder);
+    items = setting.take(items, folder, stores(entry));
   } catch (const detail::BadValue& refusal) {
     const std::string origin = expansions.front().has_references ? "the value of " : "";
     throw Fault(key_place,
                 unexpected_value(setting.expected(), origin + describe(node), refusal.what()));
   }
 
-  Assignment assignment{.place = place, .order = ++assignment_count_, .shown = setting.items()};
+  Assignment assignment{
+      .place = place, .order = ++assignment_count_, .shown = items, .value = items};
   for (std::size_t i = 0; i < expansions.size(); ++i) {
     std::string& shown = assignment.shown[i];
     shown = expansions[i].has_references ? expansions[i].redacted : escape_references(shown);
@@ -123,13 +138,18 @@ void Loader::assign(const Section::Entry& entry, const YamlNode& node, const std
 
 void Loader::keep_defaults(const Section& section) {
   for (const Section::Entry& entry : section.entries()) {
-    if (entry.section) keep_defaults(*entry.section);
+    if (entry.section && !entry.section->is_left_out()) keep_defaults(*entry.section);
     if (entry.section || assignments_.contains(entry.path)) continue;
     if (entry.setting->is_required()) {
-      throw Fault((file_name_.empty() ? "" : file_name_ + ": ") + entry.path,
+      const auto given = assignments_.find(section.path());
+      const std::string place = given == assignments_.end() || entry.path.starts_with("app.")
+                                    ? file_name_
+                                    : given->second.place;
+      throw Fault((place.empty() ? "" : place + ": ") + entry.path,
                   "this key is required; set it to " + entry.setting->expected() +
                       " in the file or with --set");
     }
+    if (entry.setting->is_optional() || !stores(entry)) continue;
     // A default takes the path of any value, so it is checked, and a relative path is resolved.
     YamlNode list{.kind = YamlNode::Kind::list};
     for (const std::string& item : entry.setting->items()) {
@@ -141,11 +161,22 @@ void Loader::keep_defaults(const Section& section) {
   }
 }
 
-const Section::Entry& Loader::entry_for(std::string_view key, const Section& section,
+const Section::Entry& Loader::entry_for(std::string_view key, Section& section,
                                         const std::string& place) const {
   const Section::Entry* entry = section.find(key);
-  if (entry == nullptr) throw Fault(place, describe_unknown_key(key, section, root_));
-  return *entry;
+  if (entry != nullptr) return *entry;
+  if (section.kind() == Section::Kind::keys)
+    throw Fault(place, describe_unknown_key(key, section, root_));
+  const std::string next = std::to_string(section.entries().size());
+  if (section.kind() == Section::Kind::list && key != next) {
+    throw Fault(place, section.path() + " is a list; expected an item's number from 0 to " + next);
+  }
+  try {
+    return section.add_item(std::string(key));
+  } catch (const std::invalid_argument&) {
+    throw Fault(place + ": " + section.path(),
+                "expected a name of letters, digits, _ and -, got " + in_quotes(key));
+  }
 }
 
 }  // namespace weft::config

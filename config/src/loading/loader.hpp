@@ -14,8 +14,10 @@ namespace weft::config {
 /// Writes values into a schema's variables; a later one replaces an earlier. Throws Fault.
 class Loader {
  public:
-  /// Both arguments must outlive the loader.
-  Loader(Section& root, const Environment& environment) : root_(root), environment_(environment) {}
+  /// The first two must outlive the loader. A reload refuses an empty file, which is one that is
+  /// being written, and leaves the program's variables alone, which are in use.
+  Loader(Section& root, const Environment& environment, bool reloads)
+      : root_(root), environment_(environment), reloads_(reloads) {}
 
   void load_file(const std::string& file);
   /// Sets the key at a dotted path. `value` is taken as it stands, or as YAML for a list.
@@ -24,15 +26,20 @@ class Loader {
   Assignments finish();
 
  private:
-  void load_section(const Section& section, const YamlNode& node);
+  void load_section(Section& section, const YamlNode& node);
+  void note_given(const Section& section, const std::string& place);
+  [[nodiscard]] bool stores(const Section::Entry& entry) const {
+    return !reloads_ || !entry.path.starts_with("app.");
+  }
   void assign(const Section::Entry& entry, const YamlNode& node, const std::string& place,
               const std::filesystem::path& folder);
   void keep_defaults(const Section& section);
-  [[nodiscard]] const Section::Entry& entry_for(std::string_view key, const Section& section,
+  [[nodiscard]] const Section::Entry& entry_for(std::string_view key, Section& section,
                                                 const std::string& place) const;
 
   Section& root_;
   const Environment& environment_;
+  const bool reloads_;
   std::string file_name_;         ///< For messages. Empty without a file.
   std::filesystem::path folder_;  ///< The file's, or empty.
   Assignments assignments_;

@@ -7,8 +7,11 @@
 namespace weft::config {
 namespace {
 
-bool has_settings(const Section::Entry& entry) {
-  return entry.setting || std::ranges::any_of(entry.section->entries(), has_settings);
+bool has_values(const Section::Entry& entry, const Assignments& assignments) {
+  if (entry.setting) return assignments.contains(entry.path);
+  return std::ranges::any_of(entry.section->entries(), [&](const Section::Entry& inner) {
+    return has_values(inner, assignments);
+  });
 }
 
 // Free text is always quoted, so that no YAML reader takes "no" or "010" for another type.
@@ -22,24 +25,18 @@ void emit_value(YAML::Emitter& out, Setting::Shape shape, const Assignment& valu
 }
 
 void emit_section(YAML::Emitter& out, const Section& section, const Assignments& assignments) {
-  out << YAML::BeginMap;
+  const bool is_list = section.kind() == Section::Kind::list;
+  out << (is_list ? YAML::BeginSeq : YAML::BeginMap);
   for (const Section::Entry& entry : section.entries()) {
-    if (!has_settings(entry)) continue;
-    out << YAML::Key << entry.key << YAML::Value;
+    if (!has_values(entry, assignments)) continue;
+    if (!is_list) out << YAML::Key << entry.key << YAML::Value;
     if (entry.section) {
       emit_section(out, *entry.section, assignments);
     } else {
       emit_value(out, entry.setting->shape(), assignments.at(entry.path));
     }
   }
-  out << YAML::EndMap;
-}
-
-std::string default_of(const Setting& setting) {
-  if (setting.is_required()) return "required";
-  YAML::Emitter out;
-  emit_value(out, setting.shape(), {.shown = setting.items()});
-  return std::string("default ") + out.c_str();
+  out << (is_list ? YAML::EndSeq : YAML::EndMap);
 }
 
 }  // namespace
@@ -50,17 +47,24 @@ std::string canonical_yaml(const Section& root, const Assignments& assignments) 
   return std::string(out.c_str()) + '\n';
 }
 
-std::string settings_help(const Section& section) {
-  std::string help;
-  for (const Section::Entry& entry : section.entries()) {
-    if (entry.section) {
-      help += settings_help(*entry.section);
-    } else {
-      help += "  " + entry.path + " (" + entry.setting->expected() + "; " +
-              default_of(*entry.setting) + ")\n      " + entry.setting->help() + '\n';
+std::string printed_value(const Setting& setting) {
+  YAML::Emitter out;
+  emit_value(out, setting.shape(), {.shown = setting.items()});
+  return out.c_str();
+}
+
+std::string without_secrets(std::string message, const Assignments& assignments) {
+  for (const auto& [key, assignment] : assignments) {
+    for (std::size_t item = 0; assignment.has_references && item < assignment.value.size();
+         ++item) {
+      const std::string& secret = assignment.value[item];
+      const std::size_t start = secret.size() < 6
+                                    ? std::string::npos
+                                    : message.find(secret);  // Or any word might be one.
+      if (start != std::string::npos) message.replace(start, secret.size(), assignment.shown[item]);
     }
   }
-  return help;
+  return message;
 }
 
 }  // namespace weft::config

@@ -58,11 +58,13 @@ struct Reply {
 };
 
 /// A call that got no whole reply. If it leaves a handler, that handler's client gets its status,
-/// and its text goes to the log: 503 if the server could not be reached or the breaker is open, 504
-/// if it was silent, and 502 if it broke the connection or the protocol, or failed TLS's checks.
+/// and its text goes to the log: 504 if the server was silent, 503 if it has no address or the
+/// breaker is open, and 502 if it refused or broke the connection, or failed TLS's or HTTP's
+/// checks.
 class CallError : public Error {
  public:
   using Error::Error;
+  explicit CallError(const Error& error) : Error(error) {}
 };
 
 class BreakerOpen : public CallError {
@@ -91,6 +93,9 @@ class Call {
   std::string_view read();
   /// All of the body that `read` has not taken.
   std::string body();
+  void append_body(std::string& to);
+  /// From now on the server may be silent for any time, as on a stream of events.
+  void allow_pauses() noexcept;
   /// After the body's end.
   [[nodiscard]] const Headers& trailers() const noexcept;
 
@@ -120,9 +125,9 @@ class Client {
 
   /// Sends the whole request and waits for the reply's head. If a pooled connection turns out to
   /// be closed, a request with an idempotent method is sent again, and no other.
-  Call send(const ClientRequest& request) const;
+  Call send(ClientRequest request) const;
   /// Sends the head alone, and leaves the body to `Call::write`.
-  Call open(const ClientRequest& request) const;
+  Call open(ClientRequest request) const;
 
   [[nodiscard]] const ClientOptions& options() const noexcept;
 

@@ -4,6 +4,8 @@
 #include <random>
 #include <stdexcept>
 
+#include "weft/http/budget.hpp"
+#include "weft/http/gzip.hpp"
 #include "weft/scheduler/cancellation.hpp"
 #include "weft/scheduler/task.hpp"
 
@@ -14,6 +16,11 @@ namespace {
 std::uint64_t first_number() {
   static std::atomic<std::uint64_t> latest{std::uint64_t{std::random_device()()} << 32U};
   return latest += 0x9E3779B97F4A7C15;
+}
+
+Rejection out_of_budget() {
+  return {Rejection::Reason::memory, 503,
+          "the server has no room left for bodies (max_buffered_bytes)"};
 }
 
 void recycle_buffer(std::string& buffer) noexcept {
@@ -39,6 +46,27 @@ void RequestHead::check_target() {
 }
 
 Exchange::Exchange() : number_(first_number()) {}
+
+Exchange::~Exchange() {
+  if (held_ > 0) budget->give(held_);
+}
+
+void Exchange::hold(std::size_t bytes) {
+  if (!budget->try_take(static_cast<std::int64_t>(bytes))) {
+    body_failure_ = std::make_exception_ptr(out_of_budget());
+    std::rethrow_exception(body_failure_);
+  }
+  held_ += static_cast<std::int64_t>(bytes);
+}
+
+void Exchange::hold_reply() {
+  const std::int64_t size = std::ssize(response.body_);
+  if (size <= 64 * 1024) return;
+  // Any room will do, or a reply that is larger than the budget could never be sent.
+  if (head.method == "GET" && !response.started_) hold(1);
+  budget->take(size);
+  held_ += size;
+}
 
 void Exchange::limit_body(std::uint64_t max_size) {
   max_body_size_ = max_size;
@@ -78,6 +106,7 @@ void Exchange::on_disconnect(OnDisconnect policy) noexcept {
 }
 
 void Exchange::start_reply(bool whole) {
+  if (may_compress_) start_compressing(whole);
   const int status = response.status_;
   const bool can_have_body = status != 204 && status != 205 && status != 304;
   reply_has_body_ = can_have_body && head.method != "HEAD";
@@ -86,7 +115,7 @@ void Exchange::start_reply(bool whole) {
   if (can_have_body && declared && (!whole || (!reply_has_body_ && response.body_.empty()))) {
     reply_length_ = parse_number<std::uint64_t>(*declared);
     if (!reply_length_) throw std::invalid_argument("Content-Length must be a whole number");
-  } else if (can_have_body && whole && response.trailers_.empty()) {
+  } else if (can_have_body && whole && response.trailers_.empty() && !gzip_) {
     reply_length_ = response.body_.size();
   }
   response.started_ = true;
@@ -104,12 +133,18 @@ void Exchange::write(std::string_view piece) {
     if (stopped_at_head_) throw Cancelled();  // Or an endless stream would never be answered.
     return;
   }
-  if (!response.body_.empty()) send_streamed(response.body_);
-  send_streamed(piece);
+  const bool has_earlier_bytes = !response.body_.empty();
+  if (has_earlier_bytes) send_streamed(response.body_);
+  if (!has_earlier_bytes || !piece.empty()) send_streamed(piece);
   response.body_.clear();
 }
 
 void Exchange::send_streamed(std::string_view piece) {
+  std::string compressed;
+  if (gzip_ && !piece.empty()) {
+    gzip_->add(piece, false, compressed);
+    piece = compressed;
+  }
   if (reply_length_ && piece.size() > *reply_length_ - sent_) {
     throw std::logic_error("the handler wrote more than its Content-Length");
   }
@@ -120,24 +155,36 @@ void Exchange::send_streamed(std::string_view piece) {
 
 void Exchange::finish() {
   if (!response.started_) start_reply(true);
+  if (gzip_) {
+    const std::string plain = std::exchange(response.body_, {});
+    std::exchange(gzip_, nullptr)->add(plain, true, response.body_);
+  }
   const std::string_view rest = reply_has_body_ ? response.body_ : std::string_view();
   if (reply_has_body_ && reply_length_ && sent_ + rest.size() != *reply_length_) {
     throw std::logic_error("the handler wrote " + std::to_string(sent_ + rest.size()) +
                            " bytes with a Content-Length of " + std::to_string(*reply_length_));
   }
+  sent_ += rest.size();
   send({.first = !std::exchange(head_sent_, true), .bytes = rest, .last = true});
 }
 
-void Exchange::reply_with_error(int status, std::string_view message) {
+void Exchange::restart_reply(int status) {
   for (const std::string_view name :
        {"Cache-Control", "Content-Disposition", "Content-Encoding", "Content-Length",
         "Content-Range", "Content-Type", "ETag", "Expires", "Last-Modified", "Location"}) {
     response.headers_.remove(name);
   }
+  gzip_.reset();
   response.trailers_.clear();
   response.started_ = false;
+  response.status(status).fill({}, {});
+}
+
+void Exchange::reply_with_error(int status, std::string_view message) {
+  restart_reply(status);
+  if (response.body_.capacity() > 64 * 1024) std::string().swap(response.body_);
   // The message may quote the request, so a browser must not take it for a page.
-  response.status(status).header("X-Content-Type-Options", "nosniff").text(message);
+  response.header("X-Content-Type-Options", "nosniff").text(message);
   response.body_ += '\n';
 }
 
@@ -159,8 +206,10 @@ void Exchange::recycle() noexcept {
   trailers.clear();
   params.clear();
   received_ = sent_ = 0;
+  if (held_ > 0) budget->give(std::exchange(held_, 0));
   if (body_failure_) body_failure_ = nullptr;
-  may_pause_ = head_sent_ = stopped_at_head_ = false;
+  gzip_.reset();
+  may_compress_ = may_pause_ = head_sent_ = stopped_at_head_ = false;
 
   recycle_buffer(request.body_);
   response.status_ = 200;

@@ -6,6 +6,7 @@
 #include <array>
 #include <new>
 
+#include "weft/http/syntax.hpp"
 #include "weft/scheduler/task.hpp"
 
 namespace weft::http {
@@ -30,6 +31,21 @@ int pump(z_stream& zlib, std::string_view& input, std::string& out, Step step) {
 }
 
 }  // namespace
+
+bool accepts_gzip(const Headers& request) {
+  bool accepts_any = false;
+  for (std::string_view list : request.get_all("Accept-Encoding")) {
+    while (!list.empty()) {
+      std::string_view weight = take_until(list, ',');
+      const std::string_view coding = trimmed(take_until(weight, ';'));
+      take_until(weight, '=');
+      const bool accepted = parse_number<double>(trimmed(weight)).value_or(1) > 0;
+      if (same_word(coding, "gzip")) return accepted;
+      if (coding == "*") accepts_any = accepted;
+    }
+  }
+  return accepts_any;
+}
 
 Gzip::Gzip() : zlib_(std::make_unique<z_stream>()) {
   constexpr int level = 4;  // Most of the gain of the usual 6, in about half the time.

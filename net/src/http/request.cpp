@@ -88,6 +88,7 @@ std::string_view Request::body() {
   // Reserving touches no page, so a client gains nothing by declaring more than it sends.
   constexpr std::uint64_t most_in_advance = 16U << 20U;
   for (std::string_view piece; !(piece = read()).empty();) {
+    exchange_.hold(piece.size());
     if (body_.empty()) body_.reserve(std::min(content_length().value_or(0), most_in_advance));
     body_ += piece;
   }

@@ -9,6 +9,15 @@
 
 namespace weft::http {
 
+namespace {
+
+locale_t english() noexcept {
+  static const locale_t locale = newlocale(LC_ALL_MASK, "C", nullptr);
+  return locale;
+}
+
+}  // namespace
+
 bool is_known_method(std::string_view method) noexcept {
   for (int known = HTTP_DELETE; known <= HTTP_SOURCE; ++known) {
     if (method == llhttp_method_name(static_cast<llhttp_method_t>(known)))
@@ -42,16 +51,30 @@ std::string_view reason_phrase(int status) noexcept {
 }
 
 std::string format_date(std::time_t time) {
-  static const locale_t english = newlocale(LC_ALL_MASK, "C", nullptr);
   std::tm parts{};
   gmtime_r(&time, &parts);
   std::array<char, 48> text;
   return {text.data(),
-          strftime_l(text.data(), text.size(), "%a, %d %b %Y %H:%M:%S GMT", &parts, english)};
+          strftime_l(text.data(), text.size(), "%a, %d %b %Y %H:%M:%S GMT", &parts, english())};
+}
+
+std::optional<std::time_t> parse_date(std::string_view text) {
+  const std::string terminated(text);
+  for (const char* format : {"%a, %d %b %Y %T GMT", "%A, %d-%b-%y %T GMT", "%a %b %e %T %Y"}) {
+    std::tm parts{};
+    const char* end = strptime_l(terminated.c_str(), format, &parts, english());
+    if (end && *end == '\0') return timegm(&parts);
+  }
+  return std::nullopt;
 }
 
 std::string escape_url(std::string_view url) {
   return boost::urls::encode(url, [](char byte) { return byte > ' ' && byte < '\x7F'; });
+}
+
+std::string escape_text(std::string_view text) {
+  return boost::urls::encode(text,
+                             [](char byte) { return byte >= ' ' && byte < '\x7F' && byte != '%'; });
 }
 
 std::optional<std::string> percent_decode(std::string_view text, bool plus_is_space) {

@@ -26,6 +26,13 @@ std::string Endpoint::ip() const {
   return make_address_v4(boost::asio::ip::v4_mapped, address.to_v6()).to_string();
 }
 
+std::array<unsigned char, 16> Endpoint::as_ipv6() const noexcept {
+  const boost::asio::ip::address address = to_asio(*this).address();
+  return (address.is_v6() ? address.to_v6()
+                          : make_address_v6(boost::asio::ip::v4_mapped, address.to_v4()))
+      .to_bytes();
+}
+
 bool Endpoint::operator==(const Endpoint& other) const noexcept {
   return to_asio(*this) == to_asio(other);
 }

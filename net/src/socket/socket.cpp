@@ -3,6 +3,7 @@
 #include <linux/sockios.h>
 #include <netinet/tcp.h>
 #include <sys/ioctl.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -10,6 +11,7 @@
 
 #include "socket/system_calls.hpp"
 #include "socket/tls_stream.hpp"
+#include "weft/scheduler/blocking.hpp"
 #include "weft/scheduler/cancellation.hpp"
 #include "weft/scheduler/task.hpp"
 
@@ -139,6 +141,31 @@ void Socket::write(std::span<std::string_view> pieces, Duration stall_timeout) {
     if (written == 0) await_room(stall_timeout);
   }
   while (!try_flush()) await_room(stall_timeout);
+}
+
+void Socket::send_file(std::string_view head, FilePart part, Duration stall_timeout) {
+  constexpr std::uint64_t most_at_once = 2 << 20;
+  auto offset = static_cast<off_t>(part.offset);
+  while (part.size > 0) {
+    const ssize_t result = rarely_blocking([&] {
+      return attempt([&] {
+        return head.empty()
+                   ? sendfile(descriptor(), part.file, &offset, std::min(part.size, most_at_once))
+                   : send(descriptor(), head.data(), head.size(), MSG_NOSIGNAL | MSG_MORE);
+      });
+    });
+    if (result == 0) throw std::runtime_error("the file shrank while it was being sent");
+    if (result == -EAGAIN) {
+      await_room(stall_timeout);
+    } else if (result < 0) {
+      throw_system_error("sendfile", static_cast<int>(-result));
+    } else if (!head.empty()) {
+      head.remove_prefix(result);
+    } else if ((part.size -= result) > 0) {
+      checkpoint();
+      this_task::throw_if_cancelled();
+    }
+  }
 }
 
 bool Socket::try_flush() {

@@ -68,6 +68,14 @@ detail::BlockingScope::~BlockingScope() {
   if (current_task()) Worker::current()->end_blocking();
 }
 
+detail::RareBlockScope::RareBlockScope() noexcept {
+  if (Worker* worker = Worker::current()) outer_ = worker->means_to_block.exchange(true);
+}
+
+detail::RareBlockScope::~RareBlockScope() {
+  if (Worker* worker = Worker::current()) worker->means_to_block = outer_;
+}
+
 namespace this_task {
 
 bool exists() noexcept { return current_task() != nullptr; }

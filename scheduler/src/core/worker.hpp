@@ -69,7 +69,7 @@ class alignas(64) Worker : public ListNode<Worker> {
   std::atomic<pid_t> thread_id{0};
   std::atomic<Standby*> standby{nullptr};
   std::atomic<bool> overran{false};  // The monitor took its processor because it was computing.
-  std::atomic<bool> means_to_block{false};  // In `blocking`, or in a pinned task's wait.
+  std::atomic<bool> means_to_block{false};  // It has said so, or is pinned and waits.
   TaskCache task_cache;                     // For its own thread.
   Dispatcher::Assignment assignment;        // Under the dispatcher's lock.
   Signal assigned;

@@ -1,9 +1,13 @@
 #include "system/cgroup.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cmath>
 #include <fstream>
 #include <sstream>
+
+#include "weft/scheduler/machine.hpp"
 
 namespace weft::detail {
 namespace {
@@ -66,15 +70,20 @@ std::optional<double> quota_of(const std::string& folder) {
   return quota / period;
 }
 
-std::optional<double> memory_in_use_of(const std::string& folder) {
+std::optional<double> memory_limit_of(const std::string& folder) {
   constexpr double unlimited_in_v1 = 0x1p62;
   double limit = 0;
-  const bool v2 = static_cast<bool>(std::ifstream(folder + "/memory.max") >> limit);
-  if (!v2) std::ifstream(folder + "/memory.limit_in_bytes") >> limit;
-  if (limit <= 0 || limit >= unlimited_in_v1) return std::nullopt;
+  if (!(std::ifstream(folder + "/memory.max") >> limit))
+    std::ifstream(folder + "/memory.limit_in_bytes") >> limit;
+  return limit > 0 && limit < unlimited_in_v1 ? std::optional(limit) : std::nullopt;
+}
 
+std::optional<double> memory_in_use_of(const std::string& folder) {
+  const double limit = memory_limit_of(folder).value_or(0);
+  if (limit == 0) return std::nullopt;
   double used = 0;
-  std::ifstream(folder + (v2 ? "/memory.current" : "/memory.usage_in_bytes")) >> used;
+  const bool v2 = static_cast<bool>(std::ifstream(folder + "/memory.current") >> used);
+  if (!v2) std::ifstream(folder + "/memory.usage_in_bytes") >> used;
   std::ifstream details(folder + "/memory.stat");
   std::string name;
   for (double bytes = 0; details >> name >> bytes;) {
@@ -119,9 +128,24 @@ std::optional<double> Cgroups::memory_in_use() const {
   return largest;
 }
 
+std::optional<double> Cgroups::memory_limit() const {
+  std::optional<double> smallest;
+  for (const std::string& folder : folders_) {
+    const std::optional<double> limit = memory_limit_of(folder);
+    if (limit && (!smallest || *limit < *smallest)) smallest = limit;
+  }
+  return smallest;
+}
+
 unsigned choose_procs(unsigned affinity, std::optional<double> quota) {
   if (!quota) return affinity;
   return static_cast<unsigned>(std::min<double>(affinity, std::max(2.0, std::ceil(*quota))));
 }
 
 }  // namespace weft::detail
+
+std::uint64_t weft::memory_limit() {
+  const auto machine = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return static_cast<std::uint64_t>(
+      std::min(machine, detail::Cgroups("memory").memory_limit().value_or(machine)));
+}

@@ -19,6 +19,8 @@ class Cgroups {
   /// The largest share of a limit that is in use, less the file cache that the kernel would drop
   /// first. Empty without a limit. Needs the "memory" controller.
   [[nodiscard]] std::optional<double> memory_in_use() const;
+  /// The smallest on the way up, in bytes.
+  [[nodiscard]] std::optional<double> memory_limit() const;
 
  private:
   std::vector<std::string> folders_;  // Its own cgroup and each visible one above.

@@ -2,6 +2,7 @@
 // since Boost's headers are slow to compile.
 #pragma once
 
+#include "weft/client.hpp"
 #include "weft/config/schema.hpp"
 #include "weft/http/error.hpp"
 #include "weft/http/request.hpp"
@@ -10,3 +11,5 @@
 #include "weft/metrics/registry.hpp"
 #include "weft/scheduler.hpp"
 #include "weft/server/app.hpp"
+#include "weft/server/handlers.hpp"
+#include "weft/server/middleware.hpp"

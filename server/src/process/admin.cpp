@@ -37,15 +37,18 @@ void Admin::health(Response& response) const {
 }
 
 void Admin::readiness(Response& response) {
-  const Phase phase = phase_;
-  if (phase != Phase::serving) throw Error(503, phase == Phase::starting ? "starting" : "stopping");
-  if (!checking_.try_acquire_for(1s))
-    throw Error(503, "an earlier readiness check has not returned");
-  const std::scoped_lock permit(std::adopt_lock, checking_);
-  if (const std::string failing = failing_checks(); !failing.empty()) {
-    throw Error(503, "not ready:" + failing);
-  }
+  if (const std::string reason = why_not_ready(); !reason.empty()) throw Error(503, reason);
   response.text("ok\n");
+}
+
+std::string Admin::why_not_ready() {
+  const Phase phase = phase_;
+  if (phase != Phase::serving) return phase == Phase::starting ? "starting" : "stopping";
+  if (plan_.ready_checks.empty()) return {};
+  if (!checking_.try_acquire_for(1s)) return "an earlier readiness check has not returned";
+  const std::scoped_lock permit(std::adopt_lock, checking_);
+  const std::string failing = failing_checks();
+  return failing.empty() ? "" : "not ready:" + failing;
 }
 
 std::string Admin::failing_checks() const {

@@ -18,6 +18,8 @@ class Admin {
         const std::atomic<const Listener*>& listener);
 
   [[nodiscard]] Routes& routes() noexcept { return routes_; }
+  /// Empty if it is ready. A task of any scheduler may ask.
+  std::string why_not_ready();
 
  private:
   void metrics(Response& response) const;
@@ -29,7 +31,7 @@ class Admin {
   const Scheduler& watched_;
   const std::atomic<Phase>& phase_;
   const std::atomic<const Listener*>& listener_;  // Null during start-up.
-  Semaphore checking_{2};  // So that a check that hangs cannot take all of this port's threads.
+  Semaphore checking_{4};  // So that a check that hangs cannot take all of a scheduler's threads.
   Routes routes_;
 };
 

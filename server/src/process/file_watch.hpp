@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <utility>
@@ -17,6 +18,18 @@ class FileWatch {
   /// Make it before reading the files, so that no change falls in between.
   explicit FileWatch(std::vector<std::filesystem::path> files)
       : files_(std::move(files)), seen_(look()), reported_(seen_) {}
+
+  /// For files that were read at `read_at`.
+  FileWatch(std::vector<std::filesystem::path> files, std::chrono::system_clock::time_point read_at)
+      : FileWatch(std::move(files)) {
+    for (auto& [inode, size, seconds, nanoseconds] : reported_) {
+      const auto changed_at = std::chrono::seconds(seconds) + std::chrono::nanoseconds(nanoseconds);
+      if (changed_at >= read_at.time_since_epoch()) inode = 0;
+    }
+  }
+
+  /// Before reading them for another reason.
+  void mark_seen() { reported_ = seen_ = look(); }
 
   /// True once for each change, when it has held for two calls: a writer may be halfway through.
   bool changed() {

@@ -18,26 +18,26 @@ constexpr Duration last_grace = 500ms;
 
 }  // namespace
 
-Lifecycle::Lifecycle(Plan& plan, const config::Invocation& invocation,
+Lifecycle::Lifecycle(Plan& plan, const config::Program& program,
+                     const config::Invocation& invocation,
                      std::function<const Routes&()> final_routes)
     : plan_(plan),
       settings_(invocation.settings),
       final_routes_(std::move(final_routes)),
-      descriptors_for_connections_(claim_descriptors()),
       signals_({SIGTERM, SIGINT, SIGQUIT, SIGHUP}),
       acceptor_(listen_on(settings_.listen, "listen")),
       admin_acceptor_(listen_on(settings_.admin.listen, "admin.listen")),
+      reloader_(program, invocation, plan.metrics),
       main_(scheduler_options(settings_.scheduler)),
       small_({.procs = 1, .max_threads = 16, .name = "admin", .log = log_for_scheduler}) {
-  // The service's own limits may be too tight for a scrape.
-  const config::Settings::Limits usual;
   admin_.emplace(plan_, main_, phase_, measured_listener_);
-  add_debug_routes(admin_->routes(), main_, [yaml = invocation.effective_yaml] { return yaml; });
-  admin_pipeline_.emplace(admin_->routes(), unexported_, usual);
+  add_debug_routes(admin_->routes(), main_, [this] { return reloader_.running().effective_yaml; });
+  config::Settings usual;  // The service's own limits may be too tight for a scrape.
+  usual.limits.max_queue_delay.reset();
+  admin_pipeline_.emplace(
+      std::make_shared<RouteTable>(admin_->routes(), Router::Extras{}, nullptr, usual, unexported_),
+      unexported_);
   admin_listener_.emplace(std::move(admin_acceptor_), *admin_pipeline_, 256);
-  if (const auto& tls = settings_.tls; !tls.certificate.empty()) {
-    certificates_.emplace(net::TlsFiles{tls.certificate, tls.key, tls.client_ca});
-  }
 }
 
 int Lifecycle::run() {
@@ -51,7 +51,7 @@ int Lifecycle::run() {
   });
   signals_.deliver([this](int number) {
     if (number == SIGQUIT) return log_tasks("SIGQUIT: ");
-    if (number == SIGHUP) return logger().warn("SIGHUP is ignored");
+    if (number == SIGHUP) return reloader_.request();
     events_.try_send(Event::stop_asked);
   });
   conducting.wait();
@@ -61,6 +61,7 @@ int Lifecycle::run() {
     sleep_for(2 * last_grace);
     exit_without_stuck_tasks();
   });
+  reloader_.stop();
   main_.stop();
   conducting.cancel();
   conducting.wait();
@@ -71,13 +72,6 @@ int Lifecycle::run() {
 void Lifecycle::conduct(Crews& crews) {
   auto& [administering, listening, background] = crews;
   administering.go("admin listener", [this] { admin_listener_->run(); });
-  if (certificates_) {
-    administering.go("file watcher", [this] {
-      attempt("watching files", [this] {
-        for (;; sleep_for(250ms)) blocking([this] { certificates_->follow_files(); });
-      });
-    });
-  }
   logger().info("admin port on ", admin_address_.to_string());
 
   // One task for both, so that a server without load needs only one thread.
@@ -85,7 +79,7 @@ void Lifecycle::conduct(Crews& crews) {
     if (!attempt("start-up", [this] { start_up(); })) return;
     events_.try_send(Event::started);
     this_task::set_name("listener");
-    attempt("the listener", [this] { listener_->run(); });
+    attempt("the listener", [this] { frontend_->listener().run(); });
   });
   const bool started = events_.receive() == Event::started;
   if (started) {
@@ -94,6 +88,8 @@ void Lifecycle::conduct(Crews& crews) {
         attempt(std::string("the background job \"") + name.c_str() + '"', job);
       });
     }
+    reloader_.start([this](const config::Settings& settings) { apply(settings); },
+                    frontend_->certificates());
     phase_ = Phase::serving;
     logger().info("listening on ", address_.to_string());
     events_.receive();
@@ -101,8 +97,9 @@ void Lifecycle::conduct(Crews& crews) {
 
   phase_ = Phase::stopping;
   logger().info(started ? "stopping" : "stopping before start-up has ended");
-  if (started) wait_until([] { return false; }, after(settings_.shutdown.delay));
-  const TimePoint deadline = after(settings_.shutdown.timeout);
+  const config::Settings::Shutdown shutdown = reloader_.running().settings.shutdown;
+  if (started) wait_until([] { return false; }, after(shutdown.delay));
+  const TimePoint deadline = after(shutdown.timeout);
   if (!started) {
     listening.cancel();  // Start-up may reach its end all the same.
     wait_until([&] { return listening.ended() || measured_listener_; }, deadline);
@@ -121,12 +118,26 @@ void Lifecycle::conduct(Crews& crews) {
 
 void Lifecycle::start_up() {
   for (const Plan::Work& work : plan_.on_start) work();
-  const config::Settings::Limits& limits = settings_.limits;
-  pipeline_.emplace(final_routes_(), plan_.metrics, limits);
-  listener_.emplace(std::move(acceptor_), *pipeline_,
-                    limits.max_connections.value_or(descriptors_for_connections_),
-                    certificates_ ? &*certificates_ : nullptr);
-  measured_listener_ = &*listener_;
+  frontend_.emplace(std::move(acceptor_), final_routes_(), settings_, plan_.metrics,
+                    [this] { return health(); });
+  measured_listener_ = &frontend_->listener();
+}
+
+Health Lifecycle::health() {
+  if (frontend_->pipeline().draining()) return Health::gone;
+  return admin_->why_not_ready().empty() ? Health::serving : Health::not_serving;
+}
+
+void Lifecycle::apply(const config::Settings& settings) {
+  frontend_->reconfigure(settings);
+  set_up_log(settings.log);
+  if (settings.scheduler.procs == reloader_.running().settings.scheduler.procs)
+    return;  // The program may have set it.
+  try {
+    main_.set_procs(settings.scheduler.procs.value_or(0));
+  } catch (const std::exception& error) {
+    logger().error("scheduler.procs stays as it was: ", error.what());
+  }
 }
 
 // False unless `work` ran to its end. A failure stops the server.
@@ -144,11 +155,11 @@ bool Lifecycle::attempt(std::string_view what, const std::function<void()>& work
 }
 
 void Lifecycle::drain(Jobs& listening, TimePoint deadline) {
-  pipeline_->begin_drain();
+  frontend_->pipeline().begin_drain();
   listening.cancel();
   if (wait_until([&] { return listening.ended(); }, deadline)) return;
-  logger().warn("cancelling the requests on ", listener_->connections(), " connections");
-  listener_->abandon();
+  logger().warn("cancelling the requests on ", frontend_->listener().connections(), " connections");
+  frontend_->listener().abandon();
   ends_soon(listening, {});
 }
 

@@ -7,10 +7,10 @@
 
 #include "plan.hpp"
 #include "process/admin.hpp"
+#include "process/frontend.hpp"
 #include "process/jobs.hpp"
+#include "process/reloader.hpp"
 #include "process/signals.hpp"
-#include "serving/listener.hpp"
-#include "serving/pipeline.hpp"
 #include "weft/config/command_line.hpp"
 
 namespace weft::server {
@@ -22,7 +22,7 @@ namespace weft::server {
 class Lifecycle {
  public:
   /// Takes the ports, or throws `std::runtime_error`. `final_routes` is called after start-up.
-  Lifecycle(Plan& plan, const config::Invocation& invocation,
+  Lifecycle(Plan& plan, const config::Program& program, const config::Invocation& invocation,
             std::function<const Routes&()> final_routes);
 
   /// Blocks the thread, and returns the exit code.
@@ -45,12 +45,15 @@ class Lifecycle {
 
   // These run on the main one.
   void start_up();
+  Health health();
   bool attempt(std::string_view what, const std::function<void()>& work) noexcept;
 
+  // This runs on the reloader's thread.
+  void apply(const config::Settings& settings);
+
   Plan& plan_;
-  const config::Settings settings_;
+  const config::Settings settings_;  // As at the start.
   const std::function<const Routes&()> final_routes_;
-  const std::size_t descriptors_for_connections_;
   Signals signals_;
   Channel<Event> events_{16};
   std::atomic<Phase> phase_{Phase::starting};
@@ -67,9 +70,8 @@ class Lifecycle {
   std::optional<Admin> admin_;
   std::optional<Pipeline> admin_pipeline_;
   std::optional<Listener> admin_listener_;
-  std::optional<Certificates> certificates_;
-  std::optional<Pipeline> pipeline_;
-  std::optional<Listener> listener_;
+  std::optional<Frontend> frontend_;
+  Reloader reloader_;
 
   // Last, so that their tasks end before anything above is destroyed.
   Scheduler main_;

@@ -43,4 +43,9 @@ Options scheduler_options(const config::Settings::Scheduler& settings) {
           .log = log_for_scheduler};
 }
 
+void set_up_log(const config::Settings::Log& settings) {
+  set_log_level(static_cast<LogLevel>(settings.level));
+  set_log_format(static_cast<LogFormat>(settings.format));
+}
+
 }  // namespace weft::server

@@ -16,4 +16,6 @@ net::Acceptor listen_on(const config::Address& address, std::string_view key);
 
 Options scheduler_options(const config::Settings::Scheduler& settings);
 
+void set_up_log(const config::Settings::Log& settings);
+
 }  // namespace weft::server

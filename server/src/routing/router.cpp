@@ -4,14 +4,21 @@
 
 namespace weft::server {
 
-Router::Router(const Routes& routes)
+Router::Router(const Routes& routes, const Extras& extras)
     : unmatched_(
           [this](Request& request, Response& response) { reply_unmatched(request, response); }) {
   Destination& none = destinations_.emplace_back();
-  none.pattern = "unmatched";
+  none.label = "unmatched";
   none.handler = &unmatched_;
   for (const Middleware& middleware : routes.middleware_) none.middleware.push_back(&middleware);
   add_group(routes, {}, {});
+  for (const Routes* guarded : extras.guarded) add_group(*guarded, {}, none.middleware);
+  const std::size_t first_probe = destinations_.size();
+  for (const Routes* probes : extras.probes) add_group(*probes, {}, {});
+  for (std::size_t index = first_probe; index < destinations_.size(); ++index) {
+    const auto& rpc = destinations_[index].options.rpc;
+    destinations_[index].is_probe = !rpc || !rpc->server_streams;
+  }
 }
 
 void Router::add_group(const Routes& group, const std::string& outer_prefix,
@@ -27,16 +34,17 @@ void Router::add_group(const Routes& group, const std::string& outer_prefix,
       throw std::invalid_argument("the route \"" + pattern + "\" has the unknown method " +
                                   route.method_);
     }
+    const std::string& label = route.options_.label.empty() ? pattern : route.options_.label;
     Destination& added = destinations_.emplace_back(Destination{
         .index = destinations_.size(),
         .method = route.method_,
-        .pattern = pattern,
+        .label = label,
         .segments = parse_pattern(pattern),
         .middleware = middleware,
         .handler = &route.handler_,
         .options = route.options_,
         .task_name =
-            TaskName::intern(route.method_.empty() ? pattern : route.method_ + ' ' + pattern)});
+            TaskName::intern(route.method_.empty() ? label : route.method_ + ' ' + label)});
     for (const Middleware& own : route.middleware_) added.middleware.push_back(&own);
     insert(added);
   }
@@ -93,7 +101,7 @@ const Destination& Router::match(http::Exchange& exchange) const {
   });
   if (!found) found = &destinations_.front();
 
-  exchange.route = found->pattern;
+  exchange.route = found->label;
   for (std::size_t index = 0; index < found->segments.size(); ++index) {
     const auto& [kind, name] = found->segments[index];
     if (kind == Segment::Kind::parameter) exchange.params.emplace_back(name, path[index]);

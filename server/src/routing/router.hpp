@@ -18,19 +18,27 @@ namespace weft::server {
 struct Destination {
   std::size_t index = 0;
   std::string method;  // Empty for any.
-  std::string pattern;
+  std::string label;   // The pattern, as it was written.
   std::vector<Segment> segments;
   std::vector<const Middleware*> middleware;
   const Handler* handler = nullptr;
   Route::Options options;
   TaskName task_name = "request";
+  /// Never refused for load.
+  bool is_probe = false;
 };
 
 /// A tree with one level for each segment. It never changes, so any number of tasks can search it.
 class Router {
  public:
-  /// `routes` must outlive it. Throws `std::invalid_argument` for a bad or repeated pattern.
-  explicit Router(const Routes& routes);
+  /// Routes that are not the program's own.
+  struct Extras {
+    std::vector<const Routes*> guarded;  // By the outermost middleware of the program's.
+    std::vector<const Routes*> probes;
+  };
+
+  /// All routes must outlive it. Throws `std::invalid_argument` for a bad or repeated pattern.
+  explicit Router(const Routes& routes, const Extras& extras = {});
   Router(const Router&) = delete;
   Router& operator=(const Router&) = delete;
 

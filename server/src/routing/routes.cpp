@@ -1,12 +1,18 @@
 #include "weft/server/routes.hpp"
 
 #include <cctype>
+#include <limits>
 #include <stdexcept>
 
 namespace weft {
 
 Route& Route::max_body_size(std::uint64_t bytes) noexcept {
   options_.max_body_size = bytes;
+  return *this;
+}
+
+Route& Route::max_message_size(std::size_t bytes) noexcept {
+  options_.max_message_size = std::min<std::size_t>(bytes, std::numeric_limits<int>::max());
   return *this;
 }
 

@@ -7,54 +7,66 @@ namespace weft::server {
 namespace {
 
 // Clients choose the method, so it must not make series without bound.
-std::string_view method_label(std::string_view method) noexcept {
-  static constexpr std::array<std::string_view, 7> common{"GET",   "HEAD",   "POST",   "PUT",
-                                                          "PATCH", "DELETE", "OPTIONS"};
-  const auto* known = std::ranges::find(common, method);
-  return known == common.end() ? "other" : *known;
+constexpr std::array<std::string_view, 8> method_labels{"GET",   "POST",   "HEAD",    "PUT",
+                                                        "PATCH", "DELETE", "OPTIONS", "other"};
+
+std::size_t method_index(std::string_view method) noexcept {
+  return std::find(method_labels.begin(), method_labels.end() - 1, method) - method_labels.begin();
+}
+
+int series_key(std::size_t method, int status) noexcept {
+  return static_cast<int>(method) * 1000 + status;
 }
 
 }  // namespace
 
-RouteMetrics::RouteMetrics(Registry& registry, std::string route, std::string_view method)
-    : route_(std::move(route)),
+RouteMetrics::RouteMetrics(Registry& registry, const Destination& destination)
+    : route_(destination.label),
       requests_(registry.counters("weft_http_requests_total", "Requests that have been answered.",
                                   {"route", "method", "code"})),
       durations_(registry
                      .histograms("weft_http_request_duration_seconds",
                                  "Time from a request's arrival to the end of its reply.",
                                  {"route"})
-                     .with({route_})) {
-  if (!method.empty()) find_or_add(method_label(method), 200);
+                     .with({route_})),
+      service_and_method_(destination.options.rpc ? std::vector{destination.options.rpc->service,
+                                                                destination.options.rpc->method}
+                                                  : std::vector<std::string>{route_, "other"}),
+      calls_(registry.counters("weft_rpc_requests_total", "gRPC and Connect calls that have ended.",
+                               {"service", "method", "code"})),
+      call_durations_(registry.histograms("weft_rpc_request_duration_seconds",
+                                          "Time from a call's arrival to its end.",
+                                          {"service", "method"})) {
+  if (destination.index == 0) return;  // It is for what matches nothing.
+  const std::size_t method = destination.method.empty() ? 0 : method_index(destination.method);
+  requests_.with(series_key(method, 200), [&] { return http_labels(method, 200); });
+  if (!destination.options.rpc) return;
+  calls_.with(0, [this] { return rpc_labels(Code::ok); });
+  own_call_durations_ = &call_durations_.with(service_and_method_);
+}
+
+std::vector<std::string> RouteMetrics::http_labels(std::size_t method, int status) const {
+  return {route_, std::string(method_labels[method]), std::to_string(status)};
+}
+
+std::vector<std::string> RouteMetrics::rpc_labels(Code code) const {
+  return {service_and_method_[0], service_and_method_[1], std::string(name_of(code))};
 }
 
 void RouteMetrics::count(std::string_view method, int status, Duration duration) noexcept {
   durations_.observe(duration);
-  if (Counter* counter = find(method, status)) [[likely]]
-    return counter->add();
+  const std::size_t index = method_index(method);
+  requests_.add(series_key(index, status), [&] { return http_labels(index, status); });
+}
+
+void RouteMetrics::count_rpc(Code code, Duration duration) noexcept {
+  calls_.add(static_cast<int>(code), [&] { return rpc_labels(code); });
   try {
-    method = method_label(method);
-    Counter* counter = find(method, status);
-    (counter ? *counter : find_or_add(method, status)).add();
+    if (!own_call_durations_) own_call_durations_ = &call_durations_.with(service_and_method_);
+    own_call_durations_.load()->observe(duration);
   } catch (const std::bad_alloc&) {
-    // The request has been served, and only its count is lost.
+    // The call has been served, and only its time is lost.
   }
-}
-
-Counter* RouteMetrics::find(std::string_view method, int status) const noexcept {
-  for (const Series* series = newest_; series; series = series->older) {
-    if (series->status == status && series->method == method) return &series->counter;
-  }
-  return nullptr;
-}
-
-Counter& RouteMetrics::find_or_add(std::string_view method, int status) {
-  const std::scoped_lock lock(adding_);
-  if (Counter* counter = find(method, status)) return *counter;
-  Counter& counter = requests_.with({route_, std::string(method), std::to_string(status)});
-  series_.push_front({method, status, counter, newest_});
-  newest_ = &series_.front();
-  return counter;
 }
 
 ServerMetrics::ServerMetrics(Registry& registry)

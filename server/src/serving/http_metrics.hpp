@@ -1,42 +1,41 @@
-// The weft_http_* series. Counting a request takes no lock and writes only this processor's lines.
+// The weft_http_* and weft_rpc_* series. Counting a request takes no lock and writes only this
+// processor's lines.
 #pragma once
 
 #include <atomic>
-#include <forward_list>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "routing/router.hpp"
 #include "weft/http/service.hpp"
-#include "weft/metrics/registry.hpp"
+#include "weft/metrics/labelled_counters.hpp"
 
 namespace weft::server {
 
 /// Those of one route.
 class RouteMetrics {
  public:
-  /// Its 200 starts at 0 if `method` is given, so that the first requests show in a `rate()`.
-  RouteMetrics(Registry& registry, std::string route, std::string_view method);
+  /// Its 200 and its OK start at 0, so that the first requests show in a `rate()`.
+  RouteMetrics(Registry& registry, const Destination& destination);
 
   void count(std::string_view method, int status, Duration duration) noexcept;
+  void count_rpc(Code code, Duration duration) noexcept;
 
  private:
-  struct Series {
-    std::string_view method;
-    int status;
-    Counter& counter;
-    const Series* older;
-  };
-
-  [[nodiscard]] Counter* find(std::string_view method, int status) const noexcept;
-  Counter& find_or_add(std::string_view method, int status);
+  [[nodiscard]] std::vector<std::string> http_labels(std::size_t method, int status) const;
+  [[nodiscard]] std::vector<std::string> rpc_labels(Code code) const;
 
   const std::string route_;
-  Family<Counter>& requests_;
+  LabelledCounters requests_;
   Histogram& durations_;
-  std::atomic<const Series*> newest_{nullptr};
-  std::mutex adding_;  // Guards the rest.
-  std::forward_list<Series> series_;
+
+  // gRPC calls to any other kind of route, such as a proxy, count under its pattern.
+  const std::vector<std::string> service_and_method_;
+  LabelledCounters calls_;
+  Family<Histogram>& call_durations_;
+  std::atomic<Histogram*> own_call_durations_{nullptr};
 };
 
 /// Those of the whole server.

@@ -15,7 +15,13 @@ Listener::Listener(net::Acceptor acceptor, http::Service& service, std::size_t m
     : acceptor_(std::move(acceptor)),
       service_(service),
       certificates_(certificates),
-      vacancies_(static_cast<std::ptrdiff_t>(max_connections)) {}
+      max_connections_(static_cast<std::ptrdiff_t>(max_connections)),
+      vacancies_(max_connections_) {}
+
+void Listener::set_max_connections(std::size_t most) noexcept {
+  const auto limit = static_cast<std::ptrdiff_t>(most);
+  vacancies_.release(limit - std::exchange(max_connections_, limit));
+}
 
 void Listener::run() {
   try {
@@ -119,7 +125,8 @@ void Listener::sweep_until_cancelled() {
   for (;;) {
     const http::Limits limits = service_.limits();
     const Duration shortest = std::min(limits.header_timeout, limits.idle_timeout);
-    const TimePoint latest = after(shortest);  // No expiry that is set from now on comes sooner.
+    // No expiry that is set from now on comes sooner, unless a reload shortens the timeouts.
+    const TimePoint latest = after(std::min<Duration>(shortest, 10s));
     const TimePoint earliest = after(std::min<Duration>(shortest / 16, 1s));
     sleep_until(std::clamp(sweep(), earliest, latest));
   }

@@ -24,6 +24,8 @@ class Listener {
   /// After that cancellation, cancels the requests that remain too. Any thread may call it.
   void abandon() noexcept;
 
+  /// For one thread. A lower limit closes no connection.
+  void set_max_connections(std::size_t most) noexcept;
   [[nodiscard]] std::size_t connections() const noexcept { return connections_.load(); }
 
   // For connections.
@@ -52,6 +54,7 @@ class Listener {
   net::Acceptor acceptor_;
   http::Service& service_;
   const Certificates* const certificates_;
+  std::ptrdiff_t max_connections_;
   TimePoint next_warning_{};  // For the task that accepts.
   std::atomic<Duration> longest_idle_{Duration::max()};
   std::atomic<TimePoint> abandoned_at_{never};

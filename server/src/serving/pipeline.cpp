@@ -1,13 +1,22 @@
 #include "serving/pipeline.hpp"
 
-#include "describe.hpp"
+#include "serving/access_log.hpp"
+#include "weft/http/trace_context.hpp"
+#include "weft/rpc/framing.hpp"
 #include "weft/scheduler/cancellation.hpp"
+#include "weft/scheduler/machine.hpp"
 
 namespace weft::server {
 namespace {
 
-// nginx's code for a client that left before its reply. It is counted, but never sent.
-constexpr int client_closed_request = 499;
+using http::Rejection;
+using rpc::Protocol;
+
+Protocol protocol_of(const http::Exchange& exchange, const Destination& destination) noexcept {
+  if (exchange.head.method != "POST") return Protocol::none;
+  if (rpc::is_grpc(exchange.head.headers)) return Protocol::grpc;
+  return destination.options.rpc ? Protocol::connect : Protocol::none;
+}
 
 http::OnDisconnect disconnect_policy(const Route::Options& options, std::string_view method) {
   using enum http::OnDisconnect;
@@ -15,108 +24,148 @@ http::OnDisconnect disconnect_policy(const Route::Options& options, std::string_
   return method == "GET" || method == "HEAD" ? cancel : cancel_if_streaming;
 }
 
-int reply(http::Exchange& exchange, const Error& error) {
-  if (exchange.head_sent()) {
-    exchange.abort();
+void limit_body(http::Exchange& exchange, const Route::Options& options,
+                const config::Settings::Limits& limits, Protocol protocol) {
+  if (protocol == Protocol::grpc &&
+      (options.rpc ? options.rpc->client_streams : options.relays_grpc)) {
+    exchange.expect_stream();
+  } else if (options.rpc) {
+    exchange.limit_body(exchange.max_message_size +
+                        (protocol == Protocol::grpc ? rpc::frame_prefix_size : 0));
   } else {
-    exchange.reply_with_error(error.status(), error.what());
-    exchange.finish();
+    exchange.limit_body(options.max_body_size.value_or(limits.max_body_size.bytes));
   }
-  return error.status();
 }
 
-// The text may hold secrets, so the client gets only the id with which to find it in the log.
-int reply_internal_error(http::Exchange& exchange) {
-  const Request& request = exchange.request;
-  request.log().error(request.method(), ' ', request.path(),
-                      " failed: ", describe_current_exception());
-  exchange.response.header("X-Request-Id", request.id());
-  return reply(exchange, Error(500));
-}
+void run_handler(http::Exchange& exchange, const Destination& destination,
+                 const config::Settings::Limits& limits, Protocol protocol) {
+  const Route::Options& options = destination.options;
+  exchange.on_disconnect(disconnect_policy(options, exchange.head.method));
+  exchange.max_message_size = options.max_message_size.value_or(limits.max_message_size.bytes);
+  limit_body(exchange, options, limits, protocol);
+  http::adopt_trace_context(exchange.head.headers);
 
-int reply_cancelled(http::Exchange& exchange, const Cancelled& cancelled) {
-  if (exchange.client_gone()) {
-    exchange.abort();
-    return exchange.head_sent() ? exchange.response.status() : client_closed_request;
+  TimePoint due = options.timeout ? after(*options.timeout) : never;
+  if (protocol != Protocol::none) {
+    if (const auto timeout = rpc::timeout_of(protocol, exchange.head.headers))
+      due = std::min(due, after(*timeout, exchange.arrived_at));
   }
-  if (exchange.stopped_at_head()) {
-    exchange.finish();
-    return exchange.response.status();
-  }
-  if (this_task::cancelled()) exchange.response.header("Connection", "close");
-  return reply(exchange, Error(cancelled.reason() == Cancelled::Reason::deadline ? 504 : 503));
+  std::optional<Deadline> deadline;
+  if (due != never) deadline.emplace(due);
+  this_task::throw_if_cancelled();  // A handler that could not finish had better not start.
+  Next(destination.middleware, *destination.handler, exchange.request, exchange.response)();
+  exchange.hold_reply();
 }
 
 }  // namespace
 
-Pipeline::Pipeline(const Routes& routes, Registry& registry, const config::Settings::Limits& limits)
-    : router_(routes),
-      limits_{.max_header_size = limits.max_header_size.bytes,
-              .header_timeout = limits.header_timeout,
-              .stall_timeout = limits.stall_timeout,
-              .idle_timeout = limits.idle_timeout},
-      max_body_size_(limits.max_body_size.bytes),
-      metrics_(registry) {
-  for (const Destination& destination : router_.destinations()) {
-    route_metrics_.push_back(
-        std::make_unique<RouteMetrics>(registry, destination.pattern, destination.method));
+Pipeline::Pipeline(const std::shared_ptr<RouteTable>& table, Registry& registry)
+    : metrics_(registry) {
+  replace(table);
+}
+
+void Pipeline::replace(const std::shared_ptr<RouteTable>& table) {
+  const config::Settings::Limits& limits = table->limits;
+  // A request's stack and buffers take about 32 KiB. That is given half of the memory, and bodies a
+  // quarter.
+  const std::uint64_t memory = memory_limit();
+  requests_in_flight_.set_limit(
+      static_cast<std::int64_t>(limits.max_requests_in_flight.value_or(memory / 2 / (32 * 1024))));
+  buffered_bytes_.set_limit(static_cast<std::int64_t>(
+      limits.max_buffered_bytes ? limits.max_buffered_bytes->bytes
+                                : std::max(memory / 4, limits.max_body_size.bytes)));
+
+  struct alignas(64) Reference {
+    std::shared_ptr<RouteTable> table;
+  };
+  for (Current& current : current_.all()) {
+    std::shared_ptr<RouteTable> counted_apart(std::make_shared<Reference>(Reference{table}),
+                                              table.get());
+    const std::scoped_lock lock(current.lock);
+    current.table.swap(counted_apart);
+    current.limits = {.max_header_size = limits.max_header_size.bytes,
+                      .header_timeout = limits.header_timeout,
+                      .stall_timeout = limits.stall_timeout,
+                      .idle_timeout = limits.idle_timeout,
+                      .max_connection_age = limits.max_connection_age.value_or(Duration::max())};
   }
 }
 
+std::shared_ptr<RouteTable> Pipeline::current_table() const noexcept {
+  Current& current = current_.local();
+  const std::scoped_lock lock(current.lock);
+  return current.table;
+}
+
+http::Limits Pipeline::limits() const noexcept {
+  Current& current = current_.local();
+  const std::scoped_lock lock(current.lock);
+  return current.limits;
+}
+
 void Pipeline::serve(http::Exchange& exchange) noexcept {
+  const std::shared_ptr<RouteTable> table = current_table();
   metrics_.in_flight.add(1);
+  exchange.budget = &buffered_bytes_;
   std::size_t index = 0;
-  int status = 500;
+  Protocol protocol = Protocol::none;
+  Outcome outcome;
   try {
-    const Destination& destination = router_.match(exchange);
+    const Destination& destination = table->router.match(exchange);
     index = destination.index;
-    status = answer(exchange, destination);
+    protocol = protocol_of(exchange, destination);
+    outcome = admit(exchange, destination, *table, protocol);
   } catch (const std::exception&) {
     exchange.abort();  // Not even an error could be sent.
   }
   exchange.ended_at = Clock::now();
-  route_metrics_[index]->count(exchange.head.method, status,
-                               exchange.ended_at - exchange.arrived_at);
+  const Duration duration = exchange.ended_at - exchange.arrived_at;
+  table->metrics[index].count(exchange.head.method, outcome.status, duration);
+  if (protocol != Protocol::none) table->metrics[index].count_rpc(outcome.code, duration);
+  if (table->logs_access) log_access(exchange, outcome, protocol);
   metrics_.in_flight.add(-1);
   this_task::set_name("connection");
 }
 
-// Returns the status to count.
-int Pipeline::answer(http::Exchange& exchange, const Destination& destination) {
-  try {
-    run_handler(exchange, destination);
-    exchange.finish();
-    return exchange.response.status();
-  } catch (...) {
-    return answer_current_exception(exchange);
-  }
-}
-
-void Pipeline::run_handler(http::Exchange& exchange, const Destination& destination) const {
-  const Route::Options& options = destination.options;
-  this_task::set_priority(options.priority);
+Outcome Pipeline::admit(http::Exchange& exchange, const Destination& destination,
+                        const RouteTable& table, Protocol protocol) {
+  const Priority priority = destination.options.priority;
+  this_task::set_priority(priority);
   this_task::begin_job(destination.task_name);
-  exchange.on_disconnect(disconnect_policy(options, exchange.head.method));
-  this_task::throw_if_cancelled();  // A handler that could not finish had better not start.
-  exchange.limit_body(options.max_body_size.value_or(max_body_size_));
+  if (destination.is_probe) return answer(exchange, destination, table, protocol);
 
-  std::optional<Deadline> deadline;
-  if (options.timeout) deadline.emplace(*options.timeout);
-  Next(destination.middleware, *destination.handler, exchange.request, exchange.response)();
+  const TimePoint now = Clock::now();
+  if (shedder_.should_refuse(priority, now - exchange.arrived_at,
+                             table.limits.max_queue_delay.value_or(Duration::max()), now)) {
+    return refuse({Rejection::Reason::overload, 503, "the server is overloaded"}, exchange,
+                  protocol);
+  }
+  if (!requests_in_flight_.try_take(1)) {
+    return refuse({Rejection::Reason::in_flight, 503, "too many requests are in flight"}, exchange,
+                  protocol);
+  }
+  const auto give_back = [](http::Budget* budget) { budget->give(1); };
+  const std::unique_ptr<http::Budget, decltype(give_back)> taken(&requests_in_flight_, give_back);
+  return answer(exchange, destination, table, protocol);
 }
 
-int Pipeline::answer_current_exception(http::Exchange& exchange) {
+// Without an exception, whose cost an overloaded server cannot spare.
+Outcome Pipeline::refuse(const Rejection& rejection, http::Exchange& exchange, Protocol protocol) {
+  note(rejection);
+  exchange.response.header("Retry-After", "1");
+  return reply_with(rejection, exchange, protocol);
+}
+
+Outcome Pipeline::answer(http::Exchange& exchange, const Destination& destination,
+                         const RouteTable& table, Protocol protocol) {
   try {
-    throw;
-  } catch (const http::Rejection& rejection) {
+    run_handler(exchange, destination, table.limits, protocol);
+    return reply_as_set(exchange, protocol);
+  } catch (const Rejection& rejection) {
     note(rejection);
-    return reply(exchange, rejection);
-  } catch (const Error& error) {
-    return error.status() == 500 ? reply_internal_error(exchange) : reply(exchange, error);
-  } catch (const Cancelled& cancelled) {
-    return reply_cancelled(exchange, cancelled);
+    return reply_with(rejection, exchange, protocol);
   } catch (...) {
-    return reply_internal_error(exchange);
+    return reply_with_current_exception(exchange, protocol);
   }
 }
 

@@ -2,39 +2,53 @@
 
 #include <atomic>
 #include <memory>
-#include <vector>
 
-#include "routing/router.hpp"
-#include "serving/http_metrics.hpp"
-#include "weft/config/settings.hpp"
+#include "serving/failure.hpp"
+#include "serving/route_table.hpp"
+#include "serving/shedding.hpp"
+#include "weft/http/budget.hpp"
 
 namespace weft::server {
 
-/// What happens to a request on any protocol: routing, middleware, the handler, the reply to an
-/// exception, and the metrics.
+/// What happens to a request on any protocol: routing, admission, middleware, the handler, the
+/// reply to an exception, the metrics and the access log.
 class Pipeline final : public http::Service {
  public:
-  /// `routes` and `registry` must outlive it. Throws as `Router` does.
-  Pipeline(const Routes& routes, Registry& registry, const config::Settings::Limits& limits);
+  /// `registry` must outlive it.
+  Pipeline(const std::shared_ptr<RouteTable>& table, Registry& registry);
+
+  /// For requests from now on. One thread may call it at a time.
+  void replace(const std::shared_ptr<RouteTable>& table);
+  void begin_drain() noexcept { draining_ = true; }
 
   void serve(http::Exchange& exchange) noexcept override;
   void note(const http::Rejection& rejection) noexcept override { metrics_.count(rejection); }
-  [[nodiscard]] http::Limits limits() const noexcept override { return limits_; }
+  [[nodiscard]] http::Limits limits() const noexcept override;
+  [[nodiscard]] http::Budget& body_budget() noexcept override { return buffered_bytes_; }
   [[nodiscard]] bool draining() const noexcept override { return draining_.load(); }
 
-  void begin_drain() noexcept { draining_ = true; }
-
  private:
-  void run_handler(http::Exchange& exchange, const Destination& destination) const;
-  int answer(http::Exchange& exchange, const Destination& destination);
-  int answer_current_exception(http::Exchange& exchange);
+  /// Each processor counts its own references to the table, on a cache line of its own.
+  struct Current {
+    detail::SpinLock lock;  // Guards the rest.
+    std::shared_ptr<RouteTable> table;
+    http::Limits limits;
+  };
 
-  const Router router_;
-  const http::Limits limits_;
-  const std::uint64_t max_body_size_;
+  [[nodiscard]] std::shared_ptr<RouteTable> current_table() const noexcept;
+  Outcome admit(http::Exchange& exchange, const Destination& destination, const RouteTable& table,
+                rpc::Protocol protocol);
+  Outcome refuse(const http::Rejection& rejection, http::Exchange& exchange,
+                 rpc::Protocol protocol);
+  Outcome answer(http::Exchange& exchange, const Destination& destination, const RouteTable& table,
+                 rpc::Protocol protocol);
+
+  mutable PerProcessor<Current> current_;
   ServerMetrics metrics_;
-  std::vector<std::unique_ptr<RouteMetrics>> route_metrics_;  // By the destination's index.
   std::atomic<bool> draining_{false};
+  Shedder shedder_;
+  http::Budget requests_in_flight_{0};
+  http::Budget buffered_bytes_{0};
 };
 
 }  // namespace weft::server

@@ -16,6 +16,7 @@
 
 #include "weft/config/address.hpp"
 #include "weft/config/byte_size.hpp"
+#include "weft/config/rate.hpp"
 
 namespace weft::config::detail {
 
@@ -40,15 +41,27 @@ std::int64_t parse_duration(std::string_view text, std::chrono::nanoseconds tick
 std::string format_duration(std::int64_t count, std::chrono::nanoseconds tick);
 ByteSize parse_byte_size(std::string_view text);
 Address parse_address(std::string_view text);
+Rate parse_rate(std::string_view text);
+std::string format_rate(Rate rate);
 
-/// Each codec has `noun()`, which ends the phrase "expected ...", `parse()`, which throws BadValue,
-/// and `format()`, whose result parses back. One that can take a range names the type `Bound`.
+/// The forms of a value, for a JSON Schema. Any may be empty.
+struct Syntax {
+  std::string json_type = {};
+  std::string pattern = {};
+  std::vector<std::string> words = {};
+  std::optional<std::pair<double, double>> range = {};
+};
+
+/// Each codec has `noun()`, which ends the phrase "expected ...", `syntax()`, `parse()`, which
+/// throws BadValue, and `format()`, whose result parses back. One that can take a range names the
+/// type `Bound`.
 template <class T>
 struct Codec;
 
 template <>
 struct Codec<bool> {
   static std::string noun() { return "true or false"; }
+  static Syntax syntax() { return {"boolean", "true|false|yes|no|on|off"}; }
   static bool parse(std::string_view text) { return parse_bool(text); }
   static std::string format(bool value) { return value ? "true" : "false"; }
 };
@@ -57,6 +70,7 @@ template <std::integral T>
 struct Codec<T> {
   using Bound = T;
   static std::string noun() { return "a whole number"; }
+  static Syntax syntax() { return {"integer", "[+-]?[0-9]+"}; }
   static T parse(std::string_view text) {
     if constexpr (std::is_signed_v<T>) {
       return narrow(parse_signed(text));
@@ -77,6 +91,7 @@ template <>
 struct Codec<double> {
   using Bound = double;
   static std::string noun() { return "a number"; }
+  static Syntax syntax() { return {"number", "[-+.0-9eE]+"}; }
   static double parse(std::string_view text) { return parse_double(text); }
   static std::string format(double value) { return format_double(value); }
 };
@@ -84,6 +99,7 @@ struct Codec<double> {
 template <>
 struct Codec<std::string> {
   static std::string noun() { return "text"; }
+  static Syntax syntax() { return {}; }
   static std::string parse(std::string_view text) { return std::string(text); }
   static std::string format(const std::string& value) { return value; }
 };
@@ -91,6 +107,7 @@ struct Codec<std::string> {
 template <>
 struct Codec<std::filesystem::path> {
   static std::string noun() { return "a path"; }
+  static Syntax syntax() { return {}; }
   static std::filesystem::path parse(std::string_view text) {
     if (text.find('\0') != std::string_view::npos) throw BadValue("it holds a NUL character");
     return text;
@@ -102,6 +119,9 @@ template <std::integral Rep, class Period>
 struct Codec<std::chrono::duration<Rep, Period>> {
   using Bound = std::chrono::duration<Rep, Period>;
   static std::string noun() { return "a duration"; }
+  static Syntax syntax() {
+    return {"integer", "0|[+-]?([0-9.]+ ?(h|m|s|ms|us|ns) ?)+", {}, {{0, 0}}};
+  }
   static Bound parse(std::string_view text) {
     const std::int64_t count = parse_duration(text, Bound(1));
     if (!std::in_range<Rep>(count)) throw BadValue("it is too long");
@@ -123,6 +143,7 @@ template <>
 struct Codec<ByteSize> {
   using Bound = ByteSize;
   static std::string noun() { return "a size"; }
+  static Syntax syntax() { return {"integer", "[0-9.]+ ?(B|[kKMGT](iB|i|B))?"}; }
   static ByteSize parse(std::string_view text) { return parse_byte_size(text); }
   static std::string format(ByteSize value) { return to_string(value); }
 };
@@ -130,8 +151,17 @@ struct Codec<ByteSize> {
 template <>
 struct Codec<Address> {
   static std::string noun() { return "an address such as 127.0.0.1:8080, [::1]:8080 or :8080"; }
+  static Syntax syntax() { return {.pattern = ".*:[0-9]+"}; }
   static Address parse(std::string_view text) { return parse_address(text); }
   static std::string format(const Address& value) { return to_string(value); }
+};
+
+template <>
+struct Codec<Rate> {
+  static std::string noun() { return "a rate such as 100/s, 600/m or 5/10s"; }
+  static Syntax syntax() { return {.pattern = "[0-9]+ ?/ ?[0-9.hms]+"}; }
+  static Rate parse(std::string_view text) { return parse_rate(text); }
+  static std::string format(Rate value) { return format_rate(value); }
 };
 
 template <class T>
@@ -140,13 +170,22 @@ concept Ranged = requires { typename Codec<T>::Bound; };
 template <Ranged T>
 struct Codec<std::optional<T>> {
   using Bound = T;
-  static std::string noun() { return "auto or " + Codec<T>::noun(); }
-  static std::optional<T> parse(std::string_view text) {
-    if (equal_ignoring_case(text, "auto")) return std::nullopt;
+  std::string none = "auto";  ///< The word for no value.
+
+  [[nodiscard]] std::string noun() const { return none + " or " + Codec<T>::noun(); }
+  [[nodiscard]] Syntax syntax() const {
+    Syntax forms = Codec<T>::syntax();
+    forms.words.push_back(none);
+    return forms;
+  }
+  [[nodiscard]] std::optional<T> parse(std::string_view text) const {
+    // A tool that reads YAML 1.1 rewrites off as false.
+    if (equal_ignoring_case(text, none) || (none == "off" && equal_ignoring_case(text, "false")))
+      return std::nullopt;
     return Codec<T>::parse(text);
   }
-  static std::string format(const std::optional<T>& value) {
-    return value ? Codec<T>::format(*value) : "auto";
+  [[nodiscard]] std::string format(const std::optional<T>& value) const {
+    return value ? Codec<T>::format(*value) : none;
   }
 };
 
@@ -157,6 +196,7 @@ struct Codec<T> {
   std::vector<T> values;  ///< In step with `names`.
 
   [[nodiscard]] std::string noun() const { return list_alternatives(names); }
+  [[nodiscard]] Syntax syntax() const { return {.words = names}; }
   [[nodiscard]] T parse(std::string_view text) const {
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (equal_ignoring_case(text, names[i])) return values[i];

@@ -2,7 +2,9 @@
 
 #include <functional>
 #include <iosfwd>
+#include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
 
 #include "weft/config/settings.hpp"
@@ -10,6 +12,16 @@
 namespace weft::config {
 
 class Section;
+struct Sources;
+
+/// A value that only the server can tell is wrong. It is reported at the place of `key`.
+class SettingError : public std::runtime_error {
+ public:
+  SettingError(std::string dotted_key, const std::string& problem)
+      : std::runtime_error(problem), key(std::move(dotted_key)) {}
+
+  std::string key;
+};
 
 /// What differs between the programs that share Weft's flags and settings.
 struct Program {
@@ -17,6 +29,8 @@ struct Program {
   std::string version;
   bool has_demo = false;                      ///< Whether the `demo` key exists.
   std::function<void(Section&)> declare_app;  ///< Declares the keys under `app:`. May be empty.
+  /// Has the last word on settings that are otherwise valid, by throwing. May be empty.
+  std::function<void(const Settings&)> accept;
 };
 
 /// What the command line, the environment and the settings file ask for.
@@ -28,6 +42,12 @@ struct Invocation {
   std::string effective_yaml;
   /// Whether to probe a running server's /healthz instead of serving.
   bool health_check = false;
+
+  std::filesystem::path file;  ///< Empty without --config.
+  std::chrono::system_clock::time_point read_at = std::chrono::system_clock::now();
+  /// After a reload, the keys that differ from those in effect and cannot change now.
+  std::vector<std::string> awaiting_restart;
+  std::shared_ptr<const Sources> sources;
 };
 
 /// Gives an environment variable's value, or nothing if it is unset.
@@ -41,5 +61,10 @@ std::optional<std::string> process_environment(const std::string& name);
 /// It reads files and parses recursively, so call it on a thread's stack and not in a task.
 Invocation load(const Program& program, int argc, const char* const* argv, std::ostream& out,
                 std::ostream& err, const Environment& environment = process_environment);
+
+/// Reads the same sources again, on the same kind of stack. It checks `app:`, but sets none of the
+/// program's variables. A fault is thrown as a `std::exception`.
+Invocation reload(const Program& program, const Invocation& running,
+                  const Environment& environment = process_environment);
 
 }  // namespace weft::config

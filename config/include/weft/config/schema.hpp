@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <string>
@@ -23,6 +24,14 @@ namespace weft::config {
 /// letters, digits, `_` and `-`; a bad or repeated one throws std::invalid_argument.
 class Section {
  public:
+  enum class Kind : std::uint8_t {
+    keys,  ///< Those that are declared.
+    list,  ///< Items, whose keys are 0, 1 and so on.
+    map,   ///< Items under keys of the user's choice.
+  };
+  /// Declares `key` in `section`, bound to a new item.
+  using DeclareItem = std::function<void(Section& section, const std::string& key)>;
+
   /// A key and what it names: exactly one of `setting` and `section` is set.
   struct Entry {
     std::string key;
@@ -60,6 +69,18 @@ class Section {
   /// The section nested under `key`, which the first call creates.
   Section& section(std::string_view key);
 
+  // For Weft's own keys.
+
+  /// Its keys have no defaults unless the section is given, which sets `given`.
+  Section& optional(bool& given);
+  /// For the keys that are declared in it from now on.
+  Section& reloadable();
+  void of_items(Kind kind, DeclareItem declare);
+  const Entry& add_item(const std::string& key);
+  [[nodiscard]] Kind kind() const { return kind_; }
+  void mark_given() const;
+  [[nodiscard]] bool is_left_out() const { return given_ && !*given_; }
+
   /// The dotted keys that lead here; empty at the top of the file.
   [[nodiscard]] const std::string& path() const { return path_; }
   /// In the order of declaration. Another declaration invalidates references to entries.
@@ -70,14 +91,19 @@ class Section {
  private:
   Entry& new_entry(std::string_view key);
 
-  template <class Kind>
-  Kind& adopt(std::string_view key, std::unique_ptr<Kind> setting) {
-    Kind& adopted = *setting;
+  template <class Concrete>
+  Concrete& adopt(std::string_view key, std::unique_ptr<Concrete> setting) {
+    Concrete& adopted = *setting;
+    if (reloadable_) adopted.reloadable();
     new_entry(key).setting = std::move(setting);
     return adopted;
   }
 
   std::string path_;
+  Kind kind_ = Kind::keys;
+  DeclareItem declare_item_;
+  bool* given_ = nullptr;
+  bool reloadable_ = false;
   std::vector<Entry> entries_;
 };
 

@@ -31,22 +31,31 @@ class Setting {
   [[nodiscard]] Shape shape() const { return shape_; }
   [[nodiscard]] const std::string& help() const { return help_; }
   [[nodiscard]] bool is_required() const { return required_; }
+  [[nodiscard]] bool is_optional() const { return optional_; }
+  [[nodiscard]] bool is_reloadable() const { return reloadable_; }
+  /// For Weft's own keys: a program's variables are set only once.
+  void reloadable() { reloadable_ = true; }
 
   /// What it accepts, such as "a size from 64KiB to 1GiB".
   [[nodiscard]] virtual std::string expected() const = 0;
+  [[nodiscard]] virtual detail::Syntax syntax() const = 0;
   /// The variable's value in canonical form: exactly one item, unless this is a list.
   [[nodiscard]] virtual std::vector<std::string> items() const = 0;
-  /// Sets the variable, or throws detail::BadValue. A relative path starts from `folder`.
-  virtual void assign(const std::vector<std::string>& items,
-                      const std::filesystem::path& folder) = 0;
+  /// Returns `items` in canonical form, or throws detail::BadValue. A relative path starts from
+  /// `folder`. It sets the variable too, if `store`.
+  virtual std::vector<std::string> take(const std::vector<std::string>& items,
+                                        const std::filesystem::path& folder, bool store) = 0;
 
  protected:
   void mark_required() { required_ = true; }
+  void mark_optional() { optional_ = true; }
 
  private:
   Shape shape_;
   std::string help_;
   bool required_ = false;
+  bool optional_ = false;
+  bool reloadable_ = false;
 };
 
 /// A setting that holds one value. `Section::add` returns it, so that rules can be chained.
@@ -67,6 +76,8 @@ class ScalarSetting final : public Setting {
   ScalarSetting& range(typename detail::Codec<Value>::Bound low,
                        typename detail::Codec<Value>::Bound high) {
     range_text_ = " from " + codec_.format(low) + " to " + codec_.format(high);
+    if constexpr (std::is_arithmetic_v<decltype(low)>)
+      numeric_range_.emplace(static_cast<double>(low), static_cast<double>(high));
     in_range_ = [low, high](const std::optional<decltype(low)>& value) {
       return !value || (low <= *value && *value <= high);
     };
@@ -79,20 +90,42 @@ class ScalarSetting final : public Setting {
     return *this;
   }
 
+  /// Leaves this key out of `--check` unless it is given. Its default is then not checked.
+  ScalarSetting& optional() {
+    mark_optional();
+    return *this;
+  }
+
+  /// For a `std::optional`, which `off` then leaves empty, instead of `auto`.
+  ScalarSetting& or_off()
+    requires requires(detail::Codec<T> codec) { codec.none; }
+  {
+    codec_.none = "off";
+    return *this;
+  }
+
   [[nodiscard]] std::string expected() const override { return codec_.noun() + range_text_; }
+
+  [[nodiscard]] detail::Syntax syntax() const override {
+    detail::Syntax forms = codec_.syntax();
+    if (numeric_range_) forms.range = numeric_range_;
+    return forms;
+  }
 
   [[nodiscard]] std::vector<std::string> items() const override {
     return {codec_.format(variable_)};
   }
 
-  void assign(const std::vector<std::string>& items,
-              [[maybe_unused]] const std::filesystem::path& folder) override {
+  std::vector<std::string> take(const std::vector<std::string>& items,
+                                [[maybe_unused]] const std::filesystem::path& folder,
+                                bool store) override {
     T value = codec_.parse(items.front());
     if (in_range_ && !in_range_(value)) throw detail::BadValue();
     if constexpr (is_path) {
       if (!value.empty()) value = (folder / value).lexically_normal();
     }
-    variable_ = std::move(value);
+    if (store) variable_ = value;
+    return {codec_.format(value)};
   }
 
  private:
@@ -103,6 +136,7 @@ class ScalarSetting final : public Setting {
   detail::Codec<T> codec_;
   std::function<bool(const T&)> in_range_;
   std::string range_text_;
+  std::optional<std::pair<double, double>> numeric_range_;
 };
 
 /// A setting that holds a list of strings. A later source replaces the whole list.
@@ -117,11 +151,19 @@ class ListSetting final : public Setting {
     return *this;
   }
 
+  /// Leaves this key out of `--check` unless it is given.
+  ListSetting& optional() {
+    mark_optional();
+    return *this;
+  }
+
   [[nodiscard]] std::string expected() const override { return "a list such as [a, b]"; }
+  [[nodiscard]] detail::Syntax syntax() const override { return {}; }
   [[nodiscard]] std::vector<std::string> items() const override { return variable_; }
-  void assign(const std::vector<std::string>& items,
-              const std::filesystem::path& /*folder*/) override {
-    variable_ = items;
+  std::vector<std::string> take(const std::vector<std::string>& items,
+                                const std::filesystem::path& /*folder*/, bool store) override {
+    if (store) variable_ = items;
+    return items;
   }
 
  private:

@@ -8,6 +8,7 @@
 
 #include "weft/config/address.hpp"
 #include "weft/config/byte_size.hpp"
+#include "weft/config/route_settings.hpp"
 
 namespace weft::config {
 
@@ -16,7 +17,7 @@ enum class LogLevel : std::uint8_t { debug, info, warn, error };
 enum class LogFormat : std::uint8_t { text, json };
 
 /// The server's own settings, at their defaults. Each field is the YAML key of the same name;
-/// docs/configuration.md gives its meaning and range.
+/// docs/settings.md gives its meaning and range.
 struct Settings {
   struct Admin {
     Address listen{"127.0.0.1", 8081};
@@ -49,9 +50,14 @@ struct Settings {
     ByteSize max_header_size = kibibytes(64);
     ByteSize max_body_size = mebibytes(16);
     ByteSize max_message_size = mebibytes(4);
+    std::optional<ByteSize> max_buffered_bytes;
+    std::optional<std::size_t> max_requests_in_flight;
     std::chrono::nanoseconds header_timeout = std::chrono::seconds(10);
     std::chrono::nanoseconds stall_timeout = std::chrono::seconds(60);
     std::chrono::nanoseconds idle_timeout = std::chrono::seconds(120);
+    std::optional<std::chrono::nanoseconds> max_queue_delay =
+        std::chrono::milliseconds(500);  ///< Empty means `off`.
+    std::optional<std::chrono::nanoseconds> max_connection_age;
   };
 
   struct Shutdown {
@@ -62,6 +68,7 @@ struct Settings {
   struct Log {
     LogLevel level = LogLevel::info;
     LogFormat format = LogFormat::text;
+    bool access = false;
   };
 
   Address listen{"127.0.0.1", 8080};
@@ -72,6 +79,9 @@ struct Settings {
   Limits limits;
   Shutdown shutdown;
   Log log;
+  std::vector<std::string> trusted_proxies;
+  std::deque<UpstreamSettings> upstreams;
+  std::deque<RouteSettings> routes;
 };
 
 }  // namespace weft::config

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <sstream>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 
 #include "weft/scheduler/options.hpp"
 
@@ -13,6 +15,11 @@ namespace weft {
 
 enum class LogLevel : std::uint8_t { debug, info, warn, error };
 enum class LogFormat : std::uint8_t { text, json };
+
+struct LogField {
+  std::string_view name;  ///< Letters and `_`.
+  std::variant<std::string_view, std::int64_t> value;
+};
 
 /// Each call writes its arguments, as `operator<<` prints them, on one line of at most 8 KiB:
 /// `log.info("order ", id, " saved")`. Line breaks and other control characters are escaped.
@@ -25,6 +32,10 @@ class Logger {
   void info(const auto&... parts) const noexcept { log(LogLevel::info, parts...); }
   void warn(const auto&... parts) const noexcept { log(LogLevel::warn, parts...); }
   void error(const auto&... parts) const noexcept { log(LogLevel::error, parts...); }
+  /// A line of `name=value` pairs, or of members in JSON, that is written at any level.
+  void record(std::string_view message, std::span<const LogField> fields) const {
+    write(LogLevel::info, message, fields);
+  }
 
  private:
   void log(LogLevel level, const auto&... parts) const noexcept {
@@ -40,7 +51,7 @@ class Logger {
 
   static bool enabled(LogLevel level) noexcept;
   static void count_dropped() noexcept;
-  void write(LogLevel level, std::string_view message) const;
+  void write(LogLevel level, std::string_view message, std::span<const LogField> fields = {}) const;
 
   std::string request_id_;
 };

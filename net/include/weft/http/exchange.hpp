@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -14,6 +15,8 @@
 #include "weft/http/target.hpp"
 
 namespace weft::http {
+
+class Gzip;
 
 /// Throws a `Rejection`.
 void check_host(std::string_view host);
@@ -27,6 +30,7 @@ struct RequestHead {
   Target target;
   Headers headers;
   std::optional<std::uint64_t> content_length;
+  bool has_body = false;
 };
 
 /// What happens to a handler whose client has gone.
@@ -39,7 +43,7 @@ class Exchange {
   Exchange();
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
-  virtual ~Exchange() = default;
+  virtual ~Exchange();
 
   // For the service.
 
@@ -49,8 +53,15 @@ class Exchange {
   void expect_stream() noexcept;
   void on_disconnect(OnDisconnect policy) noexcept;
   [[nodiscard]] bool head_sent() const noexcept { return head_sent_; }
-  /// Replaces a reply whose head has not been sent with `message`. Headers stay, such as those of a
-  /// CORS middleware, except those about the body.
+  /// Counts `bytes` against the budget until the exchange ends, or throws a `Rejection`. For the
+  /// task that reads.
+  void hold(std::size_t bytes);
+  /// The same for a large whole reply. Only a request without effects is refused for it.
+  void hold_reply();
+  /// Empties a reply whose head has not been sent. Headers stay, such as those of a CORS
+  /// middleware, except those about the body.
+  void restart_reply(int status);
+  /// The same, with `message` as its text.
   void reply_with_error(int status, std::string_view message);
   /// Sends what is left of the reply. Throws `std::logic_error` if a declared length was not met.
   void finish();
@@ -59,6 +70,15 @@ class Exchange {
   [[nodiscard]] virtual bool client_gone() const noexcept = 0;
   /// Whether `write` has stopped a handler only because the reply has no body.
   [[nodiscard]] bool stopped_at_head() const noexcept { return stopped_at_head_; }
+
+  /// Has the reply compressed, if its type and size are worth it and the client accepts gzip.
+  void compress_if_useful() noexcept { may_compress_ = true; }
+  /// Makes part of a file the body, and may send it at once. Throws as `write` does.
+  void reply_with_file(int file, std::uint64_t offset, std::uint64_t size);
+  /// Replies 101. From then on `read` and `write` move the connection's own bytes.
+  void switch_protocols(std::string_view protocol);
+  /// Of the reply's body.
+  [[nodiscard]] std::uint64_t bytes_sent() const noexcept { return sent_; }
 
   // For Request and Response.
 
@@ -77,6 +97,7 @@ class Exchange {
   // Set by the service.
   std::string_view route;
   std::vector<std::pair<std::string_view, std::string_view>> params;
+  Budget* budget = nullptr;
   std::size_t max_message_size = 0;
   TimePoint ended_at{};
 
@@ -95,6 +116,11 @@ class Exchange {
   virtual std::string_view receive() = 0;
   /// Waits until the client has room for `part`. False if it has gone or stalled.
   virtual bool send(const ReplyPart& part) = 0;
+  [[nodiscard]] virtual bool can_send_files() const noexcept { return false; }
+  /// As `send` of a first part that is in a file.
+  virtual bool send_file(int /*file*/, std::uint64_t /*offset*/, std::uint64_t /*size*/) {
+    return false;
+  }
   virtual void cancel_task_on_disconnect(bool cancel) noexcept = 0;
 
   /// What to declare as `Content-Length`, if anything.
@@ -112,6 +138,7 @@ class Exchange {
 
  private:
   void start_reply(bool whole);
+  void start_compressing(bool whole);
   void send_streamed(std::string_view piece);
   [[noreturn]] void reject_body();
 
@@ -121,12 +148,15 @@ class Exchange {
   // For the task that reads.
   std::uint64_t max_body_size_ = 0;
   std::uint64_t received_ = 0;
+  std::int64_t held_ = 0;
   bool may_pause_ = false;
   std::exception_ptr body_failure_;
 
   // For the task that writes.
   std::optional<std::uint64_t> reply_length_;
   std::uint64_t sent_ = 0;
+  std::unique_ptr<Gzip> gzip_;
+  bool may_compress_ = false;
   bool reply_has_body_ = true;
   bool head_sent_ = false;
   bool stopped_at_head_ = false;

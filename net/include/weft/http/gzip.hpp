@@ -5,9 +5,14 @@
 #include <string>
 #include <string_view>
 
+#include "weft/http/headers.hpp"
+
 struct z_stream_s;
 
 namespace weft::http {
+
+/// By the request's `Accept-Encoding`.
+bool accepts_gzip(const Headers& request);
 
 /// Compresses one stream, piece by piece.
 class Gzip {

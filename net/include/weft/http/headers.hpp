@@ -54,6 +54,11 @@ class Headers {
   void set(std::string_view name, std::string_view value);
   void remove(std::string_view name) noexcept;
   void clear() noexcept;
+  /// Makes room for a copy of `other` and a few fields more.
+  void reserve_like(const Headers& other) {
+    text_.reserve(other.text_.size() + 256);
+    entries_.reserve(other.size() + 8);
+  }
 
   [[nodiscard]] std::size_t size() const noexcept { return entries_.size(); }
   [[nodiscard]] bool empty() const noexcept { return entries_.empty(); }

@@ -10,6 +10,7 @@
 
 namespace weft::http {
 
+class Budget;
 class Exchange;
 
 /// A request that Weft itself refuses.
@@ -22,14 +23,23 @@ class Rejection : public Error {
     body_too_large,
     timeout,
     tls,
-    flood
+    flood,
+    overload,
+    in_flight,
+    memory,
+    rate_limit,
+    breaker,
   };
   /// The reasons as metric labels, in the same order.
   static constexpr std::array reason_names{
-      "malformed", "unsupported", "header_too_large", "body_too_large", "timeout", "tls", "flood"};
+      "malformed", "unsupported", "header_too_large", "body_too_large", "timeout",    "tls",
+      "flood",     "overload",    "in_flight",        "memory",         "rate_limit", "breaker"};
 
   Rejection(Reason reason, int status, const std::string& message)
       : Error(status, message), reason_(reason) {}
+
+  Rejection(Reason reason, Code code, const std::string& message)
+      : Error(code, message), reason_(reason) {}
 
   [[nodiscard]] Reason reason() const noexcept { return reason_; }
 
@@ -64,6 +74,8 @@ class Service {
   virtual void note(const Rejection& rejection) noexcept = 0;
 
   [[nodiscard]] virtual Limits limits() const noexcept = 0;
+  /// In bytes, for all that is buffered of bodies.
+  [[nodiscard]] virtual Budget& body_budget() noexcept = 0;
   /// Whether clients should be told to take further requests elsewhere.
   [[nodiscard]] virtual bool draining() const noexcept = 0;
 

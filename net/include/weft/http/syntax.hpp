@@ -82,9 +82,14 @@ std::string_view reason_phrase(int status) noexcept;
 
 /// `Sun, 06 Nov 1994 08:49:37 GMT`.
 std::string format_date(std::time_t time);
+/// That form, or either of the two older ones.
+std::optional<std::time_t> parse_date(std::string_view text);
 
 /// Escapes spaces, control characters and all beyond ASCII, which no URL may hold.
 std::string escape_url(std::string_view url);
+
+/// Escapes `%`, control characters and all beyond ASCII.
+std::string escape_text(std::string_view text);
 
 /// Undoes `%XX` escapes. Empty if one is incomplete.
 std::optional<std::string> percent_decode(std::string_view text, bool plus_is_space = false);

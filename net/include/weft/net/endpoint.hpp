@@ -3,6 +3,7 @@
 
 #include <netinet/in.h>
 
+#include <array>
 #include <cstdint>
 #include <string>
 
@@ -20,6 +21,8 @@ class Endpoint {
   /// An IPv4 client of an IPv6 listener is given as IPv4.
   [[nodiscard]] std::string ip() const;
   [[nodiscard]] std::uint16_t port() const noexcept { return ntohs(address_.sin6_port); }
+  /// An IPv4 address is mapped, as `::ffff:1.2.3.4`.
+  [[nodiscard]] std::array<unsigned char, 16> as_ipv6() const noexcept;
   /// Whether it is 127.0.0.1 or ::1. Service meshes forward outside traffic from 127.0.0.6.
   [[nodiscard]] bool is_localhost() const;
   /// `127.0.0.1:80` or `[::1]:80`.

@@ -49,6 +49,14 @@ class Socket {
   /// Writes everything, using up `pieces`. It fails with `timed_out` once the peer has taken
   /// nothing for `stall_timeout`. What can be written at once is, even in a cancelled task.
   void write(std::span<std::string_view> pieces, Duration stall_timeout = Duration::max());
+  struct FilePart {
+    int file;
+    std::uint64_t offset;
+    std::uint64_t size;
+  };
+  /// As `write`, for `head` and then bytes that the kernel takes from a file. Only in cleartext. A
+  /// file that ends early throws `std::runtime_error`.
+  void send_file(std::string_view head, FilePart part, Duration stall_timeout);
   /// Waits until a write may succeed, with the same timeout.
   void await_room(Duration stall_timeout);
   /// What the kernel has yet to get through to the peer.

@@ -55,8 +55,6 @@ net::Socket Backend::connect() {
   } catch (const Cancelled&) {
     this_task::throw_if_cancelled();
     throw failure(504, "no connection within the connect timeout");
-  } catch (const std::system_error& error) {
-    throw failure(503, error.what());
   } catch (const std::runtime_error& error) {
     throw failure(502, error.what());
   }
@@ -108,7 +106,7 @@ std::unique_ptr<Transport> Backend::begin_on_http2() {
   if (std::unique_ptr<Transport> transport = begin_on_open_http2()) return transport;
   if (avoided_until.load() != avoided_before) {
     throw CallError(
-        503, origin.authority + " at " + address.to_string() + " could not be reached just now");
+        502, origin.authority + " at " + address.to_string() + " could not be reached just now");
   }
   const auto connection = std::make_shared<http2::ClientConnection>(connect(), options_.timeout);
   std::unique_ptr<Transport> transport = connection->try_begin_request();

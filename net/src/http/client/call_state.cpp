@@ -29,7 +29,7 @@ std::optional<std::uint64_t> length_of(const ClientRequest& request, bool whole)
 
 }  // namespace
 
-CallState::CallState(std::shared_ptr<Upstream> upstream, const ClientRequest& request, bool whole)
+CallState::CallState(std::shared_ptr<Upstream> upstream, ClientRequest& request, bool whole)
     : upstream_(std::move(upstream)),
       method_(request.method),
       host_(request.headers.get("Host").value_or("")),
@@ -37,7 +37,6 @@ CallState::CallState(std::shared_ptr<Upstream> upstream, const ClientRequest& re
       patience_(request.may_pause ? Duration::max() : options().timeout),
       head_{.method = method_,
             .target = http::escape_url(request.target),
-            .headers = request.headers,
             .length = length_of(request, whole),
             .stall_timeout = options().timeout} {
   if (!this_task::exists())
@@ -46,6 +45,7 @@ CallState::CallState(std::shared_ptr<Upstream> upstream, const ClientRequest& re
   if (!head_.target.starts_with('/'))
     throw std::invalid_argument("the target must be a path that starts with /");
   this_task::throw_if_cancelled();
+  head_.headers = std::move(request.headers);
   head_.headers.remove("Host");
   http::pass_on_trace_context(head_.headers);
   ticket_ = upstream_->breaker.admit(started_at_);

@@ -12,8 +12,8 @@ namespace weft::client {
 /// One call, across its attempts to reach a backend.
 class CallState {
  public:
-  /// Throws if the breaker is open, or the request is not valid.
-  CallState(std::shared_ptr<Upstream> upstream, const ClientRequest& request, bool whole);
+  /// Throws if the breaker is open, or the request is not valid. It takes the request's headers.
+  CallState(std::shared_ptr<Upstream> upstream, ClientRequest& request, bool whole);
   CallState(const CallState&) = delete;
   CallState& operator=(const CallState&) = delete;
   ~CallState();
@@ -27,6 +27,7 @@ class CallState {
   void finish(const Headers& trailers);
   Transport& await_reply();
   std::string_view read();
+  void allow_pauses() noexcept { patience_ = Duration::max(); }
   [[nodiscard]] const Transport& transport() const noexcept { return *transport_; }
   [[nodiscard]] const ClientOptions& options() const noexcept { return upstream_->options; }
 
@@ -42,7 +43,7 @@ class CallState {
   const std::string method_;
   const std::string host_;
   const bool whole_;
-  const Duration patience_;
+  Duration patience_;  // For the task that reads.
   OutgoingHead head_;
   std::optional<CircuitBreaker::Ticket> ticket_;
   bool needs_fresh_connection_ = false;

@@ -16,16 +16,22 @@ const Headers& Call::headers() { return state_->await_reply().headers(); }
 std::string_view Call::read() { return state_->read(); }
 const Headers& Call::trailers() const noexcept { return state_->transport().trailers(); }
 
+void Call::allow_pauses() noexcept { state_->allow_pauses(); }
+
 std::string Call::body() {
-  const std::size_t limit = state_->options().max_body_size;
   std::string whole;
-  for (std::string_view piece; !(piece = read()).empty(); whole += piece) {
-    if (whole.size() + piece.size() > limit) {
+  append_body(whole);
+  return whole;
+}
+
+void Call::append_body(std::string& to) {
+  const std::size_t limit = state_->options().max_body_size;
+  for (std::string_view piece; !(piece = read()).empty(); to += piece) {
+    if (to.size() + piece.size() > limit) {
       throw CallError(
           502, "the reply is larger than the client's max_body_size of " + std::to_string(limit));
     }
   }
-  return whole;
 }
 
 Client::Client(std::string_view endpoint, ClientOptions options)
@@ -41,13 +47,13 @@ Reply Client::fetch(const ClientRequest& request) const {
   return {call.status(), call.headers(), call.body()};
 }
 
-Call Client::send(const ClientRequest& request) const {
+Call Client::send(ClientRequest request) const {
   auto state = std::make_unique<client::CallState>(upstream_, request, true);
   state->send(request.body);
   return Call(std::move(state));
 }
 
-Call Client::open(const ClientRequest& request) const {
+Call Client::open(ClientRequest request) const {
   auto state = std::make_unique<client::CallState>(upstream_, request, false);
   state->start({});
   return Call(std::move(state));

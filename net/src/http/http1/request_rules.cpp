@@ -56,6 +56,7 @@ RequestTerms check_request(const llhttp_t& parsed, http::RequestHead& head) {
                        (terms.keep_alive || head.headers.has_token("Connection", "keep-alive"));
   }
   if (terms.chunked) check_transfer_encoding(head, terms.is_1_0);
+  head.has_body = terms.chunked || head.content_length > 0U;
   head.check_target();
   return terms;
 }

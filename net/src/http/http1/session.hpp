@@ -37,11 +37,14 @@ class Session final : public http::Exchange {
   // session_exchange.cpp: what a handler's calls do.
   std::string_view receive() override;
   bool send(const ReplyPart& part) override;
+  [[nodiscard]] bool can_send_files() const noexcept override { return !tls; }
+  bool send_file(int file, std::uint64_t offset, std::uint64_t size) override;
   void abort() noexcept override;
   [[nodiscard]] bool client_gone() const noexcept override;
   void cancel_task_on_disconnect(bool cancel) noexcept override;
   void add_part(const ReplyPart& part);
   void add_head(bool whole);
+  void add_switching_head();
   void add_continue();
   [[nodiscard]] bool can_skip_body() const noexcept;
 

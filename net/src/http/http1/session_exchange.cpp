@@ -53,8 +53,27 @@ bool Session::send(const ReplyPart& part) {
   return !writer_.broken();
 }
 
+bool Session::send_file(int file, std::uint64_t offset, std::uint64_t size) {
+  const std::scoped_lock lock(writing_);
+  add_head(false);
+  writer_.send_file(file, offset, size);
+  return !writer_.broken();
+}
+
+void Session::add_switching_head() {
+  keep_alive_ = chunked_reply_ = owes_continue_ = false;
+  http::ByteBuffer& out = writer_.held();
+  out.append(status_line(101), "Connection: Upgrade\r\n");
+  for (const auto [name, value] : response.headers()) {
+    if (!is_framing_field(name)) out.append(name, ": ", value, "\r\n");
+  }
+  out.append("\r\n");
+  reader_.expect_close();
+  socket_->probe_when_silent();  // No timeout applies from here on.
+}
+
 void Session::add_part(const ReplyPart& part) {
-  if (part.first) add_head(part.last);
+  if (part.first) response.status() == 101 ? add_switching_head() : add_head(part.last);
   if (!chunked_reply_) return writer_.add_bytes(part.bytes);
   writer_.add_chunk(part.bytes);
   if (part.last) writer_.add_last_chunk(response.trailers());

@@ -39,9 +39,21 @@ void Writer::add(std::string_view bytes, std::string_view suffix) {
 void Writer::write(std::string_view bytes, std::string_view suffix) {
   std::array pieces{held_.view(), bytes, suffix};
   held_.clear();
+  unless_broken(
+      [&] { socket_->write(std::span(pieces).first(bytes.empty() ? 1 : 3), stall_timeout_); });
+}
+
+void Writer::send_file(int file, std::uint64_t offset, std::uint64_t size) {
+  const std::string_view head = held_.view();
+  held_.clear();
+  unless_broken([&] { socket_->send_file(head, {file, offset, size}, stall_timeout_); });
+}
+
+template <class Step>
+void Writer::unless_broken(Step step) {
   if (broken()) return;
   try {
-    socket_->write(std::span(pieces).first(bytes.empty() ? 1 : 3), stall_timeout_);
+    step();
   } catch (const std::system_error& error) {
     stalled_ = error.code() == std::errc::timed_out;
     broken_ = true;

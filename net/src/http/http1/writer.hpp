@@ -21,6 +21,8 @@ class Writer {
   void add_chunk(std::string_view bytes);
   void add_last_chunk(const Headers& trailers);
 
+  /// Flushes, with part of a file. It throws `std::runtime_error` too, if the file is too short.
+  void send_file(int file, std::uint64_t offset, std::uint64_t size);
   /// Throws `Cancelled`. Then, or if the peer has gone or stalled, the writer is `broken`.
   void flush() {
     if (!held_.empty()) write({}, {});
@@ -34,6 +36,8 @@ class Writer {
  private:
   void add(std::string_view bytes, std::string_view suffix);
   void write(std::string_view bytes, std::string_view suffix);
+  template <class Step>
+  void unless_broken(Step step);
 
   net::Socket* socket_ = nullptr;
   Duration stall_timeout_{};

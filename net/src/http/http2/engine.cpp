@@ -101,6 +101,8 @@ bool Engine::read_some() {
 
   // The peer may still be waiting for replies, but a message that it has not ended never will.
   input_ended_ = true;
+  // If it has gone altogether, this draws the reset that cancels its handlers.
+  if (stream_count_ > 0) nghttp2_submit_ping(session_.get(), NGHTTP2_FLAG_NONE, nullptr);
   for (Stream* stream = streams_.front(); stream; stream = stream->next) {
     if (!stream->shared_.input_ended) reset(*stream, NGHTTP2_CANCEL);
   }

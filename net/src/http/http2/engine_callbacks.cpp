@@ -98,7 +98,13 @@ void Engine::add_data(std::int32_t id, std::string_view bytes) {
   nghttp2_session_consume_connection(session_.get(), bytes.size());
   Stream* stream = find(id);
   if (!stream || stream->owned_.released) return;
-  stream->tell_user([&](Stream::Shared&) { stream->incoming_ += bytes; });
+  bool refused = false;
+  stream->tell_user([&](Stream::Shared& shared) {
+    if (shared.failure) return;
+    refused = !stream->may_buffer(stream->incoming_.size() + bytes.size());
+    if (!refused) stream->incoming_ += bytes;
+  });
+  if (refused) reset(*stream, NGHTTP2_ENHANCE_YOUR_CALM);
 }
 
 void Engine::frame_received(const nghttp2_frame* frame) {
@@ -119,12 +125,13 @@ void Engine::frame_received(const nghttp2_frame* frame) {
   if (type == NGHTTP2_HEADERS) {
     const bool too_large = owned.field_bytes > max_header_size_;
     if (owned.head_complete && too_large) return reset(*stream, NGHTTP2_ENHANCE_YOUR_CALM);
+    owned.head_ends_input = ends_stream(*frame);
     if (!owned.head_complete) owned.head_complete = on_head(*stream, too_large);
   }
   if (type != NGHTTP2_HEADERS && !ends_stream(*frame)) return;
   stream->tell_user([&](Stream::Shared& shared) {
     shared.head_arrived = owned.head_complete;
-    shared.input_ended = ends_stream(*frame);
+    shared.input_ended = ends_stream(*frame) && !shared.failure;  // Some may have been dropped.
   });
 }
 
@@ -135,6 +142,10 @@ void Engine::frame_refused() {
 
 void Engine::frame_sent(const nghttp2_frame* frame) {
   if (frame->hd.type == NGHTTP2_DATA) nuisance_allowed_ += 1;
+  // Its answer shows that the peer has seen the warning. Submitted earlier, it would overtake that.
+  if (frame->hd.type == NGHTTP2_GOAWAY && frame->goaway.last_stream_id == INT32_MAX) {
+    nghttp2_submit_ping(session_.get(), NGHTTP2_FLAG_NONE, nullptr);
+  }
   Stream* stream = ends_stream(*frame) ? find(frame->hd.stream_id) : nullptr;
   if (!stream) return;
   stream->owned_.sent_end = true;

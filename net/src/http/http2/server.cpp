@@ -74,6 +74,7 @@ void Server::on_field(Stream& stream, std::string_view name, std::string_view va
 
 bool Server::on_head(Stream& stream, bool too_large) {
   try {
+    static_cast<ServerStream&>(stream).head.has_body = !stream.owned_.head_ends_input;
     static_cast<ServerStream&>(stream).start(too_large);
     stream.owned_.released = false;
     started_tasks_ = true;
@@ -133,7 +134,6 @@ TimePoint Server::tend(TimePoint now) {
       waits_for_work ? std::min(leave_at_, idle_since_ + limits_.idle_timeout) : leave_at_;
   if (leaving_ == Leaving::no && (now >= due || visit_.service.draining())) {
     nghttp2_submit_shutdown_notice(session_.get());
-    nghttp2_submit_ping(session_.get(), NGHTTP2_FLAG_NONE, nullptr);
     leaving_ = Leaving::announced;
     return leave_at_ = now + 1s;
   }

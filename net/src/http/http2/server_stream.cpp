@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 
+#include "weft/http/budget.hpp"
 #include "weft/scheduler/cancellation.hpp"
 
 namespace weft::http2 {
@@ -47,6 +48,8 @@ void ServerStream::start(bool head_too_large) {
 
 void ServerStream::close() noexcept {
   task_.reset();
+  if (input_held_ > 0) service_->body_budget().give(std::exchange(input_held_, 0));
+  release_buffers();
   recycle();
 }
 
@@ -124,6 +127,18 @@ void ServerStream::cancel_task_on_disconnect(bool cancel) noexcept {
   const std::scoped_lock lock(lock_);
   cancel_when_broken_ = cancel;
   if (cancel && broken_) task_->cancel();
+}
+
+// A little is always allowed, so that small calls go on when large ones have used up the budget.
+bool ServerStream::may_buffer(std::size_t size) noexcept {
+  const std::int64_t more = static_cast<std::int64_t>(size) - 16 * 1024 - input_held_;
+  if (more <= 0) return true;
+  if (!service_->body_budget().try_take(more)) {
+    service_->note({Rejection::Reason::memory, 503, {}});
+    return false;
+  }
+  input_held_ += more;
+  return true;
 }
 
 void ServerStream::on_broken() noexcept {

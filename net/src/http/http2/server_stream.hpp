@@ -30,6 +30,7 @@ class ServerStream final : public Stream, public http::Exchange {
   void abort() noexcept override { break_off(); }
   [[nodiscard]] bool client_gone() const noexcept override { return failure().has_value(); }
   void cancel_task_on_disconnect(bool cancel) noexcept override;
+  bool may_buffer(std::size_t size) noexcept override;
   void on_broken() noexcept override;
   void write_head();
 
@@ -39,6 +40,7 @@ class ServerStream final : public Stream, public http::Exchange {
   Headers arriving_trailers_;  // The owner's, until the body has ended.
   http::DateCache date_;
   bool owes_continue_ = false;
+  std::int64_t input_held_ = 0;  // The owner's: what unread input has taken of the budget.
   std::optional<TaskGroup> task_;
   bool cancel_when_broken_ = false;  // These two are under `lock_`.
   bool broken_ = false;

@@ -12,6 +12,9 @@ void Stream::attach(Engine& engine) noexcept {
   shared_ = {};
   outgoing_head_.clear();
   outgoing_trailers_.clear();
+}
+
+void Stream::release_buffers() noexcept {
   for (std::string* buffer : {&incoming_, &reading_, &outgoing_, &sending_}) {
     buffer->clear();
     if (buffer->capacity() > 4096) std::string().swap(*buffer);

@@ -50,7 +50,11 @@ class Stream : public detail::ListNode<Stream> {
   [[nodiscard]] std::optional<std::uint32_t> failure() const noexcept;
 
   void attach(Engine& engine) noexcept;
+  /// Before it is attached again.
+  void release_buffers() noexcept;
 
+  /// Called under `lock_`. False refuses to let unread input grow to `size`.
+  virtual bool may_buffer(std::size_t /*size*/) noexcept { return true; }
   /// Called under `lock_`.
   virtual void on_broken() noexcept {}
 
@@ -83,6 +87,7 @@ class Stream : public detail::ListNode<Stream> {
     std::int32_t id = 0;
     bool listed = false;
     bool head_complete = false;
+    bool head_ends_input = false;
     bool has_body = false;
     bool deferred = false;  // nghttp2 has been told that there is nothing to send.
     bool sent_end = false;

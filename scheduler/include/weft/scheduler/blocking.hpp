@@ -31,6 +31,17 @@ class BlockingScope {
   Pin pin_;
 };
 
+class RareBlockScope {
+ public:
+  RareBlockScope() noexcept;
+  RareBlockScope(const RareBlockScope&) = delete;
+  RareBlockScope& operator=(const RareBlockScope&) = delete;
+  ~RareBlockScope();
+
+ private:
+  bool outer_ = false;
+};
+
 }  // namespace detail
 
 /// Calls `function`, which may block its thread, while other tasks go on. It waits for a thread as
@@ -38,6 +49,15 @@ class BlockingScope {
 template <class F>
 decltype(auto) blocking(F&& function) {
   const detail::BlockingScope scope;
+  return std::forward<F>(function)();
+}
+
+/// For a call that nearly always returns at once, such as a read of a cached file. Nothing is
+/// arranged for it: should it block, the monitor takes the processor as from any task, but logs no
+/// warning. `function` must not wait as a task.
+template <class F>
+decltype(auto) rarely_blocking(F&& function) {
+  const detail::RareBlockScope scope;
   return std::forward<F>(function)();
 }
 

@@ -43,9 +43,9 @@ class App : public Routes {
   /// Runs in a task after the background jobs have ended, last added first. It does
   /// not run if start-up failed.
   App& on_stop(std::function<void()> work);
-  /// `/readyz` fails, and names it, while `check` returns false or throws. It runs for each probe
-  /// on the admin port's scheduler, with a deadline of one second. A blocking call
-  /// cannot be cut short, but counts as a failure if it is late.
+  /// `/readyz` fails, and names it, while `check` returns false or throws. It runs in a task for
+  /// each probe, gRPC's too, with a deadline of one second. A blocking call cannot be cut short,
+  /// but counts as a failure if it is late.
   App& ready_when(std::string name, std::function<bool()> check);
 
   /// What is registered here appears on `/metrics`. Any task or thread may call it.

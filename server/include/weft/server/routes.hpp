@@ -17,6 +17,10 @@
 namespace weft {
 namespace server {
 class Router;
+class ConfiguredRoutes;
+}  // namespace server
+namespace rpc {
+class Service;
 }
 
 class Next;
@@ -49,15 +53,28 @@ class Next {
 /// The options of one route: `app.post("/upload", upload).max_body_size(1 << 30).timeout(1min)`.
 class Route {
  public:
+  struct RpcMethod {
+    rpc::Service* implementation = nullptr;
+    std::string service;
+    std::string method;
+    bool client_streams = false;
+    bool server_streams = false;
+  };
   struct Options {
     std::optional<std::uint64_t> max_body_size;
     std::optional<Duration> timeout;
     std::optional<bool> cancel_on_disconnect;
     Priority priority = Priority::normal;
+    std::optional<std::size_t> max_message_size;
+    std::optional<RpcMethod> rpc;
+    bool relays_grpc = false;
+    std::string label;  ///< For metrics and logs, if that is not the pattern.
   };
 
   /// Replaces `limits.max_body_size`.
   Route& max_body_size(std::uint64_t bytes) noexcept;
+  /// Replaces `limits.max_message_size`, for an RPC method.
+  Route& max_message_size(std::size_t bytes) noexcept;
   /// The deadline of the middleware and the handler. A wait that passes it makes the reply a 504.
   Route& timeout(Duration limit) noexcept;
   /// Whether a reset or a failed write cancels the handler. By default it does for GET, HEAD and a
@@ -69,13 +86,30 @@ class Route {
 
  private:
   friend class Routes;
+  friend class ServiceRoutes;
   friend class server::Router;
+  friend class server::ConfiguredRoutes;
 
   std::string method_;  // Empty for any.
   std::string pattern_;
   Handler handler_;
   std::list<Middleware> middleware_;
   Options options_;
+};
+
+class Routes;
+
+/// The methods of one RPC service: `app.add(echo).use(sign_in).method("Say").timeout(1s)`.
+class ServiceRoutes {
+ public:
+  explicit ServiceRoutes(Routes& group) noexcept : group_(group) {}
+
+  ServiceRoutes& use(Middleware middleware);
+  /// Throws `std::invalid_argument` if there is none of that name.
+  [[nodiscard]] Route& method(std::string_view name) const;
+
+ private:
+  Routes& group_;
 };
 
 /// Routes that share a prefix and middleware. The order of the calls matters only among middleware.
@@ -99,6 +133,10 @@ class Routes {
   /// For every method that has no route of its own with this pattern.
   Route& any(std::string_view pattern, Handler handler);
 
+  /// Serves `service`, which must outlive the server, over gRPC and Connect. gRPC's clients know no
+  /// prefix, so add it to the `App` or to a group without one.
+  ServiceRoutes add(rpc::Service& service);
+
   /// Runs for this group's routes, after the middleware of the groups around it. That of the `App`
   /// also runs before a 404 or a 405.
   Routes& use(Middleware middleware);
@@ -109,6 +147,7 @@ class Routes {
   void freeze() noexcept;
 
  private:
+  friend class ServiceRoutes;
   friend class server::Router;
 
   void require_unfrozen() const;

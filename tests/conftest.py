@@ -1,8 +1,11 @@
 import resource
+import textwrap
 from contextlib import ExitStack
 
 import pytest
+from certificates import Authority
 from support import FIXTURE_APP, WEFTD, Server
+from upstream import Upstream
 
 _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
 resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
@@ -46,3 +49,24 @@ def weftd():
 @pytest.fixture
 def app(start_app):
     return start_app()
+
+
+@pytest.fixture
+def authority(tmp_path):
+    return Authority(tmp_path)
+
+
+@pytest.fixture
+def upstream(cleanup):
+    return Upstream(cleanup)
+
+
+@pytest.fixture
+def start_yaml(start, tmp_path):
+    """Starts weftd on this text, as `weftd.yaml` in the test's folder."""
+
+    def start_on(text, settings=None, program=WEFTD, **options):
+        (tmp_path / "weftd.yaml").write_text(textwrap.dedent(text))
+        return start(program, settings, flags=("--config", tmp_path / "weftd.yaml"), **options)
+
+    return start_on

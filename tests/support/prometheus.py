@@ -1,19 +1,29 @@
 """Debian's Prometheus, scraping one server."""
 
 import json
+import re
 import subprocess
 import urllib.error
 import urllib.parse
 import urllib.request
 
+import yaml
 from support import PATIENCE, REPO, eventually, free_port
 
 
 class Prometheus:
-    def __init__(self, server, folder):
-        config = (REPO / "deploy/prometheus/prometheus.yml").read_text()
-        assert "127.0.0.1:8081" in config
-        (folder / "prometheus.yml").write_text(config.replace(":8081", f":{server.admin_port}"))
+    def __init__(self, server, folder, window="1m", scrape_interval="1s"):
+        """A shorter `window` stands for every range in the rules, which then fire without delay."""
+        config = yaml.safe_load((REPO / "deploy/prometheus/prometheus.yml").read_text())
+        [job] = config["scrape_configs"]
+        assert job["static_configs"] == [{"targets": ["127.0.0.1:8081"]}]
+        labels = {"namespace": "shop", "pod": "weftd-0"}
+        job["static_configs"] = [{"targets": [f"127.0.0.1:{server.admin_port}"], "labels": labels}]
+        job["scrape_interval"] = config["global"]["evaluation_interval"] = scrape_interval
+        (folder / "prometheus.yml").write_text(yaml.dump(config))
+        self.window = window
+        rules = self.hurried((REPO / "deploy/prometheus/rules.yml").read_text())
+        (folder / "rules.yml").write_text(re.sub(r"for: \w+", "for: 0s", rules))
         self.address = f"127.0.0.1:{free_port()}"
         self.process = subprocess.Popen(
             [
@@ -25,6 +35,9 @@ class Prometheus:
             ],
             cwd=folder,
         )
+
+    def hurried(self, text):
+        return re.sub(r"\[(\d+m|\$__rate_interval)\]", f"[{self.window}]", text)
 
     def __enter__(self):
         return self

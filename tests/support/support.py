@@ -11,13 +11,15 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pytest
+
 REPO = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("WEFT_BUILD_DIR", REPO / "build"))
 WEFTD = BUILD / "weftd"
 FIXTURE_APP = BUILD / "tests/e2e/fixture_app"
 SANITIZED = "-fsanitize" in (BUILD / "CMakeCache.txt").read_text()
 # It only ends a test that is failing anyway.
-PATIENCE = 60
+PATIENCE = int(os.environ.get("WEFT_TEST_PATIENCE", "60"))
 
 
 def eventually(condition):
@@ -30,6 +32,18 @@ def eventually(condition):
 
 def output_of(*command, **options):
     return subprocess.check_output(command, text=True, timeout=PATIENCE, **options)
+
+
+def tool(name):
+    """A program from conda-forge. Without it the test is skipped."""
+    path = REPO / ".tools/test-tools/bin" / name
+    if not path.exists():
+        pytest.skip(f"{name} is missing; with micromamba, run scripts/install test-tools")
+    return path
+
+
+def curl(*arguments):
+    return output_of("curl", "--silent", "--show-error", "--noproxy", "*", *arguments)
 
 
 def free_port():
@@ -108,7 +122,9 @@ class Connection:
         return self.input.read(size + 2)[:-2] if size else b""
 
     def reply(self):
-        reply = self.head()
+        return self.body_of(self.head())
+
+    def body_of(self, reply):
         if "content-length" in reply.headers:
             reply.body = self.input.read(int(reply.headers["content-length"]))
             assert len(reply.body) == int(reply.headers["content-length"])
@@ -127,7 +143,13 @@ class Server:
     """It must exit with `expected_exit`, which a sanitizer's report changes."""
 
     def __init__(self, program, settings, flags=(), wrapper=(), ready=True, env=None):
-        settings = {"listen": "127.0.0.1:0", "admin.listen": "127.0.0.1:0", **settings}
+        # Shedding would make every test under load one of the machine's speed.
+        usual = {
+            "listen": "127.0.0.1:0",
+            "admin.listen": "127.0.0.1:0",
+            "limits.max_queue_delay": "off",
+        }
+        settings = {key: value for key, value in {**usual, **settings}.items() if value is not None}
         sets = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
         self.process = subprocess.Popen(
             [*wrapper, program, *flags, *sets],
@@ -189,6 +211,9 @@ class Server:
 
     def await_metric(self, name, condition):
         eventually(lambda: condition(self.metrics().get(name, 0)))
+
+    def resident_bytes(self):
+        return int(self.metrics()["process_resident_memory_bytes"])
 
     def terminate(self):
         self.process.send_signal(signal.SIGTERM)

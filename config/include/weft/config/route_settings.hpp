@@ -1,0 +1,56 @@
+// The items under `routes` and `upstreams`. docs/settings.md describes each key.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <deque>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "weft/config/byte_size.hpp"
+#include "weft/config/rate.hpp"
+
+namespace weft::config {
+
+enum class UpstreamProtocol : std::uint8_t { http1, http2 };
+enum class RoutePriority : std::uint8_t { high, normal, low };
+
+struct UpstreamSettings {
+  std::string name;
+  std::vector<std::string> endpoints;
+  UpstreamProtocol protocol = UpstreamProtocol::http1;
+  std::chrono::nanoseconds timeout = std::chrono::seconds(30);
+  std::chrono::nanoseconds connect_timeout = std::chrono::seconds(5);
+  std::string host;
+  unsigned breaker_failures = 5;
+  std::chrono::nanoseconds breaker_cool_down = std::chrono::seconds(10);
+  std::filesystem::path tls_ca;
+  std::filesystem::path tls_certificate;
+  std::filesystem::path tls_key;
+  std::string tls_server_name;
+
+  bool operator==(const UpstreamSettings&) const = default;
+};
+
+/// Exactly one of `responds`, `files` and `proxy` is set.
+struct RouteSettings {
+  std::string path;
+  bool responds = false;
+  int status = 200;
+  std::string body;
+  std::string content_type = "text/plain; charset=utf-8";
+  std::filesystem::path files;
+  std::string proxy;
+  std::deque<std::pair<std::string, std::string>> headers;
+  bool gzip = false;
+  Rate rate_limit;  ///< None if its count is 0.
+  std::optional<std::size_t> max_requests_in_flight;
+  std::optional<std::chrono::nanoseconds> timeout;
+  std::optional<ByteSize> max_body_size;
+  RoutePriority priority = RoutePriority::normal;
+};
+
+}  // namespace weft::config

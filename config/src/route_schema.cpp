@@ -1,0 +1,141 @@
+#include "route_schema.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "fault.hpp"
+#include "text/strings.hpp"
+
+namespace weft::config {
+namespace {
+
+using namespace std::chrono_literals;
+
+void declare_upstream(Section& section, UpstreamSettings& upstream) {
+  section
+      .add("endpoints", upstream.endpoints,
+           "Each is host:port or https://host:port, and stands for every address of its name")
+      .required();
+  section.add("protocol", upstream.protocol, "What it speaks; http2 carries gRPC",
+              {{"http1", UpstreamProtocol::http1}, {"http2", UpstreamProtocol::http2}});
+  section.add("timeout", upstream.timeout, "How long it may be silent before the client gets 504")
+      .range(1ms, 24h);
+  section
+      .add("connect_timeout", upstream.connect_timeout, "For each address, with the TLS handshake")
+      .range(1ms, 24h);
+  section.add("host", upstream.host, "The Host header to send instead of the client's").optional();
+  Section& breaker = section.section("breaker");
+  breaker
+      .add("failures", upstream.breaker_failures,
+           "Failures in a row that open the circuit breaker; 0 turns it off")
+      .range(0, 1'000'000);
+  breaker
+      .add("cool_down", upstream.breaker_cool_down,
+           "How long it stays open before one request may probe")
+      .range(1ms, 24h);
+  Section& tls = section.section("tls");
+  tls.add("ca", upstream.tls_ca, "A PEM file of CAs to trust instead of the system's").optional();
+  tls.add("certificate", upstream.tls_certificate, "A PEM file with a client certificate to show")
+      .optional();
+  tls.add("key", upstream.tls_key, "A PEM file with its private key").optional();
+  tls.add("server_name", upstream.tls_server_name,
+          "The name that its certificate must have instead of the endpoint's")
+      .optional();
+}
+
+void declare_route(Section& section, RouteSettings& route) {
+  section.add("path", route.path, "One that ends in / covers all below it, and the longest wins")
+      .required();
+  Section& respond = section.section("respond").optional(route.responds);
+  respond.add("status", route.status, "The status of a fixed reply").range(200, 599);
+  respond.add("body", route.body, "Its body");
+  respond.add("content_type", route.content_type, "Its type");
+  section.add("files", route.files, "A folder whose files are served").optional();
+  section
+      .add("proxy", route.proxy,
+           "The name of the upstream that gets the request, with its path as it is")
+      .optional();
+  section.section("headers").of_items(
+      Section::Kind::map, [&route](Section& headers, const std::string& name) {
+        headers.add(name, route.headers.emplace_back(name, "").second, "A header to set on replies")
+            .required();
+      });
+  section.add("gzip", route.gzip, "Compress text for clients that accept it");
+  section
+      .add("rate_limit", route.rate_limit, "For all clients of this replica together; more get 429")
+      .optional();
+  section.add("max_requests_in_flight", route.max_requests_in_flight, "More at once get 503")
+      .or_off()
+      .range(1, 100'000'000)
+      .optional();
+  section.add("timeout", route.timeout, "For the whole request and its reply; it then gets 504")
+      .or_off()
+      .range(1ms, 24h)
+      .optional();
+  section.add("max_body_size", route.max_body_size, "Replaces limits.max_body_size")
+      .range(ByteSize{0}, gibibytes(1024))
+      .optional();
+  section.add("priority", route.priority, "Higher ones run first, and are shed last",
+              {{"high", RoutePriority::high},
+               {"normal", RoutePriority::normal},
+               {"low", RoutePriority::low}});
+}
+
+std::string problem_with_path(const std::string& path) {
+  if (!path.starts_with('/')) return "it must start with /";
+  if (path.find_first_of("*{}") != std::string::npos || path.find("/:") != std::string::npos) {
+    return "it takes no wildcard or parameter; end it in / to cover all below it";
+  }
+  return path.find_first_of("?#") == std::string::npos ? ""
+                                                       : "it cannot have a query or a fragment";
+}
+
+std::string problem_with_proxy(const std::string& name, const Settings& settings) {
+  std::vector<std::string> names;
+  for (const UpstreamSettings& upstream : settings.upstreams) {
+    if (detail::equal_ignoring_case(upstream.name, name)) return {};
+    names.push_back(upstream.name);
+  }
+  return names.empty() ? "expected a name from upstreams, which has none"
+                       : "expected the name of an upstream: " + detail::list_alternatives(names);
+}
+
+}  // namespace
+
+void declare_routing(Section& root, Settings& settings) {
+  root.add("trusted_proxies", settings.trusted_proxies,
+           "Addresses and networks, such as 10.0.0.0/8, whose X-Forwarded-* headers are passed on")
+      .optional()
+      .reloadable();
+  root.section("upstreams")
+      .reloadable()
+      .of_items(Section::Kind::map, [&settings](Section& all, const std::string& name) {
+        declare_upstream(all.section(name),
+                         settings.upstreams.emplace_back(UpstreamSettings{.name = name}));
+      });
+  root.section("routes").reloadable().of_items(
+      Section::Kind::list, [&settings](Section& all, const std::string& index) {
+        declare_route(all.section(index), settings.routes.emplace_back());
+      });
+}
+
+void check_routes(const Settings& settings, const Assignments& assignments) {
+  std::map<std::string, std::string> places;
+  for (std::size_t index = 0; index < settings.routes.size(); ++index) {
+    const RouteSettings& route = settings.routes[index];
+    const std::string key = "routes." + std::to_string(index);
+    const auto refuse_if = [&](const std::string& member, const std::string& problem) {
+      if (!problem.empty()) throw fault_at(assignments, key + member, problem);
+    };
+    refuse_if(".path", problem_with_path(route.path));
+    const auto [first, is_new] = places.emplace(route.path, assignments.at(key + ".path").place);
+    if (!is_new) refuse_if(".path", "another route has this path, at " + first->second);
+    if (std::ranges::count(std::array{route.responds, !route.files.empty(), !route.proxy.empty()},
+                           true) != 1) {
+      refuse_if("", "a route needs exactly one of respond, files and proxy");
+    }
+    if (!route.proxy.empty()) refuse_if(".proxy", problem_with_proxy(route.proxy, settings));
+  }
+}
+
+}  // namespace weft::config

@@ -1,0 +1,21 @@
+# prometheus-adapter's config.yaml. In its Helm chart, this list goes under `rules.custom`.
+rules:
+  # Failures are left out: they are quick, and more replicas would not mend them.
+  - seriesQuery: weft_http_requests_total{namespace!="",pod!=""}
+    resources:
+      overrides: {namespace: {resource: namespace}, pod: {resource: pod}}
+    name: {matches: ^.*$, as: http_requests_per_second}
+    metricsQuery: >-
+      sum by (<<.GroupBy>>) (rate(weft_http_requests_total{<<.LabelMatchers>>,code!~"5.."}[1m]))
+  # A queue counts only while the pod computes. One behind threads that all wait for a stalled
+  # dependency would otherwise add replicas, and so add to that dependency's load.
+  - seriesQuery: weft_scheduler_runnable_task_seconds_total{namespace!="",pod!=""}
+    resources:
+      overrides: {namespace: {resource: namespace}, pod: {resource: pod}}
+    name: {matches: ^.*$, as: runnable_tasks_per_proc}
+    metricsQuery: >-
+      sum by (<<.GroupBy>>) (
+        rate(weft_scheduler_runnable_task_seconds_total{<<.LabelMatchers>>}[1m])
+        / weft_scheduler_procs{<<.LabelMatchers>>}
+        * (rate(process_cpu_seconds_total{<<.LabelMatchers>>}[1m])
+           / weft_scheduler_procs{<<.LabelMatchers>>} > bool 0.25))

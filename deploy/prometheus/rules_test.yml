@@ -1,0 +1,105 @@
+# For `promtool test rules`. Each case is quiet for ten minutes, and then has its trouble.
+rule_files: [rules.yml]
+evaluation_interval: 30s
+group_eval_order: [weft-recording, weft-alerts]
+tests:
+  - interval: 30s
+    input_series:
+      - {series: 'weft_scheduler_procs{job="weft"}', values: 2x90}
+      - {series: 'weft_scheduler_runnable_task_seconds_total{job="weft"}', values: 0+60x20 1200+1500x70}
+    alert_rule_test:
+      - {alertname: WeftRunQueueBacklog, eval_time: 9m}
+      - alertname: WeftRunQueueBacklog
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {job: weft, severity: warning}
+            exp_annotations:
+              summary: Tasks queue for a processor.
+              action: If CPU use is high, add replicas or raise maxReplicas. If it is low, look for the thread cap.
+  - interval: 30s
+    input_series:
+      - {series: 'weft_scheduler_threads_created_total{job="weft"}', values: 0+1x20 300x70}
+    alert_rule_test:
+      - {alertname: WeftThreadCreationBurst, eval_time: 9m}
+      - alertname: WeftThreadCreationBurst
+        eval_time: 10m30s
+        exp_alerts:
+          - exp_labels: {job: weft, severity: warning}
+            exp_annotations:
+              summary: More than 120 threads were started in a minute.
+              action: Handlers are blocking. /debug/tasks shows on what; it is usually a slow dependency.
+  - interval: 30s
+    input_series:
+      - {series: 'weft_scheduler_thread_limit_hits_total{job="weft"}', values: 0x20 1x70}
+    alert_rule_test:
+      - {alertname: WeftThreadCap, eval_time: 9m}
+      - alertname: WeftThreadCap
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {job: weft, severity: critical}
+            exp_annotations:
+              summary: Work has had to wait for a thread.
+              action: Mend what /debug/tasks shows them blocked on, or bound its route. More replicas will not help.
+  - interval: 30s
+    input_series:
+      - {series: 'weft_http_rejected_total{job="weft",reason="rate_limit"}', values: 0+50x90}
+      - {series: 'weft_http_rejected_total{job="weft",reason="overload"}', values: 0x20 0+50x70}
+    alert_rule_test:
+      - {alertname: WeftShedding, eval_time: 9m}
+      - alertname: WeftShedding
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {job: weft, severity: critical}
+            exp_annotations:
+              summary: Requests are being refused for load.
+              action: For the reason overload, add replicas. For in_flight or memory, look for a slow upstream or slow clients.
+  - interval: 30s
+    input_series:
+      - {series: 'weft_http_requests_total{job="weft",code="404"}', values: 0+100x90}
+      - {series: 'weft_http_requests_total{job="weft",code="504"}', values: 0x20 0+20x70}
+    alert_rule_test:
+      - {alertname: WeftHttpErrors, eval_time: 9m}
+      - alertname: WeftHttpErrors
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {job: weft, severity: critical}
+            exp_annotations:
+              summary: More than 5% of requests get a 5xx.
+              action: Find the route on the dashboard, and its cause in the log. 502 and 504 point at an upstream.
+  - interval: 30s
+    input_series:
+      - {series: 'weft_rpc_requests_total{job="weft",code="NOT_FOUND"}', values: 0+100x90}
+      - {series: 'weft_rpc_requests_total{job="weft",code="UNAVAILABLE"}', values: 0x20 0+20x70}
+    alert_rule_test:
+      - {alertname: WeftRpcErrors, eval_time: 9m}
+      - alertname: WeftRpcErrors
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {job: weft, severity: critical}
+            exp_annotations:
+              summary: More than 5% of calls fail through no fault of the caller's.
+              action: Find the method and the code on the dashboard, and the cause in the log.
+  - interval: 30s
+    input_series:
+      - {series: 'instance:weft_busy_ratio:rate1m{job="weft"}', values: 0.55x20 0.55+0.005x70}
+    alert_rule_test:
+      - {alertname: WeftSaturationAhead, eval_time: 9m}
+      - alertname: WeftSaturationAhead
+        eval_time: 44m
+        exp_alerts:
+          - exp_labels: {job: weft, severity: warning}
+            exp_annotations:
+              summary: On this trend the processors are full within half an hour.
+              action: Check that the autoscaler has room to grow, or add replicas now.
+  - interval: 30s
+    input_series:
+      - {series: 'weft_config_last_reload_successful{job="weft"}', values: 1x20 0x70}
+    alert_rule_test:
+      - {alertname: WeftReloadFailed, eval_time: 9m}
+      - alertname: WeftReloadFailed
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {job: weft, severity: warning}
+            exp_annotations:
+              summary: The settings file is bad, so the old settings run and a restart would fail.
+              action: The log gives the line. Mend the file, and check it with weftd --check.

@@ -1,0 +1,30 @@
+// The handlers behind `files` and `proxy` in YAML, for use in code too.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "weft/client.hpp"
+#include "weft/server/routes.hpp"
+
+namespace weft {
+
+/// Serves the file in `folder` that the pattern's `*` names: `app.get("/assets/*",
+/// files("public"))`. No path or link leads out of the folder, and no name that starts with a dot
+/// is served, except
+/// `.well-known`. Throws `std::invalid_argument` unless `folder` is one.
+Handler files(const std::filesystem::path& folder);
+
+struct ProxyOptions {
+  /// Addresses and networks, such as `10.0.0.0/8`, whose `X-Forwarded-*` headers are passed on.
+  std::vector<std::string> trusted_proxies = {};
+  /// The `Host` to send, if not the client's.
+  std::string host = {};
+};
+
+/// Relays each request, with its path as it is: `app.any("/api/*", proxy(client))`. Throws
+/// `std::invalid_argument` for a bad network.
+Handler proxy(Client upstream, const ProxyOptions& options = {});
+
+}  // namespace weft

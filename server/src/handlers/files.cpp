@@ -1,0 +1,89 @@
+#include <array>
+#include <charconv>
+
+#include "handlers/conditions.hpp"
+#include "handlers/folder.hpp"
+#include "handlers/media_types.hpp"
+#include "weft/http/exchange.hpp"
+#include "weft/server/handlers.hpp"
+
+namespace weft {
+namespace {
+
+bool is_hidden(std::string_view path) noexcept {
+  while (!path.empty()) {
+    const std::string_view name = http::take_until(path, '/');
+    if (name.starts_with('.') && name != ".well-known") return true;
+  }
+  return false;
+}
+
+// Relative links in its index page work only under a path that ends in a slash. The location is
+// itself relative, since a path such as //other.example would be taken for a host.
+void redirect_to_slash(const Request& request, Response& response) {
+  const http::Target& target = request.exchange().head.target;
+  const std::string_view path = target.encoded_path();
+  std::string location = "./" + std::string(path.substr(path.rfind('/') + 1)) + '/';
+  if (!target.query().empty()) (location += '?') += target.query();
+  response.redirect(location, 301);
+}
+
+// From what copies of a file share, so that all replicas give the same one.
+std::string_view etag_of(const struct stat& status, std::span<char, 56> text) noexcept {
+  char* end = text.data();
+  for (const std::int64_t part : {status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_size}) {
+    *end = end == text.data() ? '"' : '-';
+    end = std::to_chars(end + 1, end + 17, static_cast<std::uint64_t>(part), 16).ptr;
+  }
+  *end++ = '"';
+  return {text.data(), end};
+}
+
+void send_selection(const server::OpenFile& file, std::string_view name, Request& request,
+                    Response& response) {
+  std::array<char, 56> etag;
+  const server::FileVersion version{etag_of(file.status, etag), file.status.st_mtime,
+                                    static_cast<std::uint64_t>(file.status.st_size)};
+  const auto [status, offset, size] = server::select_bytes(request.headers(), version);
+  if (status == 412) throw Error(412);
+  if (status == 416)
+    return response.status(416)
+        .header("Content-Range", "bytes */" + std::to_string(version.size))
+        .text("Range Not Satisfiable\n");
+  Headers& headers = response.status(status).headers();
+  headers.add_checked("ETag", version.etag);
+  headers.add_checked("Last-Modified", http::format_date(version.modified));
+  if (!headers.contains("Content-Type"))
+    headers.add_checked("Content-Type", server::media_type_of(name));
+  if (status == 304) return;
+  headers.add_checked("Accept-Ranges", "bytes");
+  if (status == 206) {
+    headers.add("Content-Range", "bytes " + std::to_string(offset) + '-' +
+                                     std::to_string(offset + size - 1) + '/' +
+                                     std::to_string(version.size));
+  }
+  request.exchange().reply_with_file(file.descriptor(), offset, size);
+}
+
+}  // namespace
+
+Handler files(const std::filesystem::path& folder) {
+  return [root = std::make_shared<server::Folder>(folder)](Request& request, Response& response) {
+    if (request.method() != "GET" && request.method() != "HEAD") {
+      response.header("Allow", "GET, HEAD");
+      throw Error(405);
+    }
+    // A route for one path serves the file that its last segment names.
+    const auto& params = request.exchange().params;
+    std::string name(params.empty() ? request.segments().back() : params.back().second);
+    if (is_hidden(name)) throw Error(404);
+    if (request.path().ends_with('/')) name += "index.html";
+    const server::OpenFile file = root->open(name);
+    if (S_ISDIR(file.status.st_mode) && !request.path().ends_with('/'))
+      return redirect_to_slash(request, response);
+    if (!S_ISREG(file.status.st_mode)) throw Error(404);
+    send_selection(file, name, request, response);
+  };
+}
+
+}  // namespace weft

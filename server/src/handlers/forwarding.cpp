@@ -1,0 +1,90 @@
+#include "handlers/forwarding.hpp"
+
+#include <algorithm>
+
+namespace weft::server {
+namespace {
+
+// Many frameworks read _ as -, so a client could otherwise slip its own past the proxy's.
+bool tells_of_origin(std::string_view name) noexcept {
+  const auto fold = [](char letter) { return letter == '_' ? '-' : http::to_lower(letter); };
+  const auto same = [&](std::string_view given, std::string_view known) {
+    return std::ranges::equal(given, known, {}, fold);
+  };
+  return same(name.substr(0, 12), "x-forwarded-") || same(name, "forwarded") ||
+         same(name, "x-real-ip");
+}
+
+template <class Wanted>
+void copy_fields(const Headers& from, Headers& to, Wanted wanted) {
+  const bool names_more = from.contains("Connection");
+  for (const auto [name, value] : from) {
+    if (http::is_hop_by_hop(name) || !wanted(name) ||
+        (names_more && from.has_token("Connection", name)))
+      continue;
+    to.add_checked(name, value);
+  }
+}
+
+std::string joined(const Headers& headers, std::string_view name, std::string_view separator) {
+  std::string all;
+  for (const std::string_view value : headers.get_all(name))
+    (all += all.empty() ? "" : separator) += value;
+  return all;
+}
+
+}  // namespace
+
+Networks::Networks(const std::vector<std::string>& texts) {
+  for (const std::string& text : texts) {
+    std::string_view length = text;
+    const std::string address(http::take_until(length, '/'));
+    const unsigned most = address.find(':') == std::string::npos ? 32 : 128;
+    const unsigned bits =
+        address == text ? most : http::parse_number<unsigned>(length).value_or(most + 1);
+    if (bits > most)
+      throw std::invalid_argument("the length after the / must be from 0 to " +
+                                  std::to_string(most));
+    networks_.push_back({net::Endpoint(address, 0).as_ipv6(), 128 - most + bits});
+  }
+}
+
+bool Networks::contain(const net::Endpoint& peer) const noexcept {
+  return std::ranges::any_of(networks_, [&](const Network& network) {
+    const std::array<unsigned char, 16> address = peer.as_ipv6();
+    const unsigned whole = network.bits / 8;
+    return std::equal(address.begin(), address.begin() + whole, network.address.begin()) &&
+           (whole == 16 ||
+            (address[whole] ^ network.address[whole]) >> (8 - network.bits % 8) == 0);
+  });
+}
+
+void copy_end_to_end(const Headers& from, Headers& to) {
+  copy_fields(from, to, [](std::string_view) { return true; });
+}
+
+Headers forwarded_headers(const Request& request, bool trusted) {
+  const Headers& given = request.headers();
+  Headers out;
+  out.reserve_like(given);
+  copy_fields(given, out, [trusted](std::string_view name) {
+    constexpr std::array<std::string_view, 6> replaced{
+        "Host", "Cookie", "Expect", "Content-Length", "X-Forwarded-For", "X-Request-Id"};
+    return (trusted || !tells_of_origin(name)) &&
+           std::ranges::none_of(
+               replaced, [name](std::string_view own) { return http::same_word(name, own); });
+  });
+  // HTTP/2 may split this field, and HTTP/1.1 may not.
+  if (given.contains("Cookie")) out.add_checked("Cookie", joined(given, "Cookie", "; "));
+  if (given.has_token("TE", "trailers")) out.add_checked("TE", "trailers");
+  const std::string earlier = trusted ? joined(given, "X-Forwarded-For", ", ") : "";
+  out.add_checked("X-Forwarded-For",
+                  earlier.empty() ? request.peer().ip() : earlier + ", " + request.peer().ip());
+  if (!out.contains("X-Forwarded-Proto"))
+    out.add_checked("X-Forwarded-Proto", request.tls() ? "https" : "http");
+  if (!out.contains("X-Forwarded-Host")) out.add_checked("X-Forwarded-Host", request.host());
+  out.add_checked("X-Request-Id", request.id());
+  return out;
+}
+
+}  // namespace weft::server

@@ -1,0 +1,34 @@
+// Which fields a proxy passes on, and which it adds.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "weft/http/request.hpp"
+
+namespace weft::server {
+
+/// A set of IP networks.
+class Networks {
+ public:
+  /// Each is an address, or one with a prefix length. Throws `std::invalid_argument`.
+  explicit Networks(const std::vector<std::string>& texts);
+
+  [[nodiscard]] bool contain(const net::Endpoint& peer) const noexcept;
+
+ private:
+  struct Network {
+    std::array<unsigned char, 16> address;
+    unsigned bits;
+  };
+  std::vector<Network> networks_;
+};
+
+/// Adds all but those that concern one connection.
+void copy_end_to_end(const Headers& from, Headers& to);
+
+/// What the upstream gets. Only a `trusted` client may say where a request came from.
+Headers forwarded_headers(const Request& request, bool trusted);
+
+}  // namespace weft::server

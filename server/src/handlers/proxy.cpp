@@ -1,0 +1,122 @@
+#include <memory>
+
+#include "handlers/forwarding.hpp"
+#include "weft/http/exchange.hpp"
+#include "weft/rpc/protocol.hpp"
+#include "weft/scheduler/task_handle.hpp"
+#include "weft/server/handlers.hpp"
+
+namespace weft {
+namespace {
+
+/// A body up to this size goes in one write with its head, and can be sent again.
+constexpr std::uint64_t small_body = 32 * 1024;
+
+void relay_request_body(Request& request, Call& call) {
+  for (std::string_view piece; !(piece = request.read()).empty();) {
+    if (!call.write(piece)) return;
+  }
+  Headers trailers;
+  server::copy_end_to_end(request.trailers(), trailers);
+  call.finish(trailers);
+}
+
+void relay_reply(Call& call, Request& request, Response& response) {
+  const Headers& head = call.headers();
+  const std::string_view type = http::media_type(head.get("Content-Type").value_or(""));
+  if (rpc::is_grpc(head) || http::same_word(type, "text/event-stream")) call.allow_pauses();
+  const auto length = http::parse_number<std::uint64_t>(head.get("Content-Length").value_or(""));
+  const bool is_small = length.value_or(UINT64_MAX) <= small_body && !rpc::is_grpc(head);
+  const bool is_whole = is_small || request.method() == "HEAD" || call.status() == 204 ||
+                        call.status() == 304 || head.contains("grpc-status");
+  // First, so that a failure leaves none of the upstream's headers on the error.
+  if (is_whole) call.append_body(response.body());
+
+  const Headers own = response.headers();  // Those of the route and of middleware win.
+  server::copy_end_to_end(head, response.status(call.status()).headers());
+  for (const auto [name, value] : own) {
+    if (!http::same_word(name, "Set-Cookie")) response.headers().set(name, value);
+  }
+  if (!is_whole) {
+    if (!length) response.write({});
+    for (std::string_view piece; !(piece = call.read()).empty();) response.write(piece);
+  }
+  server::copy_end_to_end(call.trailers(), response.trailers());
+}
+
+// Each direction has a task, since either side may speak at any time. The reply's end ends both.
+template <class Download>
+void relay_both_ways(Call& call, Request& request, Download download) {
+  TaskGroup directions;
+  directions.go({.name = "proxy upload", .priority = this_task::priority()},
+                [&] { relay_request_body(request, call); });
+  directions.go({.name = "proxy download", .priority = this_task::priority()}, [&] {
+    download();
+    directions.cancel();
+  });
+  directions.wait();
+}
+
+void tunnel(Call& call, Request& request, Response& response) {
+  server::copy_end_to_end(call.headers(), response.headers());
+  request.exchange().switch_protocols(call.headers().get("Upgrade").value_or(""));
+  relay_both_ways(call, request, [&] {
+    for (std::string_view piece; !(piece = call.read()).empty();) response.write(piece);
+  });
+}
+
+class Proxy {
+ public:
+  Proxy(Client upstream, const ProxyOptions& options)
+      : upstream_(std::move(upstream)), trusted_(options.trusted_proxies), host_(options.host) {
+    if (!http::is_field_value(host_))
+      throw std::invalid_argument("the host holds a control character");
+  }
+
+  void operator()(Request& request, Response& response) const {
+    const http::RequestHead& head = request.exchange().head;
+    std::string target(head.target.text());
+    if (!target.starts_with('/'))
+      target = std::string(head.target.encoded_path()) + (head.target.query().empty() ? "" : "?") +
+               std::string(head.target.query());
+    ClientRequest outgoing{request.method(), target,
+                           server::forwarded_headers(request, trusted_.contain(request.peer()))};
+    outgoing.headers.add_checked("Host", host_.empty() ? request.host() : host_);
+    if (asks_to_switch(head)) outgoing.headers.add_checked("Upgrade", *request.header("Upgrade"));
+    const bool is_grpc = rpc::is_grpc(head.headers);
+    if (is_grpc) rpc::pass_on_deadline(outgoing.headers);
+
+    if (!head.has_body || (head.content_length.value_or(UINT64_MAX) <= small_body && !is_grpc)) {
+      if (head.has_body) outgoing.body = request.body();
+      Call call = upstream_.send(std::move(outgoing));
+      return call.status() == 101 ? tunnel(call, request, response)
+                                  : relay_reply(call, request, response);
+    }
+    if (head.content_length)
+      outgoing.headers.add_checked("Content-Length", std::to_string(*head.content_length));
+    Call call = upstream_.open(std::move(outgoing));
+    relay_both_ways(call, request, [&] { relay_reply(call, request, response); });
+  }
+
+ private:
+  // Not to HTTP/2, whose requests would then pass by every rule here.
+  [[nodiscard]] bool asks_to_switch(const http::RequestHead& head) const {
+    return head.headers.contains("Upgrade") && head.protocol == "HTTP/1.1" &&
+           head.method == "GET" && !head.has_body &&
+           head.headers.has_token("Connection", "upgrade") &&
+           !head.headers.has_token("Upgrade", "h2c") &&
+           upstream_.options().protocol == ClientOptions::Protocol::http1;
+  }
+
+  Client upstream_;
+  server::Networks trusted_;
+  std::string host_;
+};
+
+}  // namespace
+
+Handler proxy(Client upstream, const ProxyOptions& options) {
+  return Proxy(std::move(upstream), options);
+}
+
+}  // namespace weft

@@ -1,0 +1,97 @@
+#include "weft/server/middleware.hpp"
+
+#include <atomic>
+#include <memory>
+
+#include "middleware/rate_limiter.hpp"
+#include "weft/http/exchange.hpp"
+#include "weft/scheduler/cancellation.hpp"
+
+namespace weft {
+namespace {
+
+[[noreturn]] void turn_away(Response& response, Duration retry_after,
+                            const http::Rejection& rejection) {
+  response.header("Retry-After",
+                  std::to_string(std::chrono::ceil<std::chrono::seconds>(retry_after).count()));
+  throw http::Rejection(rejection);
+}
+
+CircuitBreaker::Outcome outcome_of_current_exception() noexcept {
+  using enum CircuitBreaker::Outcome;
+  try {
+    throw;
+  } catch (const http::Rejection&) {
+    return unknown;
+  } catch (const Error& error) {
+    return error.status() >= 500 && error.code() != Code::unimplemented ? failure : success;
+  } catch (const Cancelled& cancelled) {
+    return cancelled.reason() == Cancelled::Reason::deadline ? failure : unknown;
+  } catch (...) {
+    return failure;
+  }
+}
+
+}  // namespace
+
+Middleware rate_limit(unsigned count, Duration period) {
+  if (count == 0 || period <= Duration::zero())
+    throw std::invalid_argument("a rate limit's count and period must be positive");
+  return [limiter = std::make_shared<server::RateLimiter>(count, period)](
+             Request&, Response& response, Next next) {
+    const Duration wait = limiter->try_pass(Clock::now());
+    if (wait == Duration::zero()) return next();
+    turn_away(response, wait,
+              {http::Rejection::Reason::rate_limit, 429, "the rate limit is reached"});
+  };
+}
+
+Middleware limit_in_flight(std::size_t most) {
+  return [most, count = std::make_shared<std::atomic<std::size_t>>(0)](Request&, Response& response,
+                                                                       Next next) {
+    for (std::size_t others = *count;
+         others >= most || !count->compare_exchange_weak(others, others + 1);) {
+      if (others < most) continue;
+      turn_away(response, std::chrono::seconds(1),
+                {http::Rejection::Reason::in_flight, 503, "too many requests are in flight"});
+    }
+    const auto count_out = [](std::atomic<std::size_t>* counted) { --*counted; };
+    const std::unique_ptr<std::atomic<std::size_t>, decltype(count_out)> counted(count.get(),
+                                                                                 count_out);
+    next();
+  };
+}
+
+Middleware time_limit(Duration limit) {
+  return [limit](Request&, Response&, Next next) {
+    const Deadline deadline(limit);
+    next();
+  };
+}
+
+Middleware circuit_breaker(CircuitBreaker::Options options) {
+  return [options, breaker = std::make_shared<CircuitBreaker>(options)](
+             Request&, Response& response, Next next) {
+    const std::optional<CircuitBreaker::Ticket> ticket = breaker->admit();
+    if (!ticket)
+      turn_away(response, options.cool_down,
+                {http::Rejection::Reason::breaker, 503, "the circuit breaker is open"});
+    try {
+      next();
+    } catch (...) {
+      breaker->report(*ticket, outcome_of_current_exception());
+      throw;
+    }
+    breaker->report(*ticket, response.status() >= 500 ? CircuitBreaker::Outcome::failure
+                                                      : CircuitBreaker::Outcome::success);
+  };
+}
+
+Middleware gzip() {
+  return [](Request& request, Response&, Next next) {
+    request.exchange().compress_if_useful();
+    next();
+  };
+}
+
+}  // namespace weft

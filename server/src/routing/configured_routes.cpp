@@ -1,0 +1,115 @@
+#include "routing/configured_routes.hpp"
+
+#include "handlers/forwarding.hpp"
+#include "weft/config/command_line.hpp"
+#include "weft/server/handlers.hpp"
+#include "weft/server/middleware.hpp"
+
+namespace weft::server {
+namespace {
+
+template <class Step>
+auto blaming(const std::string& key, Step step) {
+  try {
+    return step();
+  } catch (const std::exception& error) {
+    throw config::SettingError(key, error.what());
+  }
+}
+
+Client client_for(const config::UpstreamSettings& upstream) {
+  const bool http2 = upstream.protocol == config::UpstreamProtocol::http2;
+  return {upstream.endpoints,
+          {.protocol = http2 ? ClientOptions::Protocol::http2 : ClientOptions::Protocol::http1,
+           .timeout = upstream.timeout,
+           .connect_timeout = upstream.connect_timeout,
+           .tls = {upstream.tls_certificate, upstream.tls_key, upstream.tls_ca},
+           .server_name = upstream.tls_server_name,
+           .breaker = {upstream.breaker_failures, upstream.breaker_cool_down},
+           .name = upstream.name}};
+}
+
+Handler responder(const config::RouteSettings& route) {
+  const Headers checked{{"Content-Type", route.content_type}};
+  return [status = route.status, type = route.content_type, body = route.body](Request&,
+                                                                               Response& response) {
+    if (!response.headers().contains("Content-Type"))
+      response.headers().add_checked("Content-Type", type);
+    response.status(status).body() = body;
+  };
+}
+
+Middleware header_setter(const config::RouteSettings& route) {
+  Headers headers;
+  for (const auto& [name, value] : route.headers) headers.add(name, value);
+  return [headers](Request&, Response& response, Next next) {
+    for (const auto [name, value] : headers) response.header(name, value);
+    next();
+  };
+}
+
+Middleware sharing(std::shared_ptr<Middleware> middleware) {
+  return [middleware = std::move(middleware)](Request& request, Response& response, Next next) {
+    (*middleware)(request, response, next);
+  };
+}
+
+}  // namespace
+
+std::unique_ptr<Routes> ConfiguredRoutes::build(const config::Settings& settings) {
+  blaming("trusted_proxies", [&] { return Networks(settings.trusted_proxies); });
+  std::vector<std::pair<std::string_view, Handler>> proxies;
+  for (const config::UpstreamSettings& upstream : settings.upstreams) {
+    proxies.emplace_back(upstream.name, blaming("upstreams." + upstream.name,
+                                                [&] { return proxy_to(upstream, settings); }));
+  }
+  auto routes = std::make_unique<Routes>();
+  for (std::size_t index = 0; index < settings.routes.size(); ++index) {
+    const config::RouteSettings& route = settings.routes[index];
+    const std::string key = "routes." + std::to_string(index);
+    Handler handler;
+    if (route.responds) handler = blaming(key + ".respond", [&] { return responder(route); });
+    if (!route.files.empty()) handler = blaming(key + ".files", [&] { return files(route.files); });
+    for (const auto& [name, relay] : proxies) {
+      if (http::same_word(name, route.proxy)) handler = relay;
+    }
+    Route& added =
+        routes->any(route.path.ends_with('/') ? route.path + '*' : route.path, std::move(handler));
+    if (!route.headers.empty())
+      added.use(blaming(key + ".headers", [&] { return header_setter(route); }));
+    apply_options(route, added);
+  }
+  return routes;
+}
+
+Handler ConfiguredRoutes::proxy_to(const config::UpstreamSettings& upstream,
+                                   const config::Settings& settings) {
+  const ProxyOptions options{settings.trusted_proxies, upstream.host};
+  // Its files may have changed, and are read only by a new client.
+  if (!upstream.tls_ca.empty() || !upstream.tls_certificate.empty())
+    return proxy(client_for(upstream), options);
+  const std::shared_ptr<Client> client =
+      clients_.find_or(upstream, [&] { return client_for(upstream); });
+  return [client, relay = proxy(*client, options)](Request& request, Response& response) {
+    relay(request, response);
+  };
+}
+
+void ConfiguredRoutes::apply_options(const config::RouteSettings& settings, Route& route) {
+  route.options_.label = settings.path;
+  route.options_.relays_grpc = !settings.proxy.empty();
+  route.priority(static_cast<Priority>(settings.priority));
+  if (settings.timeout) route.timeout(*settings.timeout);
+  if (settings.max_body_size) route.max_body_size(settings.max_body_size->bytes);
+  if (const config::Rate rate = settings.rate_limit; rate.count > 0) {
+    route.use(sharing(rate_limits_.find_or({settings.path, rate},
+                                           [&] { return rate_limit(rate.count, rate.period); })));
+  }
+  if (const auto most = settings.max_requests_in_flight) {
+    route.use(sharing(
+        in_flight_limits_.find_or({settings.path, *most}, [&] { return limit_in_flight(*most); })));
+  }
+  if (settings.gzip) route.use(gzip());
+}
+
+}  // namespace weft::server

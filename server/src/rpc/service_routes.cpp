@@ -1,0 +1,60 @@
+// Routes::add: a service's methods as routes.
+#include <google/protobuf/descriptor.h>
+#include <google/protobuf/descriptor.pb.h>
+
+#include "weft/rpc/service.hpp"
+#include "weft/server/routes.hpp"
+
+namespace weft {
+namespace {
+
+Handler handler_for(rpc::Service& service, int method, bool streams) {
+  return [&service, method, streams](Request& request, Response& response) {
+    rpc::Context context(request, response, streams);
+    try {
+      service.dispatch(method, context);
+    } catch (...) {
+      context.end(false);
+      throw;
+    }
+    context.end(true);
+  };
+}
+
+}  // namespace
+
+ServiceRoutes Routes::add(rpc::Service& service) {
+  const google::protobuf::ServiceDescriptor& descriptor = service.descriptor();
+  const std::string name(descriptor.full_name());
+  Routes& methods = group();
+  for (int index = 0; index < descriptor.method_count(); ++index) {
+    const google::protobuf::MethodDescriptor& method = *descriptor.method(index);
+    const bool streams = method.client_streaming() || method.server_streaming();
+    Route& route =
+        methods.post('/' + name + '/' + method.name(), handler_for(service, index, streams));
+    route.options_.rpc = {&service, name, method.name(), method.client_streaming(),
+                          method.server_streaming()};
+    route.cancel_on_disconnect(streams || method.options().idempotency_level() ==
+                                              google::protobuf::MethodOptions::NO_SIDE_EFFECTS);
+  }
+  Route& others = methods.post('/' + name + "/{method}", [name](Request&, Response&) {
+    throw Error(Code::unimplemented, name + " has no such method");
+  });
+  others.options_.rpc = {&service, name, "other", true};
+  return ServiceRoutes(methods);
+}
+
+ServiceRoutes& ServiceRoutes::use(Middleware middleware) {
+  group_.use(std::move(middleware));
+  return *this;
+}
+
+Route& ServiceRoutes::method(std::string_view name) const {
+  for (Route& route : group_.routes_) {
+    if (route.options_.rpc->method == name) return route;
+  }
+  throw std::invalid_argument(group_.routes_.back().options_.rpc->service + " has no method " +
+                              std::string(name));
+}
+
+}  // namespace weft

@@ -1,0 +1,278 @@
+"""The `proxy` route."""
+
+import asyncio
+import os
+import socket
+
+import pytest
+import websockets
+from certificates import Authority
+from http2 import Http2
+from rpc_support import DEMO, Code, channel_to, failure_of
+from support import SANITIZED, eventually, free_port, request
+from upstream import Upstream
+
+
+@pytest.fixture
+def proxy_to(start_yaml):
+    def start_proxy(*endpoints, options="", more="", **others):
+        upstream = f"{{endpoints: [{', '.join(endpoints)}], {options}}}"
+        return start_yaml(
+            f"upstreams: {{up: {upstream}}}\nroutes: [{{path: /, proxy: up, max_body_size: 1GiB}}]\n{more}",
+            **others,
+        )
+
+    return start_proxy
+
+
+FORGED = "X-Forwarded-For: 1.2.3.4\r\nX-Forwarded-Proto: https\r\nX_Forwarded_Host: a\r\nForwarded: for=1\r\nX-Real-IP: 1\r\n"
+
+
+def test_hop_by_hop_and_forged_headers_are_dropped(proxy_to, upstream):
+    upstream.always(
+        lambda caller: caller.answer(
+            headers="Connection: X-Inner\r\nX-Inner: 1\r\nKeep-Alive: 5\r\nX-Kept: 1\r\n"
+        )
+    )
+    hops = "Connection: X-Hop, X-Forwarded-For\r\nX-Hop: 1\r\nUpgrade: h2c\r\nProxy-Authorization: a\r\nX-Request-Id: r1\r\n"
+    reply = proxy_to(upstream.endpoint).ask("/a%2Fb?c=%20", "PUT", FORGED + hops, b"body")
+    assert set(reply.headers) == {"x-kept", "date", "content-length"}
+    [seen] = upstream.seen
+    assert (seen.line, seen.body) == ("PUT /a%2Fb?c=%20 HTTP/1.1", b"body")
+    assert seen.headers == {
+        "host": "test",
+        "x-forwarded-for": "127.0.0.1",
+        "x-forwarded-proto": "http",
+        "x-forwarded-host": "test",
+        "x-request-id": "r1",
+        "content-length": "4",
+    }
+
+
+@pytest.mark.parametrize(
+    ("networks", "trusted"),
+    [("127.0.0.1", True), ("10.0.0.0/8, 126.0.0.0/7", True), ("127.0.0.2/31, '::1'", False)],
+)
+def test_only_listed_proxies_are_believed(proxy_to, upstream, networks, trusted):
+    upstream.always(lambda caller: caller.answer())
+    proxy_to(upstream.endpoint, more=f"trusted_proxies: [{networks}]").ask("/", headers=FORGED)
+    told = [upstream.seen[0].headers[f"x-forwarded-{part}"] for part in ("for", "proto")]
+    assert told == (["1.2.3.4, 127.0.0.1", "https"] if trusted else ["127.0.0.1", "http"])
+
+
+def test_an_http2_client_reaches_an_http1_upstream(proxy_to, upstream):
+    upstream.always(lambda caller: caller.answer())
+    with Http2(proxy_to(upstream.endpoint, options="host: inner").port) as connection:
+        assert connection.ask("/", headers=[("cookie", "a=1"), ("cookie", "b=2")]).body == b"ok"
+        assert connection.ask("/", "POST", body=b"abc").body == b"ok"
+    get, post = upstream.seen
+    assert (get.headers["cookie"], get.headers["host"], post.body) == ("a=1; b=2", "inner", b"abc")
+    assert "transfer-encoding" not in get.headers
+
+
+def test_both_directions_stream_with_their_trailers(proxy_to, upstream):
+    with proxy_to(upstream.endpoint).connect() as client:
+        client.send(request("/", "POST", "Transfer-Encoding: chunked\r\n") + b"1\r\na\r\n")
+        caller = upstream.accept()
+        caller.request_head()
+        assert caller.chunk() == b"a"
+        caller.send(
+            b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
+        )
+        assert client.head().status == 200
+        caller.send(b"1\r\nb\r\n")
+        assert client.chunk() == b"b"
+        client.send(b"0\r\nX-Up: 1\r\n\r\n")
+        assert (caller.chunk(), caller.fields()) == (b"", {"x-up": "1"})
+        caller.send(b"0\r\nX-Down: 2\r\n\r\n")
+        assert (client.chunk(), client.fields()) == (b"", {"x-down": "2"})
+        client.send(request("/again"))
+        assert caller.request().line == "GET /again HTTP/1.1"
+        caller.answer()
+
+
+@pytest.mark.parametrize("protocol", ["http1", "http2"])
+def test_large_bodies_pass_and_a_slow_client_holds_the_upstream_back(
+    proxy_to, start_weftd, app, protocol
+):
+    body = os.urandom(12 << 20)
+    assert (
+        proxy_to(f"127.0.0.1:{start_weftd().port}", options=f"protocol: {protocol}")
+        .ask("/echo", "POST", body=body)
+        .body
+        == body
+    )
+    proxy = proxy_to(f"127.0.0.1:{app.port}", options=f"protocol: {protocol}")
+    before = proxy.resident_bytes()
+    connection = proxy.connect().send(request("/endless"))
+    connection.input.read(32 << 20)
+    assert SANITIZED or proxy.resident_bytes() - before < 8 << 20
+    connection.reset()
+    app.await_metric("weft_http_requests_in_flight", lambda count: count == 0)
+
+
+def test_an_early_reply_reaches_a_client_that_is_still_sending(proxy_to, upstream):
+    with proxy_to(upstream.endpoint).connect() as client:
+        client.send(request("/", "POST", "Content-Length: 9999999\r\n") + b"begun")
+        caller = upstream.accept()
+        caller.request_head()
+        caller.answer(b"no", 403)
+        assert client.reply().status == 403
+
+
+def test_an_upload_that_breaks_off_never_looks_whole(proxy_to, upstream):
+    with proxy_to(upstream.endpoint).connect() as client:
+        client.send(request("/", "POST", "Transfer-Encoding: chunked\r\n") + b"1\r\na\r\n")
+        caller = upstream.accept()
+        caller.request_head()
+        assert caller.chunk() == b"a"
+        client.socket.shutdown(socket.SHUT_WR)
+        assert client.reply().status == 400
+        with pytest.raises(ConnectionResetError):
+            caller.input.read()
+
+
+def test_websockets_pass_both_ways(proxy_to):
+    async def echo(peer):
+        async for message in peer:
+            await peer.send(message)
+
+    async def talk():
+        async with websockets.serve(echo, "127.0.0.1", 0) as server:
+            proxy = proxy_to(f"127.0.0.1:{server.sockets[0].getsockname()[1]}")
+            async with websockets.connect(f"ws://127.0.0.1:{proxy.port}/chat") as peer:
+                for message in ("hello", os.urandom(500_000)):
+                    await peer.send(message)
+                    assert await peer.recv() == message
+            assert peer.close_code == 1000
+        proxy.await_metric(
+            'weft_http_requests_total{route="/",method="GET",code="101"}', lambda count: count == 1
+        )
+
+    asyncio.run(talk())
+
+
+def test_grpc_passes_with_its_streams_and_statuses(proxy_to, start_weftd):
+    behind = start_weftd({"limits.max_message_size": "1MiB"})
+    proxy = proxy_to(f"127.0.0.1:{behind.port}", options="protocol: http2")
+    say, repeat = DEMO["weft.demo.v1.SayRequest"], DEMO["weft.demo.v1.RepeatRequest"]
+    with channel_to(proxy.port) as channel:
+        echo = DEMO.stub("weft.demo.v1.Echo", channel)
+        assert echo.Say(say(message="hi"), timeout=600).message == "hi"
+        assert len(list(echo.Repeat(repeat(count=100)))) == 100
+        assert [reply.message for reply in echo.Chat(say(message=text) for text in "abc")] == list(
+            "abc"
+        )
+        assert failure_of(echo.Say, say(message="x" * (2 << 20))).code() == Code.RESOURCE_EXHAUSTED
+        behind.terminate()
+        behind.wait()
+        assert failure_of(echo.Say, say()).code() == Code.UNAVAILABLE
+    proxy.await_metric(
+        'weft_rpc_requests_total{service="/",method="other",code="OK"}', lambda count: count == 3
+    )
+
+
+def test_the_status_says_the_cause(proxy_to, upstream, cleanup):
+    assert proxy_to(f"127.0.0.1:{free_port()}").ask("/").status == 502
+    assert proxy_to(Upstream(cleanup).endpoint, options="timeout: 50ms").ask("/").status == 504
+    proxy = proxy_to(upstream.endpoint)
+    for nonsense in (
+        b"",
+        b"nonsense\r\n\r\n",
+        b"HTTP/1.1 200 OK\r\nX-Secret: 1\r\nContent-Length: 9\r\n\r\nshort",
+    ):
+        with proxy.connect() as client:
+            client.send(request("/"))
+            with upstream.accept() as caller:
+                caller.request()
+                caller.send(nonsense)
+            reply = client.reply()
+            assert (reply.status, "x-secret" in reply.headers) == (502, False)
+
+
+def test_the_breaker_opens_and_one_probe_closes_it(proxy_to, upstream):
+    statuses = iter([503, 503])
+    upstream.always(lambda caller: caller.answer(status=next(statuses, 200)))
+    proxy = proxy_to(upstream.endpoint, options="breaker: {failures: 2, cool_down: 1s}")
+    assert [proxy.ask("/").text for _ in range(3)] == ["ok", "ok", "Service Unavailable\n"]
+    eventually(lambda: proxy.ask("/").status == 200)
+    assert len(upstream.seen) == 3
+    assert proxy.ask("/").status == 200
+
+
+@pytest.mark.parametrize(("method", "status"), [("GET", 200), ("PUT", 200), ("POST", 502)])
+def test_only_an_idempotent_request_is_sent_again_when_a_pooled_connection_closes(
+    proxy_to, upstream, method, status
+):
+    with proxy_to(upstream.endpoint).connect() as client:
+        client.send(request("/"))
+        with upstream.accept() as pooled:
+            pooled.request()
+            pooled.answer()
+            client.reply()
+            client.send(request("/", method, body=b"once"))
+            pooled.request()
+        upstream.always(lambda caller: caller.answer())
+        assert client.reply().status == status
+    assert [seen.body for seen in upstream.seen] == ([b"once"] if status == 200 else [])
+
+
+def test_the_least_busy_address_is_chosen_and_a_dead_one_is_passed_over(
+    proxy_to, start_app, cleanup
+):
+    apps = [start_app(), start_app()]
+    proxy = proxy_to(*(f"127.0.0.1:{port}" for port in (free_port(), apps[0].port, apps[1].port)))
+    cleanup.callback(proxy.connect().send(request("/wait")).reset)
+    busy = eventually(lambda: next((app for app in apps if "waiting" in app.log), None))
+    with proxy.connect() as client:
+        assert all(client.ask("/hello").status == 200 for _ in range(20))
+    assert busy.metrics()['weft_http_requests_total{route="/hello",method="GET",code="200"}'] == 0
+
+
+def test_a_name_is_followed_as_its_addresses_change(proxy_to, cleanup, tmp_path):
+    first = Upstream(cleanup).always(lambda caller: caller.answer(b"first"))
+    Upstream(cleanup, "127.0.0.2", first.port).always(lambda caller: caller.answer(b"second"))
+    hosts = tmp_path / "hosts"
+    hosts.write_text("127.0.0.1 pods.test\n")
+    wrapper = [
+        "unshare",
+        "--map-root-user",
+        "--mount",
+        "sh",
+        "-c",
+        'mount --bind "$0" /etc/hosts && exec "$@"',
+        hosts,
+    ]
+    with proxy_to(f"pods.test:{first.port}", wrapper=wrapper).connect() as client:
+        assert client.ask("/").text == "first"
+        with hosts.open("r+") as file:
+            file.write("127.0.0.2")
+        eventually(lambda: client.ask("/").text == "second")
+        assert client.ask("/").text == "second"
+
+
+@pytest.mark.parametrize("protocol", ["http1", "http2"])
+def test_an_https_upstream_is_verified(proxy_to, start_weftd, authority, tmp_path, protocol):
+    behind = start_weftd(
+        {**authority.settings(alternatives="DNS:localhost"), "tls.client_ca": authority.certificate}
+    )
+    certificate, key = authority.issue("proxy")
+    own = f"certificate: {certificate}, key: {key}"
+
+    def through(host, tls):
+        return proxy_to(
+            f"'https://{host}:{behind.port}'", options=f"protocol: {protocol}, tls: {{{tls}}}"
+        )
+
+    assert through("localhost", f"{own}, ca: ca.pem").ask("/plaintext").status == 200
+    assert (
+        through("127.0.0.1", f"{own}, ca: ca.pem, server_name: localhost").ask("/plaintext").status
+        == 200
+    )
+    for refusing in (
+        through("127.0.0.1", f"{own}, ca: ca.pem"),
+        through("localhost", own),
+        through("localhost", f"{own}, ca: {Authority(tmp_path, 'other').certificate}"),
+    ):
+        assert refusing.ask("/plaintext").status == 502
+        refusing.await_log("the certificate is not valid")

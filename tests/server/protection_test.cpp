@@ -1,0 +1,106 @@
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "middleware/rate_limiter.hpp"
+#include "serving/shedding.hpp"
+#include "weft/http/budget.hpp"
+#include "weft/server.hpp"
+
+namespace weft {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr TimePoint start_time(1h);
+
+TEST(Shedder, ForgivesAHiccupAndRefusesOnlyLateRequestsWhenTheyKeepComing) {
+  server::Shedder shedder;
+  const auto refuses = [&](Duration waited, Duration time) {
+    return shedder.should_refuse(Priority::normal, waited, 500ms, start_time + time);
+  };
+  EXPECT_FALSE(refuses(9s, 0ms));
+  EXPECT_FALSE(refuses(9s, 99ms));
+  EXPECT_FALSE(refuses(500ms, 100ms));
+  EXPECT_TRUE(refuses(501ms, 101ms));
+  EXPECT_FALSE(refuses(9s, 1200ms));
+}
+
+TEST(Shedder, RefusesTheLowestPriorityFirst) {
+  server::Shedder shedder;
+  shedder.should_refuse(Priority::low, 300ms, 500ms, start_time);
+  const auto refused_after = [&](Duration waited) {
+    std::string refused;
+    for (const Priority priority : {Priority::low, Priority::normal, Priority::high}) {
+      refused += shedder.should_refuse(priority, waited, 500ms, start_time + 200ms) ? 'x' : '.';
+    }
+    return refused;
+  };
+  EXPECT_EQ(
+      refused_after(200ms) + refused_after(300ms) + refused_after(600ms) + refused_after(800ms),
+      "...x..xx.xxx");
+}
+
+TEST(RateLimiter, AllowsOneBurstAndThenItsRate) {
+  server::RateLimiter limiter(10, 1s);
+  int passed = 0;
+  for (TimePoint now = start_time; now <= start_time + 10s; now += 1ms)
+    passed += limiter.try_pass(now) == 0s;
+  EXPECT_EQ(passed, 110);
+  EXPECT_EQ(limiter.try_pass(start_time + 10s + 30ms), 70ms);
+}
+
+TEST(CircuitBreaker, LetsOneProbeThroughAndIgnoresCallsFromBeforeItOpened) {
+  using enum CircuitBreaker::Outcome;
+  CircuitBreaker breaker({.failures = 2, .cool_down = 10s});
+  const auto slow = breaker.admit(start_time).value();
+  for (const auto outcome : {failure, success, failure, failure})
+    breaker.report(breaker.admit(start_time).value(), outcome, start_time);
+  breaker.report(slow, success, start_time);
+  EXPECT_FALSE(breaker.admit(start_time + 9s));
+  const auto probe = breaker.admit(start_time + 10s).value();
+  EXPECT_FALSE(breaker.admit(start_time + 10s));
+  breaker.report(probe, failure, start_time + 11s);
+  EXPECT_FALSE(breaker.admit(start_time + 20s));
+  breaker.report(breaker.admit(start_time + 21s).value(), success, start_time + 21s);
+  EXPECT_TRUE(breaker.admit(start_time + 21s) && breaker.admit(start_time + 21s));
+}
+
+TEST(Budget, NeverGivesOutMoreThanItsLimitAndLosesNothing) {
+  http::Budget budget(1000);
+  std::atomic<int> out = 0;
+  run({.procs = 8}, [&] {
+    TaskGroup users;
+    for (unsigned seed = 0; seed < 32; ++seed) {
+      users.go([&, seed] {
+        std::minstd_rand random(seed + 1);
+        for (int round = 0; round < 500; ++round) {
+          const auto amount = static_cast<int>(random() % 100);
+          if (!budget.try_take(amount)) continue;
+          EXPECT_LE(out += amount, 1000);
+          yield();
+          out -= amount;
+          budget.give(amount);
+        }
+      });
+    }
+  });
+  EXPECT_TRUE(budget.try_take(1000));
+  budget.set_limit(10);
+  budget.give(990);
+  EXPECT_FALSE(budget.try_take(1));
+}
+
+TEST(Middleware, BreakerCountsServerFaultsAndMissedDeadlinesOnly) {
+  App app;
+  app.use(circuit_breaker({.failures = 2, .cool_down = 1h})).use(time_limit(1ms));
+  app.get("/slow", [](Request&, Response&) { sleep_for(1h); });
+  app.get("/broken", [](Request&, Response& response) { response.status(500); });
+  std::vector<int> statuses;
+  for (const char* target : {"/none", "/none", "/slow", "/broken", "/none"})
+    statuses.push_back(app.test({.target = target}).status);
+  EXPECT_EQ(statuses, (std::vector{404, 404, 504, 500, 503}));
+}
+
+}  // namespace
+}  // namespace weft
