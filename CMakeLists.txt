@@ -4,6 +4,7 @@ project(weft VERSION 0.1.0 LANGUAGES C CXX
 
 option(WEFT_BUILD_TESTS "Build the tests" OFF)
 option(WEFT_BUILD_BENCHMARKS "Build the C++ programs of the load test" OFF)
+option(WEFT_BUILD_FUZZERS "Build the fuzz targets; the preset fuzz has their flags" OFF)
 option(WEFT_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
@@ -28,6 +29,10 @@ endif()
 
 if(WEFT_BUILD_BENCHMARKS)
   add_subdirectory(loadtest)
+endif()
+
+if(WEFT_BUILD_FUZZERS OR WEFT_BUILD_TESTS)
+  add_subdirectory(tests/fuzz)
 endif()
 
 if(WEFT_BUILD_TESTS)

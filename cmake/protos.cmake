@@ -17,8 +17,12 @@ function(weft_add_protos target)
   list(TRANSFORM roots PREPEND --proto_path=)
   set(out ${CMAKE_CURRENT_BINARY_DIR}/${target}_protos)
   file(MAKE_DIRECTORY ${out})
+  set(protos)
   foreach(proto IN LISTS arg_UNPARSED_ARGUMENTS)
     cmake_path(ABSOLUTE_PATH proto BASE_DIRECTORY ${root} NORMALIZE)
+    list(APPEND protos ${proto})
+  endforeach()
+  foreach(proto IN LISTS protos)
     cmake_path(RELATIVE_PATH proto BASE_DIRECTORY ${root} OUTPUT_VARIABLE stem)
     if(stem MATCHES "^\\.\\./")
       message(FATAL_ERROR "${proto} is not under ${root}; give weft_add_protos a ROOT that holds it")
@@ -29,7 +33,7 @@ function(weft_add_protos target)
       OUTPUT ${made}
       COMMAND protobuf::protoc ${roots} --plugin=protoc-gen-weft=$<TARGET_FILE:weft::protoc_plugin>
               --cpp_out=${out} --weft_out=${out} ${proto}
-      DEPENDS ${proto} weft::protoc_plugin
+      DEPENDS ${protos} weft::protoc_plugin  # Any may import any other.
       VERBATIM)
     target_sources(${target} PRIVATE ${made})
     set_source_files_properties(${out}/${stem}.pb.cc PROPERTIES COMPILE_OPTIONS -w

@@ -18,7 +18,7 @@ function(weft_unit_tests folder)
   set(target ${folder}_tests)
   add_executable(${target} ${ARGN})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/${folder}/src
-                                               ${PROJECT_SOURCE_DIR}/tests)
+                                               ${PROJECT_SOURCE_DIR}/scheduler/src ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${target} PRIVATE weft::${folder} GTest::gmock GTest::gtest_main)
   weft_strict_warnings(${target})
   # Compiling GoogleTest's headers once, and lightly optimised, is most of what keeps CI short.
@@ -28,7 +28,7 @@ function(weft_unit_tests folder)
                        PROPERTIES TIMEOUT 120 LABELS unit)
 endfunction()
 
-foreach(folder IN ITEMS scheduler metrics net config server model e2e rpc operations package)
+foreach(folder IN ITEMS scheduler metrics net config server model e2e rpc operations soak package)
   add_subdirectory(${folder})
 endforeach()
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples/orders orders)

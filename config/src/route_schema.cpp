@@ -27,11 +27,9 @@ void declare_upstream(Section& section, UpstreamSettings& upstream) {
   Section& breaker = section.section("breaker");
   breaker
       .add("failures", upstream.breaker_failures,
-           "Failures in a row that open the circuit breaker; 0 turns it off")
+           "Failures in a row after which one address gets no requests; 0 turns that off")
       .range(0, 1'000'000);
-  breaker
-      .add("cool_down", upstream.breaker_cool_down,
-           "How long it stays open before one request may probe")
+  breaker.add("cool_down", upstream.breaker_cool_down, "How long until one request may probe it")
       .range(1ms, 24h);
   Section& tls = section.section("tls");
   tls.add("ca", upstream.tls_ca, "A PEM file of CAs to trust instead of the system's").optional();
@@ -86,6 +84,9 @@ std::string problem_with_path(const std::string& path) {
   if (path.find_first_of("*{}") != std::string::npos || path.find("/:") != std::string::npos) {
     return "it takes no wildcard or parameter; end it in / to cover all below it";
   }
+  if ((path + '/').find("/../") != std::string::npos ||
+      (path + '/').find("/./") != std::string::npos)
+    return "it cannot have a . or .. segment";
   return path.find_first_of("?#") == std::string::npos ? ""
                                                        : "it cannot have a query or a fragment";
 }
@@ -120,6 +121,14 @@ void declare_routing(Section& root, Settings& settings) {
 }
 
 void check_routes(const Settings& settings, const Assignments& assignments) {
+  for (const UpstreamSettings& upstream : settings.upstreams) {
+    const std::string key = "upstreams." + upstream.name;
+    if (upstream.endpoints.empty())
+      throw fault_at(assignments, key + ".endpoints", "it needs an endpoint, such as host:8080");
+    if (upstream.tls_certificate.empty() != upstream.tls_key.empty())
+      throw fault_at(assignments, key + ".tls",
+                     "a client certificate needs both certificate and key");
+  }
   std::map<std::string, std::string> places;
   for (std::size_t index = 0; index < settings.routes.size(); ++index) {
     const RouteSettings& route = settings.routes[index];

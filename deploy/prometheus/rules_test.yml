@@ -52,7 +52,7 @@ tests:
           - exp_labels: {job: weft, severity: critical}
             exp_annotations:
               summary: Requests are being refused for load.
-              action: For the reason overload, add replicas. For in_flight or memory, look for a slow upstream or slow clients.
+              action: For the reason overload, add replicas. For memory, look for slow clients or raise the memory limit.
   - interval: 30s
     input_series:
       - {series: 'weft_http_requests_total{job="weft",code="404"}', values: 0+100x90}
@@ -103,3 +103,15 @@ tests:
             exp_annotations:
               summary: The settings file is bad, so the old settings run and a restart would fail.
               action: The log gives the line. Mend the file, and check it with weftd --check.
+  - interval: 30s
+    input_series:
+      - {series: 'up{job="weft"}', values: 1x20 0x70}
+    alert_rule_test:
+      - {alertname: WeftDown, eval_time: 9m}
+      - alertname: WeftDown
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {job: weft, severity: critical}
+            exp_annotations:
+              summary: The admin port does not answer.
+              action: See whether the process is running, and why it last exited.

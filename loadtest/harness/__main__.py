@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import machine, programs, report
+from . import chart, machine, programs, report
 from .machine import Cores, MeasurementError
 from .options import Options
 from .scenarios import SCENARIOS
@@ -24,6 +24,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--rounds", type=int, default=30, help="turns for each (default: 30)")
     parser.add_argument("--weftd", type=Path, metavar="PATH", help="a weftd that is already built")
+    parser.add_argument("--chart", type=Path, metavar="SVG", help="also draw the ratios there")
     arguments = parser.parse_intermixed_args()
     for name in arguments.scenarios:
         if name not in SCENARIOS:
@@ -50,6 +51,8 @@ def main() -> int:
         print(report.format_section(sections[-1]), flush=True)
     if any(section.goals for section in sections):
         print(report.format_goals(sections))
+    if arguments.chart:
+        arguments.chart.write_text(chart.draw(sections))
     return int(any(section.weftd_had_errors for section in sections))
 
 

@@ -5,7 +5,8 @@ import platform
 import re
 import resource
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +25,10 @@ class Cores:
     server: int
     client: int
 
+    @property
+    def both(self) -> str:
+        return f"{self.server},{self.client}"
+
     @staticmethod
     def choose() -> "Cores":
         allowed = sorted(os.sched_getaffinity(0))
@@ -40,12 +45,12 @@ def _siblings(core: int) -> str:
     return topology.read_text() if topology.exists() else str(core)
 
 
-def pinned(core: int, command: Command) -> Command:
-    """`command`, kept to one core and told to stop even if the harness is killed."""
+def pinned(core: int | str, command: Command) -> Command:
+    """`command`, kept to these cores and told to stop even if the harness is killed."""
     return ["setpriv", "--pdeathsig", "TERM", "taskset", "--cpu-list", str(core), *command]
 
 
-def output_on(core: int, command: Command, timeout: float) -> str:
+def output_on(core: int | str, command: Command, timeout: float) -> str:
     result = subprocess.run(
         pinned(core, command),
         env=PLAIN_ENVIRONMENT,
@@ -59,6 +64,17 @@ def output_on(core: int, command: Command, timeout: float) -> str:
             f"{command[0]} exited with {result.returncode}:\n{result.stdout}{result.stderr}"
         )
     return result.stdout
+
+
+@contextmanager
+def on_core(core: int) -> Iterator[None]:
+    """Keeps the harness itself there, while it makes the load."""
+    before = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {core})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, before)
 
 
 def allow_open_files(count: int) -> None:

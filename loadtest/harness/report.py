@@ -11,6 +11,25 @@ class Goal:
     wording: str
     measured: str
     met: bool
+    bar: "Bar | None" = None
+
+    @staticmethod
+    def at_most(limit: float, ratio: float, what: str, peer: str, label: str) -> "Goal":
+        bound = f"{peer}'s" if limit == 1 else f"{limit:.2f} of {peer}'s"
+        return Goal(
+            f"{what} at most {bound}",
+            f"{ratio:.2f}",
+            round(ratio, 2) <= limit,
+            Bar(label, peer, ratio, limit),
+        )
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    peer: str
+    ratio: float
+    limit: float
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from string import Template
+from typing import Literal
 
 from . import client, programs
 from .client import HOST
@@ -27,6 +28,20 @@ class Name(StrEnum):
     NET_HTTP = "net/http"
     FASTHTTP = "fasthttp"
     FLOOR = "floor"
+    GRPCPP = "grpc++"
+
+
+HTTP1_SERVERS = (Name.WEFTD, Name.NGINX, Name.NET_HTTP, Name.FASTHTTP, Name.FLOOR)
+FILE_SIZES = {"small": 4 << 10, "large": 1 << 20}
+
+
+@dataclass(frozen=True)
+class Setup:
+    settings: Sequence[str] = ()  # for weftd
+    protocol: Literal["http1", "http2", "https"] = "http1"
+    cores: str | None = None  # the server core, unless given
+    serves_files: bool = False
+    upstream_port: int | None = None
 
 
 @dataclass(frozen=True)
@@ -39,28 +54,64 @@ class Server:
 
 @contextmanager
 def running(
-    names: Sequence[Name], options: Options, settings: Sequence[str] = ()
+    names: Sequence[Name], options: Options, setup: Setup | None = None
 ) -> Iterator[list[Server]]:
-    """Fresh servers, all on the server core, each of which has given one correct reply.
-
-    `settings` are for weftd.
-    """
+    """Fresh servers that listen. On plain HTTP/1.1, each has given one correct reply."""
     with ExitStack() as stack:
-        yield [stack.enter_context(_running(name, options, settings)) for name in names]
+        yield [stack.enter_context(_running(name, options, setup or Setup())) for name in names]
+
+
+def _fill_folder(folder: Path, setup: Setup) -> None:
+    folder.chmod(0o755)  # nginx's worker drops root.
+    (folder / "files").mkdir()
+    for name, size in FILE_SIZES.items() if setup.serves_files else ():
+        (folder / "files" / name).write_bytes(os.urandom(size))
+    if setup.protocol == "https":
+        request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=a"
+        subprocess.run(
+            [*request.split(), "-out", "cert.pem", "-keyout", "key.pem"],
+            cwd=folder,
+            check=True,
+            capture_output=True,
+        )
+
+
+def _weftd_settings(folder: Path, setup: Setup) -> Iterator[str]:
+    if setup.protocol == "https":
+        yield from (f"tls.certificate={folder}/cert.pem", f"tls.key={folder}/key.pem")
+    if setup.serves_files:
+        yield from ("routes.0.path=/files/", f"routes.0.files={folder}/files")
+    elif setup.upstream_port:
+        yield f"upstreams.up.endpoints=['{HOST}:{setup.upstream_port}']"
+        yield from ("routes.0.path=/proxied", "routes.0.proxy=up")
+    yield from setup.settings
 
 
 def _command(
-    name: Name, port: int, folder: Path, options: Options, settings: Sequence[str]
+    name: Name, ports: tuple[int, int], folder: Path, options: Options, setup: Setup
 ) -> Command:
+    port, admin_port = ports
     match name:
         case Name.WEFTD:
             weftd = options.weftd or programs.cmake_target("weftd", programs.BUILD)
-            settings = ("demo=true", f"listen={HOST}:{port}", *settings)
-            return [weftd, *(word for setting in settings for word in ("--set", setting))]
+            settings = ("demo=true", f"listen={HOST}:{port}", f"admin.listen={HOST}:{admin_port}")
+            return [
+                weftd,
+                *(f"--set={each}" for each in (*settings, *_weftd_settings(folder, setup))),
+            ]
         case Name.NGINX:
             template = Template((programs.LOADTEST / "peers/nginx.conf").read_text())
-            (folder / "nginx.conf").write_text(template.substitute(port=port))
+            keys = "ssl_certificate cert.pem; ssl_certificate_key key.pem;"
+            text = template.substitute(
+                port=port,
+                protocol={"http1": "", "http2": "http2", "https": "ssl"}[setup.protocol],
+                keys=keys if setup.protocol == "https" else "",
+                upstream_port=setup.upstream_port or port,
+            )
+            (folder / "nginx.conf").write_text(text)
             return ["nginx", "-e", "stderr", "-p", folder, "-c", "nginx.conf"]
+        case Name.GRPCPP:
+            return [programs.cmake_target("grpc_server"), f"{HOST}:{port}"]
         case Name.NET_HTTP:
             return [programs.go_program("peers/nethttp", "build"), f"{HOST}:{port}"]
         case Name.FASTHTTP:
@@ -70,12 +121,12 @@ def _command(
 
 
 @contextmanager
-def _running(name: Name, options: Options, settings: Sequence[str]) -> Iterator[Server]:
+def _running(name: Name, options: Options, setup: Setup) -> Iterator[Server]:
     with tempfile.TemporaryDirectory(prefix="weft-loadtest-") as folder:
-        port, admin_port = _free_ports()
-        settings = (f"admin.listen={HOST}:{admin_port}", *settings)
+        ports = port, admin_port = _free_ports()
+        _fill_folder(Path(folder), setup)
         command = pinned(
-            options.cores.server, _command(name, port, Path(folder), options, settings)
+            setup.cores or options.cores.server, _command(name, ports, Path(folder), options, setup)
         )
         log = Path(folder, "log")
         with log.open("wb") as output:
@@ -83,10 +134,10 @@ def _running(name: Name, options: Options, settings: Sequence[str]) -> Iterator[
                 command, env=PLAIN_ENVIRONMENT, stdout=output, stderr=output, process_group=0
             )
         try:
-            _await_first_reply(name, process, port)
+            _await_first_reply(name, process, port, setup)
             yield Server(name, process.pid, port, admin_port)
         finally:
-            if process.poll() is not None:
+            if process.poll():
                 raise MeasurementError(
                     f"{name} exited with {process.returncode}:\n{log.read_text(errors='replace')}"
                 )
@@ -98,12 +149,14 @@ def _free_ports() -> tuple[int, int]:
         return first.getsockname()[1], second.getsockname()[1]
 
 
-def _await_first_reply(name: Name, process: subprocess.Popen[bytes], port: int) -> None:
+def _await_first_reply(
+    name: Name, process: subprocess.Popen[bytes], port: int, setup: Setup
+) -> None:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while process.poll() is None and time.monotonic() < deadline:
         try:
             with closing(client.connect(port)) as connection:
-                return client.fetch_plaintext(connection)
+                return client.fetch_plaintext(connection) if setup.protocol == "http1" else None
         except ConnectionRefusedError:
             time.sleep(0.02)
     raise MeasurementError(f"{name} did not listen within {PATIENCE_SECONDS} s")

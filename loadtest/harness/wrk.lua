@@ -1,7 +1,12 @@
--- Sends each connection's requests in batches of the given depth, and ends with a line of JSON.
+-- Takes the depth of a batch, the size of a body, and "close" or "keep". Ends with a line of JSON.
 
 function init(args)
   local depth = tonumber(args[1])
+  if tonumber(args[2]) > 0 then
+    wrk.method = "POST"
+    wrk.body = string.rep("x", tonumber(args[2]))
+  end
+  if args[3] == "close" then wrk.headers["Connection"] = "close" end
   if depth > 1 then
     local batch = wrk.format():rep(depth)
     -- Defined only here: when it exists, wrk calls into Lua for every write.

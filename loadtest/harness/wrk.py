@@ -20,6 +20,9 @@ class Load:
     pipeline_depth: int = 1
     seconds: int = 1
     timeout_seconds: int = 2
+    body_size: int = 0
+    reconnects: bool = False
+    scheme: str = "http"
 
 
 @dataclass(frozen=True)
@@ -32,18 +35,26 @@ class Sample:
     errors: Counter[str]
 
 
-def measure(server: Server, load: Load, core: int) -> Sample:
-    command = [
+def command_for(server: Server, load: Load) -> list[str]:
+    return [
         *("wrk", "--threads=1", f"--connections={load.connections}", f"--duration={load.seconds}s"),
         *(
             f"--timeout={load.timeout_seconds}s",
             f"--script={SCRIPT}",
-            f"http://{HOST}:{server.port}{load.path}",
+            f"{load.scheme}://{HOST}:{server.port}{load.path}",
         ),
-        *("--", str(load.pipeline_depth)),
+        *(
+            "--",
+            str(load.pipeline_depth),
+            str(load.body_size),
+            "close" if load.reconnects else "keep",
+        ),
     ]
+
+
+def measure(server: Server, load: Load, core: int) -> Sample:
     cpu_before = usage.cpu_nanoseconds(server.pid)
-    output = output_on(core, command, timeout=load.seconds + 60)
+    output = output_on(core, command_for(server, load), timeout=load.seconds + 60)
     cpu_nanoseconds = usage.cpu_nanoseconds(server.pid) - cpu_before
 
     summary = json.loads(output.splitlines()[-1])

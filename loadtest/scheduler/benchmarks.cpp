@@ -1,4 +1,5 @@
 // Weft's side of the scheduler comparison. benchmarks_test.go does the same work in Go.
+// It has a processor for each CPU that it may run on.
 
 #include <benchmark/benchmark.h>
 
@@ -50,5 +51,5 @@ BENCHMARK(channel_round_trip)->Name("ChannelRoundTrip")->UseRealTime();
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
-  return weft::run({.procs = 1}, [] { return benchmark::RunSpecifiedBenchmarks() > 0 ? 0 : 1; });
+  return weft::run([] { return benchmark::RunSpecifiedBenchmarks() > 0 ? 0 : 1; });
 }

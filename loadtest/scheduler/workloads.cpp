@@ -1,10 +1,12 @@
 // Programs whose latency or memory the load test reads. Each prints its figures on one line.
 //
 //   scheduler_workloads parked COUNT
+//   scheduler_workloads tree
 //   scheduler_workloads computing|burst [RULE]
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <fstream>
 #include <iostream>
@@ -82,11 +84,36 @@ void compute_beside_probes() {
             << '\n';
 }
 
+std::uint64_t sum_of_tree(std::uint64_t first_leaf, std::uint64_t leaves) {
+  if (leaves == 1) {
+    std::uint64_t state = first_leaf;
+    for (int step = 0; step < 500; ++step) state = (state ^ state >> 31U) * 0x9E3779B97F4A7C15 + 1;
+    return state;
+  }
+  std::array<std::uint64_t, 10> sums{};
+  weft::TaskGroup children;
+  for (std::uint64_t child = 0; child < sums.size(); ++child) {
+    children.go(
+        [=, &sums] { sums[child] = sum_of_tree(first_leaf + child * leaves / 10, leaves / 10); });
+  }
+  children.wait();
+  return std::accumulate(sums.begin(), sums.end(), std::uint64_t{0});
+}
+
+/// Prints the milliseconds that it took, on a processor for each CPU that it may run on.
+int time_a_tree() {
+  const weft::TimePoint start = weft::Clock::now();
+  const std::uint64_t sum = sum_of_tree(0, 1'000'000);
+  std::cout << Milliseconds(weft::Clock::now() - start).count() << '\n';
+  return sum == 0 ? 1 : 0;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   const std::string workload = argc > 1 ? argv[1] : "";
   const std::string argument = argc > 2 ? argv[2] : "";
+  if (workload == "tree") return weft::run(time_a_tree);
   if (workload == "parked") {
     weft::run({.procs = 1}, [&] { park_and_release(std::stol(argument)); });
     return 0;

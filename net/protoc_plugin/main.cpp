@@ -4,6 +4,7 @@
 #include <google/protobuf/compiler/cpp/names.h>
 #include <google/protobuf/compiler/plugin.h>
 #include <google/protobuf/descriptor.h>
+#include <google/protobuf/descriptor.pb.h>
 #include <google/protobuf/io/printer.h>
 #include <google/protobuf/io/zero_copy_stream.h>
 
@@ -123,8 +124,12 @@ class Generator final : public protobuf::compiler::CodeGenerator {
   }
 
   bool Generate(const protobuf::FileDescriptor* file, const std::string& /*parameter*/,
-                protobuf::compiler::GeneratorContext* context,
-                std::string* /*error*/) const override {
+                protobuf::compiler::GeneratorContext* context, std::string* error) const override {
+    const bool is_lite = file->options().optimize_for() == protobuf::FileOptions::LITE_RUNTIME;
+    if (file->service_count() > 0 && (is_lite || file->options().cc_generic_services())) {
+      *error = "a service can have neither optimize_for = LITE_RUNTIME nor cc_generic_services";
+      return false;
+    }
     const std::string stem = cpp::StripProto(file->name());
     const std::unique_ptr<protobuf::io::ZeroCopyOutputStream> header(
         context->Open(stem + ".weft.h"));

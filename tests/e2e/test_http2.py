@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import socket
 import threading
 
 import pytest
@@ -249,3 +250,28 @@ def test_a_drain_sends_goaway_and_finishes_open_streams(start_weftd, connect):
     assert frames[GOAWAY] == (1).to_bytes(4, "big") + NO_ERROR.to_bytes(4, "big")
     connection.socket.close()
     weftd.wait()
+
+
+def test_a_refused_stream_does_not_start_the_clock_on_a_head(start_app, connect):
+    app = start_app({"limits.header_timeout": "1s"})
+    connection = connect(app)
+    kept = connection.open("/wait")
+    for _ in range(255):
+        connection.reset(connection.open("/wait/finish"))
+    assert connection.ask("/hello").reset == REFUSED_STREAM
+    with app.connect() as silent:
+        assert silent.is_closed()  # The timeout has passed.
+    for _ in range(256):
+        app.ask("/open", "POST")
+    assert connection.result(kept).body == b"passed"
+
+
+def test_a_protocol_error_and_then_a_fin_leave_nothing_behind(app, connect):
+    connection = connect(app)
+    connection.gives_credit = False
+    stream = connection.open("/endless")
+    connection.until(lambda: len(connection.streams[stream].body) == 65535)
+    connection.socket.sendall(raw_frame(WINDOW_UPDATE, payload=bytes(4)))
+    connection.socket.shutdown(socket.SHUT_WR)
+    assert GOAWAY in dict(frames_until_closed(connection))
+    app.await_metric("weft_http_connections", lambda count: count == 0)

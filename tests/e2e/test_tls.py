@@ -80,7 +80,7 @@ def test_mutual_tls_names_the_client_and_refuses_strangers(start_app, authority,
     stranger.load_cert_chain(*Authority(tmp_path, "other").issue("stranger"))
     for refused in (client_context(authority), stranger):
         with (
-            pytest.raises(OSError, match="(?i)alert|reset|eof|pipe"),
+            pytest.raises(OSError, match=r"(?i)alert|reset|eof|pipe"),
             shake_hands(app, refused) as connection,
         ):
             fetch(connection, "/identity")

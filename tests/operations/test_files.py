@@ -76,6 +76,11 @@ def test_nothing_outside_or_hidden_is_served(site, public):
     (public / "absolute").symlink_to(public.parent / "outside")
     (public / "loop").symlink_to("loop")
     (public / "inside").symlink_to("sub/../digits.txt")
+    (public / "env").symlink_to(".env")
+    (public / "git").symlink_to(".git")
+    (public / "..data").mkdir()
+    (public / "..data/mounted").write_text("from a ConfigMap")
+    (public / "mounted").symlink_to("..data/mounted")
     os.mkfifo(public / "pipe")
     missing = [
         ".env",
@@ -86,6 +91,9 @@ def test_nothing_outside_or_hidden_is_served(site, public):
         "out",
         "absolute",
         "loop",
+        "env",
+        "git/config",
+        "..data/mounted",
         "pipe",
         "bare/",
         "digits.txt/",
@@ -95,8 +103,16 @@ def test_nothing_outside_or_hidden_is_served(site, public):
     assert {name: site.ask(f"/assets/{name}").status for name in missing} == dict.fromkeys(
         missing, 404
     )
-    for name in ("../outside", "%2e%2e/outside", "..%2foutside", "digits.txt%00"):
+    for name in (
+        "../outside",
+        "%2e%2e/outside",
+        "..%2foutside",
+        "digits.txt%00",
+        "/inner/x",
+        "inner%2Fx",
+    ):
         assert site.ask(f"/assets/{name}").status == 400
+    assert site.ask("/assets/mounted").status == 200
     assert site.ask("/assets/inside").body == b"0123456789"
 
 
@@ -199,7 +215,8 @@ def test_gzip_only_where_it_is_asked_for_and_useful(site, public):
 
 def test_the_access_log_has_both_ids_and_no_secret(start_yaml, public):
     trace = "0af7651916cd43dd8448eb211c80319c"
-    headers = f"X-Request-Id: r1\r\nAuthorization: secret\r\nCookie: secret\r\ntraceparent: 00-{trace}-b7ad6b7169203331-01\r\n"
+    headers = "X-Request-Id: r1\r\nAuthorization: secret\r\nCookie: secret\r\n"
+    headers += f"traceparent: 00-{trace}-b7ad6b7169203331-01\r\n"
     text, as_json = (
         start_yaml(ROUTES, {"log.access": "true", "log.format": form}) for form in ("text", "json")
     )
@@ -209,7 +226,8 @@ def test_the_access_log_has_both_ids_and_no_secret(start_yaml, public):
         site.await_log("404")
         assert "secret" not in site.log
     text.await_log(
-        rf"\[r1\] access peer=127.0.0.1 method=GET path=/digits.txt .* status=200 bytes=10 .* trace_id={trace}\n"
+        rf"\[r1\] access peer=127.0.0.1 method=GET path=/digits.txt"
+        rf" .* status=200 bytes=10 .* trace_id={trace}\n"
     )
     assert r'path="/a\"b=c%0a"' in text.log
     [line] = (line for line in map(json.loads, as_json.lines) if line.get("request_id") == "r1")

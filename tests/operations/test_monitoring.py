@@ -104,13 +104,17 @@ def test_compose_mounts_what_exists():
 @pytest.fixture
 def watched(start_yaml, upstream, cleanup, tmp_path):
     """weftd, with an upstream that never answers, and its Prometheus."""
-    weftd = start_yaml(f"""
+    weftd = start_yaml(
+        f"""
         demo: true
-        scheduler: {{procs: 1, max_threads: 16}}
+        scheduler: {{max_threads: 16}}
         shutdown: {{timeout: 0s}}
-        upstreams: {{stalled: {{endpoints: ["{upstream.endpoint}"], timeout: 200ms, breaker: {{failures: 0}}}}}}
+        upstreams:
+          stalled: {{endpoints: ["{upstream.endpoint}"], timeout: 200ms, breaker: {{failures: 0}}}}
         routes: [{{path: /api/, proxy: stalled}}]
-    """)
+    """,
+        {"scheduler.procs": 1},
+    )
     return weftd, cleanup.enter_context(
         Prometheus(weftd, tmp_path, window="3s", scrape_interval="250ms")
     )

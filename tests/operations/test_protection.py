@@ -113,3 +113,9 @@ def test_an_old_connection_is_told_to_leave_after_its_reply(start_weftd):
 def test_a_programs_own_app_takes_routes_from_yaml(start_yaml):
     app = start_yaml("routes: [{path: /, respond: {body: yaml}}]", program=FIXTURE_APP)
     assert [app.ask(path).text for path in ("/hello", "/other")] == ["hello", "yaml"]
+
+
+def test_the_wait_of_an_http2_connection_counts_as_its_requests_wait(start_weftd):
+    weftd = start_weftd({"scheduler.procs": 1, "limits.max_queue_delay": "50ms"})
+    report = output_of("h2load", "-c200", "-m1", "-n4000", weftd.url("/work/spin?ms=2"))
+    assert int(re.search(r"(\d+) 5xx", report)[1]) > 400

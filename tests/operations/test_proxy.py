@@ -1,13 +1,14 @@
 """The `proxy` route."""
 
 import asyncio
+import contextlib
 import os
 import socket
 
 import pytest
 import websockets
 from certificates import Authority
-from http2 import Http2
+from http2 import GRPC, Http2, raw_frame
 from rpc_support import DEMO, Code, channel_to, failure_of
 from support import SANITIZED, eventually, free_port, request
 from upstream import Upstream
@@ -18,14 +19,18 @@ def proxy_to(start_yaml):
     def start_proxy(*endpoints, options="", more="", **others):
         upstream = f"{{endpoints: [{', '.join(endpoints)}], {options}}}"
         return start_yaml(
-            f"upstreams: {{up: {upstream}}}\nroutes: [{{path: /, proxy: up, max_body_size: 1GiB}}]\n{more}",
+            f"upstreams: {{up: {upstream}}}\n"
+            f"routes: [{{path: /, proxy: up, max_body_size: 1GiB}}]\n{more}",
             **others,
         )
 
     return start_proxy
 
 
-FORGED = "X-Forwarded-For: 1.2.3.4\r\nX-Forwarded-Proto: https\r\nX_Forwarded_Host: a\r\nForwarded: for=1\r\nX-Real-IP: 1\r\n"
+FORGED = (
+    "X-Forwarded-For: 1.2.3.4\r\nX-Forwarded-Proto: https\r\n"
+    "X_Forwarded_Host: a\r\nForwarded: for=1\r\nX-Real-IP: 1\r\n"
+)
 
 
 def test_hop_by_hop_and_forged_headers_are_dropped(proxy_to, upstream):
@@ -34,7 +39,8 @@ def test_hop_by_hop_and_forged_headers_are_dropped(proxy_to, upstream):
             headers="Connection: X-Inner\r\nX-Inner: 1\r\nKeep-Alive: 5\r\nX-Kept: 1\r\n"
         )
     )
-    hops = "Connection: X-Hop, X-Forwarded-For\r\nX-Hop: 1\r\nUpgrade: h2c\r\nProxy-Authorization: a\r\nX-Request-Id: r1\r\n"
+    hops = "Connection: X-Hop, X-Forwarded-For\r\nX-Hop: 1\r\nUpgrade: h2c\r\n"
+    hops += "Proxy-Authorization: a\r\nX-Request-Id: r1\r\n"
     reply = proxy_to(upstream.endpoint).ask("/a%2Fb?c=%20", "PUT", FORGED + hops, b"body")
     assert set(reply.headers) == {"x-kept", "date", "content-length"}
     [seen] = upstream.seen
@@ -77,7 +83,8 @@ def test_both_directions_stream_with_their_trailers(proxy_to, upstream):
         caller.request_head()
         assert caller.chunk() == b"a"
         caller.send(
-            b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
+            b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n"
+            b"Transfer-Encoding: chunked\r\n\r\n"
         )
         assert client.head().status == 200
         caller.send(b"1\r\nb\r\n")
@@ -194,7 +201,7 @@ def test_the_breaker_opens_and_one_probe_closes_it(proxy_to, upstream):
     statuses = iter([503, 503])
     upstream.always(lambda caller: caller.answer(status=next(statuses, 200)))
     proxy = proxy_to(upstream.endpoint, options="breaker: {failures: 2, cool_down: 1s}")
-    assert [proxy.ask("/").text for _ in range(3)] == ["ok", "ok", "Service Unavailable\n"]
+    assert [proxy.ask("/").text for _ in range(3)] == ["ok", "ok", "the circuit breaker is open\n"]
     eventually(lambda: proxy.ask("/").status == 200)
     assert len(upstream.seen) == 3
     assert proxy.ask("/").status == 200
@@ -276,3 +283,65 @@ def test_an_https_upstream_is_verified(proxy_to, start_weftd, authority, tmp_pat
     ):
         assert refusing.ask("/plaintext").status == 502
         refusing.await_log("the certificate is not valid")
+
+
+def test_claiming_to_be_grpc_lifts_no_limit(start_yaml, upstream):
+    proxy = start_yaml(f"""
+        upstreams: {{up: {{endpoints: ['{upstream.endpoint}']}}}}
+        routes: [{{path: /, proxy: up, max_body_size: 10}}]
+    """)
+    with Http2(proxy.port) as connection:
+        assert connection.ask("/", "POST", GRPC, bytes(1000)).grpc_status == 8
+
+
+def test_a_routes_timeout_opens_the_breaker(start_yaml, upstream):
+    proxy = start_yaml(f"""
+        upstreams: {{up: {{endpoints: ['{upstream.endpoint}'], breaker: {{failures: 2}}}}}}
+        routes: [{{path: /, proxy: up, timeout: 300ms}}]
+    """)
+    assert [proxy.ask("/").status for _ in range(3)] == [504, 504, 503]
+
+
+def test_a_head_without_a_length_gets_none(proxy_to, upstream):
+    upstream.always(
+        lambda caller: caller.send(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
+    )
+    with proxy_to(upstream.endpoint).connect() as client:
+        assert "content-length" not in client.send(request("/", "HEAD")).head().headers
+
+
+def test_a_tunnel_whose_upstream_stops_reading_is_closed(proxy_to, upstream):
+    upgrade = "Connection: Upgrade\r\nUpgrade: echo\r\n"
+    proxy = proxy_to(upstream.endpoint, options="timeout: 1s")
+    with proxy.connect() as client:
+        client.send(request("/", headers=upgrade))
+        upstream.accept().send(f"HTTP/1.1 101 Switching Protocols\r\n{upgrade}\r\n".encode())
+        assert client.head().status == 101
+        with contextlib.suppress(ConnectionError):
+            client.send(bytes(64 << 20))
+        proxy.await_log("the upstream stopped reading")
+
+
+def test_a_get_is_sent_again_when_an_http2_upstream_closes_without_a_word(proxy_to, upstream):
+    with proxy_to(upstream.endpoint, options="protocol: http2").connect() as client:
+        client.send(request("/"))
+        for replies in (False, True):
+            caller = upstream.accept()
+            caller.input.read(24)
+            while (head := caller.input.read(9))[3] != 1:  # Up to HEADERS.
+                caller.input.read(int.from_bytes(head[:3], "big"))
+            caller.send(raw_frame(4) + (raw_frame(1, 5, 1, b"\x88") if replies else b""))
+            caller.socket.shutdown(socket.SHUT_WR)
+        assert client.reply().status == 200
+
+
+def test_one_sick_address_does_not_shut_out_the_others(proxy_to, upstream, cleanup):
+    sick = Upstream(cleanup).always(lambda caller: caller.answer(status=503))
+    proxy = proxy_to(
+        sick.endpoint,
+        upstream.always(lambda caller: caller.answer()).endpoint,
+        options="breaker: {cool_down: 1h}",
+    )
+    with proxy.connect() as client:
+        assert [client.ask("/").status for _ in range(30)].count(200) == 25
+    proxy.await_log(f"the circuit breaker has opened for {sick.endpoint}")

@@ -27,7 +27,7 @@ def hang_up(server, series=SUCCESSES):
 
 
 def test_routes_limits_the_log_level_and_procs_follow_the_file(start_yaml, tmp_path):
-    server = start_yaml(saying("old", "scheduler: {procs: 1}"))
+    server = start_yaml(saying("old", "scheduler: {procs: 1}"), {"scheduler.procs": None})
     with server.connect() as kept:
         assert kept.ask("/").text == "old"
         (tmp_path / "weftd.yaml").write_text(
@@ -101,7 +101,8 @@ def test_a_key_that_needs_a_restart_says_so_and_the_rest_applies(start_yaml, tmp
 def test_a_request_in_flight_the_pool_and_a_rate_limit_outlast_a_reload(
     start_yaml, upstream, tmp_path
 ):
-    kept = f"upstreams: {{up: {{endpoints: ['{upstream.endpoint}']}}}}\nroutes:\n- {{path: /rare, respond: , rate_limit: 1/h}}\n"
+    kept = f"upstreams: {{up: {{endpoints: ['{upstream.endpoint}']}}}}\n"
+    kept += "routes:\n- {path: /rare, respond: , rate_limit: 1/h}\n"
     server = start_yaml(kept + "- {path: /old, proxy: up}")
     assert server.ask("/rare").status == 200
     with server.connect() as client:
@@ -120,7 +121,7 @@ def test_a_request_in_flight_the_pool_and_a_rate_limit_outlast_a_reload(
 
 
 def test_no_request_fails_through_twenty_reloads_under_wrk(start_yaml, tmp_path):
-    server = start_yaml(saying("first"))
+    server = start_yaml(saying("first"), {"scheduler.procs": None})
     with subprocess.Popen(
         ["wrk", "-t1", "-c32", "-d600s", "--timeout=60s", server.url("/")],
         stdout=subprocess.PIPE,

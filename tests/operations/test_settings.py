@@ -100,6 +100,13 @@ def test_set_reaches_into_lists_and_maps(check):
             False,
         ),
         ("upstreams:\n  a.b: {}", "a name of letters", False),
+        ("upstreams:\n  a: {endpoints: [host:99999]}", "is not an endpoint", False),
+        ("routes: [{path: /a, files: .}]", "end the path in /", False),
+        (
+            "upstreams: {a: {endpoints: [https://a], tls: {key: k}}}",
+            "both certificate and key",
+            False,
+        ),
         ("trusted_proxies: [10.0.0.0/33]", "from 0 to 32", False),
         ("tls: {key: key.pem}", "needs both a certificate and a key", False),
     ],

@@ -1,6 +1,7 @@
 """Uses Weft from outside its source and build trees."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -88,3 +89,42 @@ def test_the_debian_package_declares_its_libraries_and_serves(tmp_path, start):
     assert "libnghttp2" in output_of("dpkg-deb", "--field", package, "Depends")
     output_of("dpkg-deb", "--extract", package, tmp_path / "root")
     assert start(tmp_path / "root/usr/bin/weftd", {"demo": "true"}).ask("/plaintext").status == 200
+
+
+def as_namespace(number, example):
+    """A fragment's statements go in a function, and its types before that."""
+    lines = [line for line in example.splitlines() if not line.startswith("#include")]
+    if "int main(" not in example:
+        outer = [line for line in lines if line.startswith(("struct ", "BOOST_"))]
+        lines = [*outer, "void example() {", *(line for line in lines if line not in outer), "}"]
+    return "\n".join([f"namespace example_{number} {{", *lines, "}\n"])
+
+
+def test_every_example_in_the_docs_compiles(prefix, tmp_path):
+    pages = "".join(
+        page.read_text() for page in (REPO / "README.md", *sorted(REPO.glob("docs/*.md")))
+    )
+    examples = re.findall(r"^```cpp\n(.*?)^```", pages, re.DOTALL | re.MULTILINE)
+    assert len(examples) > 15
+    (tmp_path / "examples.inc").write_text(
+        "".join(as_namespace(*each) for each in enumerate(examples))
+    )
+    build_project(HERE / "docs_user", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    for file in (REPO / "examples/greeter").iterdir():
+        assert file.read_text() in pages, f"docs/rpc.md differs from {file.name}"
+
+
+def test_every_link_in_the_docs_leads_somewhere():
+    for page in (
+        REPO / "README.md",
+        *REPO.glob("docs/*.md"),
+        *REPO.glob("examples/*/README.md"),
+        REPO / "loadtest/README.md",
+    ):
+        for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+            ], f"{page.name}: {path}#{anchor}"

@@ -95,9 +95,8 @@ void custom_metadata(Stub stub) {
     weft::Headers initial;
     weft::Headers trailing;
     weft::rpc::CallOptions options{.reply_metadata = &initial, .trailers = &trailing};
-    weft::rpc::add_metadata(options.metadata, "x-grpc-test-echo-initial",
-                            "test_initial_metadata_value");
-    weft::rpc::add_metadata(options.metadata, "x-grpc-test-echo-trailing-bin", "\xab\xab\xab");
+    options.metadata = {{"x-grpc-test-echo-initial", "test_initial_metadata_value"},
+                        {"x-grpc-test-echo-trailing-bin", "\xab\xab\xab"}};
     if (streams) {
       auto call = stub.FullDuplexCall(options);
       call.write(asking_for(314159, 271828));

@@ -1,4 +1,4 @@
-"""What gRPC callers see beyond the interop cases: limits, errors, middleware and the standard services."""
+"""gRPC beyond the interop cases: limits, errors, middleware and the standard services."""
 
 import gzip
 import json

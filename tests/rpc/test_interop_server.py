@@ -185,7 +185,8 @@ def test_cancel_after_begin(stub, interop, outbox):
     call = stub.StreamingInputCall.future(iter(outbox.get, None))
     interop.await_metric("weft_http_requests_in_flight", lambda count: count == 1)
     call.cancel()
-    series = 'weft_rpc_requests_total{service="grpc.testing.TestService",method="StreamingInputCall",code="CANCELLED"}'
+    labels = 'service="grpc.testing.TestService",method="StreamingInputCall",code="CANCELLED"'
+    series = f"weft_rpc_requests_total{{{labels}}}"
     interop.await_metric(series, lambda count: count == 1)
 
 

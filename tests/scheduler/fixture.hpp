@@ -5,6 +5,8 @@
 #include <atomic>
 #include <string>
 
+#include "core/runtime.hpp"
+#include "core/wait_state.hpp"
 #include "support/process.hpp"
 #include "weft/scheduler.hpp"
 
@@ -12,7 +14,7 @@ namespace weft::testing {
 
 using namespace std::chrono_literals;
 
-/// Runs a test at 1, 2 and 8 processors, and checks that it leaks no descriptor.
+/// Runs a test at 1, 2, 8 and 64 processors, and checks that it leaks no descriptor.
 class AtAnyProcs : public ::testing::TestWithParam<unsigned> {
  protected:
   template <class F>
@@ -24,8 +26,15 @@ class AtAnyProcs : public ::testing::TestWithParam<unsigned> {
   }
 };
 
+/// By each task's own word: the figure in the stats also has those that are between two states.
 inline void await_waiting_tasks(std::size_t count) {
-  ASSERT_TRUE(eventually([count] { return scheduler_stats().tasks.waiting >= count; }));
+  ASSERT_TRUE(eventually([count] {
+    std::size_t waiting = 0;
+    detail::current_task()->runtime->tasks.for_each([&waiting](const detail::Task& task) {
+      waiting += task.wait_state & detail::wait_state::open;
+    });
+    return waiting >= count;
+  }));
 }
 
 /// Occupies the thread without ever calling the scheduler.
@@ -44,7 +53,7 @@ inline void set(std::atomic<bool>& flag) {
 
 }  // namespace weft::testing
 
-#define WEFT_SUITE_AT_ANY_PROCS(Suite)                                  \
-  class Suite : public AtAnyProcs {};                                   \
-  INSTANTIATE_TEST_SUITE_P(Procs, Suite, ::testing::Values(1U, 2U, 8U), \
+#define WEFT_SUITE_AT_ANY_PROCS(Suite)                                       \
+  class Suite : public AtAnyProcs {};                                        \
+  INSTANTIATE_TEST_SUITE_P(Procs, Suite, ::testing::Values(1U, 2U, 8U, 64U), \
                            ::testing::PrintToStringParamName())

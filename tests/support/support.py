@@ -149,6 +149,8 @@ class Server:
             "admin.listen": "127.0.0.1:0",
             "limits.max_queue_delay": "off",
         }
+        if "scheduler.max_threads" not in settings:
+            usual["scheduler.procs"] = os.environ.get("WEFT_TEST_PROCS")
         settings = {key: value for key, value in {**usual, **settings}.items() if value is not None}
         sets = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
         self.process = subprocess.Popen(

@@ -8,6 +8,7 @@ shutdown:
   timeout: 20s
 log:
   format: json
+# trusted_proxies: [10.0.0.0/8]  # Your Ingress's addresses, or upstreams never learn the client's.
 upstreams:
   orders:
     endpoints: [orders.shop.svc:8080]  # With a headless Service, each of its pods.

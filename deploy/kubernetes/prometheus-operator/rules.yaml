@@ -15,18 +15,18 @@ spec:
         - record: instance:weft_thread_limit_hits:rate5m
           expr: rate(weft_scheduler_thread_limit_hits_total[5m])
         - record: job:weft_shed:rate1m
-          expr: sum by (job) (rate(weft_http_rejected_total{reason=~"overload|in_flight|memory"}[1m]))
+          expr: sum by (namespace, job) (rate(weft_http_rejected_total{reason=~"overload|memory"}[1m]))
         - record: job:weft_http_requests:rate5m
-          expr: sum by (job) (rate(weft_http_requests_total[5m]))
+          expr: sum by (namespace, job) (rate(weft_http_requests_total[5m]))
         - record: job:weft_http_error_ratio:rate5m
           expr: >-
-            (sum by (job) (rate(weft_http_requests_total{code=~"5.."}[5m])) or 0 * job:weft_http_requests:rate5m)
+            (sum by (namespace, job) (rate(weft_http_requests_total{code=~"5.."}[5m])) or 0 * job:weft_http_requests:rate5m)
             / (job:weft_http_requests:rate5m > 0)
         - record: job:weft_rpc_requests:rate5m
-          expr: sum by (job) (rate(weft_rpc_requests_total[5m]))
+          expr: sum by (namespace, job) (rate(weft_rpc_requests_total[5m]))
         - record: job:weft_rpc_error_ratio:rate5m
           expr: >-
-            (sum by (job) (rate(weft_rpc_requests_total{code=~"UNKNOWN|DEADLINE_EXCEEDED|INTERNAL|UNAVAILABLE|DATA_LOSS"}[5m]))
+            (sum by (namespace, job) (rate(weft_rpc_requests_total{code=~"UNKNOWN|DEADLINE_EXCEEDED|INTERNAL|UNAVAILABLE|DATA_LOSS"}[5m]))
             or 0 * job:weft_rpc_requests:rate5m)
             / (job:weft_rpc_requests:rate5m > 0)
     - name: weft-alerts
@@ -56,7 +56,7 @@ spec:
           labels: {severity: critical}
           annotations:
             summary: Requests are being refused for load.
-            action: For the reason overload, add replicas. For in_flight or memory, look for a slow upstream or slow clients.
+            action: For the reason overload, add replicas. For memory, look for slow clients or raise the memory limit.
         - alert: WeftHttpErrors
           expr: job:weft_http_error_ratio:rate5m > 0.05
           for: 2m
@@ -87,3 +87,10 @@ spec:
           annotations:
             summary: The settings file is bad, so the old settings run and a restart would fail.
             action: The log gives the line. Mend the file, and check it with weftd --check.
+        - alert: WeftDown
+          expr: up{job=~".*weft.*"} < 1
+          for: 2m
+          labels: {severity: critical}
+          annotations:
+            summary: The admin port does not answer.
+            action: See whether the process is running, and why it last exited.

@@ -4,15 +4,29 @@ from collections.abc import Callable
 
 from ..options import Options
 from ..report import Section
-from . import at_rest, blocking, in_process, scheduler, under_load
+from . import at_rest, blocking, http2, in_process, production, scheduler, under_load
 
 SCENARIOS: dict[str, Callable[[Options], Section]] = {
     "plaintext": under_load.plaintext,
     "pipelined": under_load.pipelined,
+    "json": under_load.json,
+    "echo": under_load.echo,
+    "new-connections": under_load.new_connections,
+    "https": under_load.https,
+    "http2": http2.plaintext,
+    "grpc": http2.grpc,
+    "slow-stream": http2.slow_stream,
+    "proxy": under_load.proxy,
+    "small-file": under_load.small_file,
+    "large-file": under_load.large_file,
+    "overload": production.overload,
+    "reloads": production.reloads,
+    "quiet": production.quiet,
     "busy-connections": under_load.busy_connections,
     "idle-connections": at_rest.idle_connections,
     "no-load": at_rest.no_load,
     "scheduler": scheduler.scheduler,
+    "task-tree": in_process.task_tree,
     "stall": blocking.stall,
     "block": blocking.block,
     "stall-burst": blocking.stall_burst,

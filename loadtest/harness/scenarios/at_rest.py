@@ -8,7 +8,7 @@ from .. import client, usage
 from ..machine import allow_open_files
 from ..options import Options
 from ..report import Goal, Section, mebibytes
-from ..servers import Name, Server, running
+from ..servers import HTTP1_SERVERS, Name, Server, running
 
 CONNECTIONS = 10_000
 SETTLING_SECONDS = 1
@@ -40,10 +40,10 @@ def _hold_connections(server: Server) -> Footprint:
 
 def idle_connections(options: Options) -> Section:
     allow_open_files(CONNECTIONS + 1000)
-    with running(list(Name), options) as servers:
+    with running(HTTP1_SERVERS, options) as servers:
         footprints = {server.name: _hold_connections(server) for server in servers}
     weftd = footprints[Name.WEFTD]
-    met = weftd.bytes_each <= 2048 and not weftd.dropped
+    met = weftd.bytes_each <= 1024 and not weftd.dropped
     return Section(
         f"{CONNECTIONS:,} idle connections",
         "Resident memory, without the kernel's socket buffers, after one request on each "
@@ -58,14 +58,14 @@ def idle_connections(options: Options) -> Section:
             }
             for name, footprint in footprints.items()
         ],
-        [Goal("at most 2 KiB each", f"{weftd.bytes_each:,.0f} B", met)],
+        [Goal("at most 1 KiB each", f"{weftd.bytes_each:,.0f} B", met)],
         weftd_had_errors=weftd.dropped > 0,
     )
 
 
 def no_load(options: Options) -> Section:
-    seconds = options.rounds
-    with running(list(Name), options) as servers:
+    seconds = min(options.rounds, 10)
+    with running(HTTP1_SERVERS, options) as servers:
         time.sleep(SETTLING_SECONDS)
         before = {server: usage.cpu_nanoseconds(server.pid) for server in servers}
         time.sleep(seconds)

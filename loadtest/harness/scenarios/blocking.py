@@ -1,36 +1,24 @@
 """Handlers that block or compute, on one P, beside Go's."""
 
-import os
 import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from statistics import median, quantiles
 
 from .. import client, probe, wrk
-from ..machine import allow_open_files
+from ..machine import allow_open_files, on_core
 from ..options import Options
 from ..report import Goal, Section
 from ..rounds import median_ratio, take_turns
-from ..servers import Name, Server, running
+from ..servers import Name, Server, Setup, running
 from ..wrk import Load, Sample
 
 CONTENDERS = (Name.WEFTD, Name.NET_HTTP)
 SECONDS = 5
 TIME_SLICE_MS = 10
 MAX_THREADS = 512
-
-
-@contextmanager
-def _on_client_core(options: Options) -> Iterator[None]:
-    before = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {options.cores.client})
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, before)
 
 
 @dataclass(frozen=True)
@@ -42,7 +30,7 @@ class Probed:
 
 def _probe_under(load: Load, server: Server, options: Options) -> Probed:
     with (
-        _on_client_core(options),
+        on_core(options.cores.client),
         closing(probe.Requester(server.port)) as requester,
         ThreadPoolExecutor() as background,
     ):
@@ -121,7 +109,7 @@ def spin(options: Options) -> Section:
 
 
 def _wait_behind_burst_ms(name: Name, gap_ms: int, options: Options) -> float:
-    with running([name], options) as [server], _on_client_core(options), ExitStack() as stack:
+    with running([name], options) as [server], on_core(options.cores.client), ExitStack() as stack:
         requester, *burst = (
             stack.enter_context(closing(probe.Requester(server.port))) for _ in range(65)
         )
@@ -159,7 +147,9 @@ def thread_cap(options: Options) -> Section:
     load = Load(2000, "/work/stall?ms=100", seconds=SECONDS, timeout_seconds=30)
     allow_open_files(load.connections + 1000)
     with (
-        running([Name.WEFTD], options, ["scheduler.idle_thread_timeout=1s"]) as [server],
+        running([Name.WEFTD], options, Setup(settings=("scheduler.idle_thread_timeout=1s",))) as [
+            server
+        ],
         ThreadPoolExecutor() as background,
     ):
         loading = background.submit(wrk.measure, server, load, options.cores.client)

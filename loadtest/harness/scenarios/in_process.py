@@ -9,7 +9,7 @@ from .. import programs
 from ..machine import Command, output_on
 from ..options import Options
 from ..report import Goal, Row, Section, mebibytes
-from ..rounds import take_turns
+from ..rounds import median_ratio, take_turns
 
 TASKS = 1_000_000
 
@@ -35,6 +35,23 @@ def parked_tasks(options: Options) -> Section:
             Goal("at most 5 KiB each", f"{each:,.0f} B", each <= 5 * 1024),
             Goal("returned afterwards", f"{mebibytes(left)} left", left < each * TASKS / 100),
         ],
+    )
+
+
+def task_tree(options: Options) -> Section:
+    program = programs.cmake_target("scheduler_workloads")
+    times = take_turns(
+        (str(options.cores.server), options.cores.both),
+        options.rounds,
+        lambda cores: float(output_on(cores, [program, "tree"], 60)),
+    )
+    one, two = times.values()
+    speedup = median_ratio(one, two)
+    return Section(
+        "A tree of a million tasks",
+        f"Each has ten children, and a leaf computes for about 1 µs. Rounds: {options.rounds}.",
+        [{"1 P": f"{median(one):.0f} ms", "2 Ps": f"{median(two):.0f} ms"}],
+        [Goal("at least 1.85 times as fast on 2 Ps", f"{speedup:.2f} times", speedup >= 1.85)],
     )
 
 
@@ -73,8 +90,8 @@ def adaptive_rules(options: Options) -> Section:
 
     return Section(
         "Adaptive rules, 1 P",
-        "Each alone. The first two: 8 tasks compute with checkpoints, beside 16 probes that are due "
-        "every 5 ms. The last: 20,000 tasks end, under cgroup files that report 95% in use.",
+        "Each alone. The first two: 8 tasks compute with checkpoints, beside 16 probes that are "
+        "due every 5 ms. The last: 20,000 tasks end, under cgroup files that report 95% in use.",
         [
             *(
                 row(rule, figure, computing, index)

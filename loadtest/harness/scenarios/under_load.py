@@ -1,16 +1,16 @@
 """Servers take turns under wrk."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
 from .. import client, wrk
-from ..machine import allow_open_files
+from ..machine import MeasurementError, allow_open_files
 from ..options import Options
 from ..report import Goal, Row, Section, mebibytes
 from ..rounds import median_ratio, take_turns
-from ..servers import Name, running
+from ..servers import Name, Server, Setup, running
 from ..wrk import Load, Sample
 
 
@@ -31,10 +31,14 @@ class Comparison:
         total: Counter[str] = sum((sample.errors for sample in self.samples[name]), Counter())
         return ", ".join(f"{count} {kind}" for kind, count in total.items())
 
-    def cpu_goal(self) -> Goal:
-        ratio = self.cpu_ratio(Name.WEFTD)
-        met = ratio <= 1 and not self.errors(Name.WEFTD)
-        return Goal(f"CPU per request at most {self.peer}'s", f"{ratio:.3f} times", met)
+    def cpu_goal(self, label: str, limit: float = 1, peer: Name | None = None) -> Goal:
+        peer = peer or self.peer
+        if self.errors(peer):
+            raise MeasurementError(f"{peer} gave errors: {self.errors(peer)}")
+        goal = Goal.at_most(
+            limit, replace(self, peer=peer).cpu_ratio(Name.WEFTD), "CPU", peer, label
+        )
+        return replace(goal, met=goal.met and not self.errors(Name.WEFTD))
 
     def error_goal(self) -> Goal:
         errors = self.errors(Name.WEFTD)
@@ -68,34 +72,100 @@ class Comparison:
         }
 
 
-def compare(names: Sequence[Name], peer: Name, load: Load, options: Options) -> Comparison:
+def compare(
+    peers: Sequence[Name],
+    load: Load,
+    options: Options,
+    setup: Setup | None = None,
+    measure: Callable[[Server, Load, int], Sample] = wrk.measure,
+) -> Comparison:
+    """weftd beside `peers`, of which the first is the one that the table divides by."""
     allow_open_files(load.connections + 1000)
-    with running(names, options) as servers:
+    with running([Name.WEFTD, *peers], options, setup) as servers:
         samples = take_turns(
-            servers, options.rounds, lambda server: wrk.measure(server, load, options.cores.client)
+            servers, options.rounds, lambda server: measure(server, load, options.cores.client)
         )
         threads = client.metric(servers[0].admin_port, "weft_scheduler_threads_created_total")
-    return Comparison(load, peer, {server.name: samples[server] for server in servers}, threads)
+    return Comparison(load, peers[0], {server.name: samples[server] for server in servers}, threads)
+
+
+def _against(
+    peer: Name, title: str, load: Load, options: Options, setup: Setup | None = None
+) -> Section:
+    result = compare([peer], load, options, setup)
+    return result.section(title, result.cpu_goal(title))
 
 
 def plaintext(options: Options) -> Section:
-    result = compare(list(Name), Name.NGINX, Load(connections=128), options)
+    result = compare([Name.NGINX, Name.NET_HTTP, Name.FASTHTTP, Name.FLOOR], Load(128), options)
     threads = Goal(
-        "no extra thread", f"{result.weftd_threads:.0f} created", result.weftd_threads == 1
+        "no extra thread", f"{result.weftd_threads:.0f} in all", result.weftd_threads == 1
     )
-    return result.section("`/plaintext`, 128 connections", result.cpu_goal(), threads)
+    goals = (result.cpu_goal("`/plaintext`"), result.cpu_goal("`/plaintext`", 1.15, Name.FLOOR))
+    return result.section("`/plaintext`, 128 connections", *goals, threads)
 
 
 def pipelined(options: Options) -> Section:
-    # The floor does not parse, so it cannot tell how many requests a read holds.
-    names = [name for name in Name if name is not Name.FLOOR]
-    result = compare(names, Name.FASTHTTP, Load(connections=128, pipeline_depth=16), options)
-    return result.section("`/plaintext`, 128 connections, pipelined 16 deep", result.cpu_goal())
+    result = compare([Name.FASTHTTP], Load(128, pipeline_depth=16), options)
+    return result.section("The same, pipelined 16 deep", result.cpu_goal("pipelined", 0.7))
+
+
+def json(options: Options) -> Section:
+    return _against(Name.FASTHTTP, "`/json`", Load(128, "/json"), options)
+
+
+def echo(options: Options) -> Section:
+    return _against(
+        Name.FASTHTTP, "64 KiB `/echo`", Load(128, "/echo", body_size=64 << 10), options
+    )
+
+
+def new_connections(options: Options) -> Section:
+    return _against(
+        Name.FASTHTTP, "A connection for each request", Load(128, reconnects=True), options
+    )
+
+
+def https(options: Options) -> Section:
+    return _against(
+        Name.NGINX, "HTTPS keep-alive", Load(128, scheme="https"), options, Setup(protocol="https")
+    )
+
+
+def small_file(options: Options) -> Section:
+    return _against(
+        Name.NGINX, "`files`, 4 KiB", Load(128, "/files/small"), options, Setup(serves_files=True)
+    )
+
+
+def large_file(options: Options) -> Section:
+    return _against(
+        Name.NGINX, "`files`, 1 MiB", Load(16, "/files/large"), options, Setup(serves_files=True)
+    )
+
+
+def proxy(options: Options) -> Section:
+    with running([Name.FLOOR], options, Setup(cores=str(options.cores.client))) as [upstream]:
+        return _against(
+            Name.NGINX,
+            "`proxy`",
+            Load(128, "/proxied"),
+            options,
+            Setup(upstream_port=upstream.port),
+        )
 
 
 def busy_connections(options: Options) -> Section:
     # Fewer and longer rounds: connecting takes much of a second, and a timeout takes two.
-    load = Load(connections=10_000, seconds=5)
-    fewer_rounds = replace(options, rounds=max(1, options.rounds // load.seconds))
-    result = compare(list(Name), Name.NGINX, load, fewer_rounds)
-    return result.section("10,000 busy connections", result.error_goal())
+    fewer_rounds = replace(options, rounds=max(1, options.rounds // 5))
+    few, many = (
+        compare([Name.FLOOR], Load(count, seconds=seconds), fewer_rounds)
+        for count, seconds in ((1000, 2), (10_000, 5))
+    )
+    before, after = few.cpu_ratio(Name.WEFTD), many.cpu_ratio(Name.WEFTD)
+    scaling = Goal(
+        "ratio to the floor within 15% of that at 1,000",
+        f"{after:.2f}, against {before:.2f}",
+        after <= 1.15 * before,
+    )
+    return many.section("10,000 busy connections", many.error_goal(), scaling)

@@ -34,7 +34,8 @@ struct ClientOptions {
   net::TlsFiles tls = {};
   /// The name that the certificate must have, if it is not the endpoint's.
   std::string server_name = {};
-  /// Failures are calls without a reply, and replies of 502, 503 and 504. It is off by default.
+  /// For each address. Failures are calls without a reply, and replies of 502, 503 and 504. It is
+  /// off by default.
   CircuitBreaker::Options breaker = {.failures = 0};
   /// The `upstream` label of its metrics. It defaults to the first endpoint's host and port.
   std::string name = {};
@@ -49,6 +50,9 @@ struct ClientRequest {
   std::string_view body = {};
   /// For a stream on which the server may rightly be silent for longer than the client's timeout.
   bool may_pause = false;
+  /// Whether the breaker counts a missed deadline. Set it only if no outsider can choose that
+  /// deadline.
+  bool late_is_failure = false;
 };
 
 struct Reply {

@@ -11,10 +11,16 @@ std::optional<CircuitBreaker::Ticket> CircuitBreaker::admit(TimePoint now) noexc
   return ++era_;
 }
 
-void CircuitBreaker::report(Ticket ticket, Outcome outcome, TimePoint now) noexcept {
-  if (options_.failures == 0) return;
+bool CircuitBreaker::is_open(TimePoint now) noexcept {
+  if (options_.failures == 0) return false;
   const std::scoped_lock lock(lock_);
-  if (ticket != era_) return;
+  return open_until_ > now;
+}
+
+bool CircuitBreaker::report(Ticket ticket, Outcome outcome, TimePoint now) noexcept {
+  if (options_.failures == 0) return false;
+  const std::scoped_lock lock(lock_);
+  if (ticket != era_) return false;
   if (outcome == Outcome::success) {
     failures_ = 0;
     open_until_.reset();
@@ -23,7 +29,9 @@ void CircuitBreaker::report(Ticket ticket, Outcome outcome, TimePoint now) noexc
   } else if (outcome == Outcome::failure && ++failures_ >= options_.failures) {
     open_until_ = after(options_.cool_down, now);
     ++era_;
+    return true;
   }
+  return false;
 }
 
 }  // namespace weft

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <ctime>
-#include <string>
 #include <string_view>
 
 #include "weft/http/syntax.hpp"
@@ -13,7 +12,7 @@ class DateCache {
  public:
   std::string_view now() {
     if (const std::time_t second = std::time(nullptr); second != second_) {
-      text_ = format_date(second);
+      text_ = format_date(second, buffer_);
       second_ = second;
     }
     return text_;
@@ -21,7 +20,8 @@ class DateCache {
 
  private:
   std::time_t second_ = 0;
-  std::string text_;
+  DateText buffer_;
+  std::string_view text_;
 };
 
 }  // namespace weft::http

@@ -50,10 +50,9 @@ std::string_view reason_phrase(int status) noexcept {
                                          : std::string_view(obsolete_reason(known));
 }
 
-std::string format_date(std::time_t time) {
+std::string_view format_date(std::time_t time, DateText& text) noexcept {
   std::tm parts{};
   gmtime_r(&time, &parts);
-  std::array<char, 48> text;
   return {text.data(),
           strftime_l(text.data(), text.size(), "%a, %d %b %Y %H:%M:%S GMT", &parts, english())};
 }
@@ -69,7 +68,15 @@ std::optional<std::time_t> parse_date(std::string_view text) {
 }
 
 std::string escape_url(std::string_view url) {
-  return boost::urls::encode(url, [](char byte) { return byte > ' ' && byte < '\x7F'; });
+  // Boost.URL always escapes %, and here that starts an escape already.
+  std::string escaped;
+  for (bool more = true; more;) {
+    more = url.find('%') != std::string_view::npos;
+    escaped += boost::urls::encode(
+        take_until(url, '%'), [](char byte) { return byte > ' ' && byte < '\x7F' && byte != '%'; });
+    if (more) escaped += '%';
+  }
+  return escaped;
 }
 
 std::string escape_text(std::string_view text) {

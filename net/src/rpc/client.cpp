@@ -3,6 +3,7 @@
 #include <google/protobuf/message.h>
 
 #include "weft/http/service.hpp"
+#include "weft/rpc/metadata.hpp"
 #include "weft/rpc/protocol.hpp"
 #include "weft/scheduler/cancellation.hpp"
 
@@ -15,7 +16,8 @@ ClientOptions on_http2(ClientOptions options) {
 }
 
 ClientRequest request_to(std::string_view path, const CallOptions& options) {
-  ClientRequest request{.method = "POST", .target = path, .headers = options.metadata};
+  ClientRequest request{.method = "POST", .target = path};
+  for (const auto& [name, value] : options.metadata) add_metadata(request.headers, name, value);
   request.headers.set("content-type", "application/grpc");
   request.headers.set("te", "trailers");
   request.headers.set("grpc-accept-encoding", "gzip,deflate");

@@ -134,8 +134,13 @@ void Context::write_only(const Message& message) {
 void Context::write_connect(const Message& message) {
   std::string& body = response_.body();
   body.clear();
-  if (json_ ? !google::protobuf::util::MessageToJsonString(message, &body).ok()
-            : !message.SerializeToString(&body)) {
+  bool valid = message.SerializeToString(&body);
+  if (valid && json_) {
+    // The JSON printer would silently drop a string that is not UTF-8, which parsing refuses.
+    valid = std::unique_ptr<Message>(message.New())->ParseFromString(std::exchange(body, {})) &&
+            google::protobuf::util::MessageToJsonString(message, &body).ok();
+  }
+  if (!valid) {
     throw std::runtime_error("the reply cannot be serialized as a " +
                              std::string(message.GetTypeName()));
   }

@@ -32,7 +32,17 @@ Endpoint endpoint_from(int (*get)(int, sockaddr*, socklen_t*), int descriptor) {
 
 Socket::Socket(int descriptor, PolledFile::Placement placement) : file_(descriptor, placement) {}
 Socket::Socket(Socket&& other) noexcept = default;
-Socket& Socket::operator=(Socket&& other) noexcept = default;
+
+Socket& Socket::operator=(Socket&& other) noexcept {
+  if (this == &other) return *this;
+  close();
+  file_ = std::move(other.file_);
+  tls_ = std::move(other.tls_);
+  drained_ = other.drained_;
+  resets_ = other.resets_;
+  return *this;
+}
+
 Socket::~Socket() { close(); }
 
 void Socket::close() noexcept {

@@ -149,6 +149,13 @@ bool Runtime::worth_a_thread_now(const Processor& blocked) noexcept {
          dispatcher.has_idle_worker();
 }
 
+void Runtime::take_thread_permit() {
+  checkpoint();
+  if (thread_permits.try_acquire()) return;
+  ++permit_waits_;
+  thread_permits.acquire();
+}
+
 void Runtime::wait_for_stack(Task& task) noexcept {
   stackless_.push(task);
   if (reported_no_stacks_.exchange(true)) return;

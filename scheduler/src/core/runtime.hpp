@@ -65,6 +65,9 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   /// Whether enough work waits for `blocked` to give it another thread without delay.
   [[nodiscard]] bool worth_a_thread_now(const Processor& blocked) noexcept;
 
+  /// For a task that is about to keep its thread. Throws `Cancelled`.
+  void take_thread_permit();
+
   // Tasks that were accepted just before the stacks ran out. They start as stacks come free.
 
   [[nodiscard]] bool out_of_stacks() const noexcept { return !stackless_.empty(); }
@@ -90,6 +93,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   SharedQueue spent_;
   SharedQueue stackless_;
   std::atomic<unsigned> placements_{0};
+  std::atomic<std::uint64_t> permit_waits_{0};
   std::atomic<unsigned> visitors_{0};  // Other threads that are in the middle of make_runnable.
 
  public:

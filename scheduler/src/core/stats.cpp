@@ -22,6 +22,7 @@ SchedulerStats Runtime::stats() {
   }
 
   dispatcher.fill(stats);
+  stats.thread_limit_hits += permit_waits_;
   monitor.fill(stats);
   stats.handoffs = {handoffs.declared, handoffs.undeclared, handoffs.time_slice};
   stats.tasks_created = tasks.created();

@@ -51,7 +51,7 @@ void sleep_until(TimePoint when) {
 Pin::Pin() {
   Task* task = current_task();
   if (!task) return;
-  if (task->pins == 0) task->runtime->thread_permits.acquire();
+  if (task->pins == 0) task->runtime->take_thread_permit();
   ++task->pins;
 }
 

@@ -28,6 +28,7 @@ bool PollSlot::notify(std::uint32_t events, TimePoint now, Wakeups& wakeups,
 
   Runtime& runtime = processor->runtime;
   if (!handler || runtime.stopping()) {
+    if (!side(PolledFile::Direction::read).ready) input_at = now;
     pass_edge(side(PolledFile::Direction::read), wakeups);
     return true;
   }

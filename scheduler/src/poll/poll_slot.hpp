@@ -43,6 +43,7 @@ struct alignas(64) PollSlot {
   std::atomic<bool> cancel_on_reset{false};
   std::uint16_t generation = 0;
   std::array<Side, 2> sides;
+  TimePoint input_at{};  // Of the edge that is ready.
   Wait* waiter_for_any = nullptr;
   ReadinessHandler* handler = nullptr;  // Set while the file waits without a task.
   Task* handler_task = nullptr;         // Set while that handler's task has the file.

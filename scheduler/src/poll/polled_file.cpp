@@ -72,7 +72,8 @@ PolledFile::Events PolledFile::wait_any(Events wanted, TimePoint timeout) {
     const Events found{.input = wanted.input && slot.take_edge(Direction::read),
                        .room = wanted.room && slot.take_edge(Direction::write),
                        .reset = wanted.reset && slot.reset,
-                       .signal = std::exchange(slot.signalled, false)};
+                       .signal = std::exchange(slot.signalled, false),
+                       .input_at = slot.input_at};
     if (found.input || found.room || found.reset || found.signal || timed_out) return found;
     detail::Wait wait("socket", detail::Cancellable::yes);
     slot.waiter_for_any = &wait;

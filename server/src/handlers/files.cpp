@@ -10,14 +10,6 @@
 namespace weft {
 namespace {
 
-bool is_hidden(std::string_view path) noexcept {
-  while (!path.empty()) {
-    const std::string_view name = http::take_until(path, '/');
-    if (name.starts_with('.') && name != ".well-known") return true;
-  }
-  return false;
-}
-
 // Relative links in its index page work only under a path that ends in a slash. The location is
 // itself relative, since a path such as //other.example would be taken for a host.
 void redirect_to_slash(const Request& request, Response& response) {
@@ -52,7 +44,8 @@ void send_selection(const server::OpenFile& file, std::string_view name, Request
         .text("Range Not Satisfiable\n");
   Headers& headers = response.status(status).headers();
   headers.add_checked("ETag", version.etag);
-  headers.add_checked("Last-Modified", http::format_date(version.modified));
+  http::DateText date;
+  headers.add_checked("Last-Modified", http::format_date(version.modified, date));
   if (!headers.contains("Content-Type"))
     headers.add_checked("Content-Type", server::media_type_of(name));
   if (status == 304) return;
@@ -76,7 +69,6 @@ Handler files(const std::filesystem::path& folder) {
     // A route for one path serves the file that its last segment names.
     const auto& params = request.exchange().params;
     std::string name(params.empty() ? request.segments().back() : params.back().second);
-    if (is_hidden(name)) throw Error(404);
     if (request.path().ends_with('/')) name += "index.html";
     const server::OpenFile file = root->open(name);
     if (S_ISDIR(file.status.st_mode) && !request.path().ends_with('/'))

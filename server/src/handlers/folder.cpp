@@ -8,7 +8,9 @@
 #include <system_error>
 
 #include "weft/http/error.hpp"
+#include "weft/http/syntax.hpp"
 #include "weft/scheduler/blocking.hpp"
+#include "weft/scheduler/errno.hpp"
 
 namespace weft::server {
 namespace {
@@ -19,6 +21,30 @@ namespace {
   if (error == EIO || error == ENOSYS)
     throw std::system_error(error, std::system_category(), "openat2");
   throw Error(404);
+}
+
+// A Kubernetes volume keeps its files in a folder whose name starts with two dots, and links to
+// them.
+bool is_hidden(std::string_view path, bool behind_a_link) noexcept {
+  while (!path.empty()) {
+    const std::string_view name = http::take_until(path, '/');
+    if (name.starts_with('.') && name != ".well-known" && name != "." &&
+        !(behind_a_link && name.starts_with("..")))
+      return true;
+  }
+  return false;
+}
+
+int open_beneath(const OpenFile& folder, const std::string& name, std::uint64_t rule) noexcept {
+  // Without O_NONBLOCK, a named pipe would hold the thread for ever.
+  const open_how how{.flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY,
+                     .resolve = RESOLVE_BENEATH | rule};
+  return static_cast<int>(syscall(SYS_openat2, folder.descriptor(),
+                                  name.empty() ? "." : name.c_str(), &how, sizeof(how)));
+}
+
+std::filesystem::path real_path(const OpenFile& file) {
+  return std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(file.descriptor()));
 }
 
 }  // namespace
@@ -44,14 +70,17 @@ std::shared_ptr<const OpenFile> Folder::root() {
 }
 
 OpenFile Folder::open(const std::string& name) {
+  if (is_hidden(name, false)) throw Error(404);
   return rarely_blocking([&] {
     const std::shared_ptr<const OpenFile> folder = root();
-    // Without O_NONBLOCK, a named pipe would hold the thread for ever.
-    const open_how how{.flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY,
-                       .resolve = RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS};
-    OpenFile file(static_cast<int>(syscall(SYS_openat2, folder->descriptor(),
-                                           name.empty() ? "." : name.c_str(), &how, sizeof(how))));
-    if (file.descriptor() < 0 || fstat(file.descriptor(), &file.status) != 0) refuse_for(errno);
+    int descriptor = open_beneath(*folder, name, RESOLVE_NO_SYMLINKS);
+    const bool has_links = descriptor < 0 && errno == ELOOP;
+    if (has_links) descriptor = open_beneath(*folder, name, RESOLVE_NO_MAGICLINKS);
+    OpenFile file(descriptor);
+    if (descriptor < 0 || fstat(descriptor, &file.status) != 0) refuse_for(errno);
+    if (has_links &&
+        is_hidden(real_path(file).lexically_relative(real_path(*folder)).native(), true))
+      throw Error(404);
     return file;
   });
 }

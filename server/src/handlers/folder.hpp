@@ -38,7 +38,7 @@ class Folder {
   /// Throws `std::invalid_argument`.
   explicit Folder(const std::filesystem::path& path);
 
-  /// Throws an `Error` of 404, 403 or 503.
+  /// Throws an `Error` of 403 or 503, or of 404, which a dot file gets too.
   [[nodiscard]] OpenFile open(const std::string& name);
 
  private:

@@ -12,13 +12,15 @@ namespace {
 /// A body up to this size goes in one write with its head, and can be sent again.
 constexpr std::uint64_t small_body = 32 * 1024;
 
-void relay_request_body(Request& request, Call& call) {
+// False if the upstream stopped taking it.
+bool relay_request_body(Request& request, Call& call) {
   for (std::string_view piece; !(piece = request.read()).empty();) {
-    if (!call.write(piece)) return;
+    if (!call.write(piece)) return false;
   }
   Headers trailers;
   server::copy_end_to_end(request.trailers(), trailers);
   call.finish(trailers);
+  return true;
 }
 
 void relay_reply(Call& call, Request& request, Response& response) {
@@ -27,8 +29,9 @@ void relay_reply(Call& call, Request& request, Response& response) {
   if (rpc::is_grpc(head) || http::same_word(type, "text/event-stream")) call.allow_pauses();
   const auto length = http::parse_number<std::uint64_t>(head.get("Content-Length").value_or(""));
   const bool is_small = length.value_or(UINT64_MAX) <= small_body && !rpc::is_grpc(head);
-  const bool is_whole = is_small || request.method() == "HEAD" || call.status() == 204 ||
-                        call.status() == 304 || head.contains("grpc-status");
+  const bool is_whole = is_small || (request.method() == "HEAD" && length) ||
+                        call.status() == 204 || call.status() == 304 ||
+                        head.contains("grpc-status");
   // First, so that a failure leaves none of the upstream's headers on the error.
   if (is_whole) call.append_body(response.body());
 
@@ -38,7 +41,7 @@ void relay_reply(Call& call, Request& request, Response& response) {
     if (!http::same_word(name, "Set-Cookie")) response.headers().set(name, value);
   }
   if (!is_whole) {
-    if (!length) response.write({});
+    response.write({});
     for (std::string_view piece; !(piece = call.read()).empty();) response.write(piece);
   }
   server::copy_end_to_end(call.trailers(), response.trailers());
@@ -46,10 +49,13 @@ void relay_reply(Call& call, Request& request, Response& response) {
 
 // Each direction has a task, since either side may speak at any time. The reply's end ends both.
 template <class Download>
-void relay_both_ways(Call& call, Request& request, Download download) {
+void relay_both_ways(Call& call, Request& request, Duration patience, Download download) {
   TaskGroup directions;
-  directions.go({.name = "proxy upload", .priority = this_task::priority()},
-                [&] { relay_request_body(request, call); });
+  directions.go({.name = "proxy upload", .priority = this_task::priority()}, [&] {
+    if (relay_request_body(request, call)) return;
+    sleep_for(patience);  // For the reply that says why.
+    throw CallError(502, "the upstream stopped reading");
+  });
   directions.go({.name = "proxy download", .priority = this_task::priority()}, [&] {
     download();
     directions.cancel();
@@ -60,7 +66,7 @@ void relay_both_ways(Call& call, Request& request, Download download) {
 void tunnel(Call& call, Request& request, Response& response) {
   server::copy_end_to_end(call.headers(), response.headers());
   request.exchange().switch_protocols(call.headers().get("Upgrade").value_or(""));
-  relay_both_ways(call, request, [&] {
+  relay_both_ways(call, request, std::chrono::seconds(1), [&] {
     for (std::string_view piece; !(piece = call.read()).empty();) response.write(piece);
   });
 }
@@ -69,8 +75,11 @@ class Proxy {
  public:
   Proxy(Client upstream, const ProxyOptions& options)
       : upstream_(std::move(upstream)), trusted_(options.trusted_proxies), host_(options.host) {
-    if (!http::is_field_value(host_))
-      throw std::invalid_argument("the host holds a control character");
+    try {
+      http::check_host(host_);
+    } catch (const http::Rejection& rejection) {
+      throw std::invalid_argument(rejection.what());
+    }
   }
 
   void operator()(Request& request, Response& response) const {
@@ -85,6 +94,11 @@ class Proxy {
     if (asks_to_switch(head)) outgoing.headers.add_checked("Upgrade", *request.header("Upgrade"));
     const bool is_grpc = rpc::is_grpc(head.headers);
     if (is_grpc) rpc::pass_on_deadline(outgoing.headers);
+    if (is_grpc && head.protocol == "HTTP/2" &&
+        upstream_.options().protocol == ClientOptions::Protocol::http2)
+      request.exchange().expect_stream();
+    // A client could use up the route's time with a slow body, or set its own with an RPC.
+    outgoing.late_is_failure = !head.has_body && !request.exchange().deadline_is_callers;
 
     if (!head.has_body || (head.content_length.value_or(UINT64_MAX) <= small_body && !is_grpc)) {
       if (head.has_body) outgoing.body = request.body();
@@ -95,7 +109,7 @@ class Proxy {
     if (head.content_length)
       outgoing.headers.add_checked("Content-Length", std::to_string(*head.content_length));
     Call call = upstream_.open(std::move(outgoing));
-    relay_both_ways(call, request, [&] { relay_reply(call, request, response); });
+    relay_both_ways(call, request, Duration::max(), [&] { relay_reply(call, request, response); });
   }
 
  private:

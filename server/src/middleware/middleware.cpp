@@ -17,7 +17,7 @@ namespace {
   throw http::Rejection(rejection);
 }
 
-CircuitBreaker::Outcome outcome_of_current_exception() noexcept {
+CircuitBreaker::Outcome outcome_of_current_exception(const Request& request) noexcept {
   using enum CircuitBreaker::Outcome;
   try {
     throw;
@@ -26,7 +26,9 @@ CircuitBreaker::Outcome outcome_of_current_exception() noexcept {
   } catch (const Error& error) {
     return error.status() >= 500 && error.code() != Code::unimplemented ? failure : success;
   } catch (const Cancelled& cancelled) {
-    return cancelled.reason() == Cancelled::Reason::deadline ? failure : unknown;
+    // Or any caller could open it, by asking for the impossible.
+    const bool callers_own = request.exchange().deadline_is_callers && this_task::cancelled();
+    return cancelled.reason() == Cancelled::Reason::deadline && !callers_own ? failure : unknown;
   } catch (...) {
     return failure;
   }
@@ -71,7 +73,7 @@ Middleware time_limit(Duration limit) {
 
 Middleware circuit_breaker(CircuitBreaker::Options options) {
   return [options, breaker = std::make_shared<CircuitBreaker>(options)](
-             Request&, Response& response, Next next) {
+             Request& request, Response& response, Next next) {
     const std::optional<CircuitBreaker::Ticket> ticket = breaker->admit();
     if (!ticket)
       turn_away(response, options.cool_down,
@@ -79,7 +81,7 @@ Middleware circuit_breaker(CircuitBreaker::Options options) {
     try {
       next();
     } catch (...) {
-      breaker->report(*ticket, outcome_of_current_exception());
+      breaker->report(*ticket, outcome_of_current_exception(request));
       throw;
     }
     breaker->report(*ticket, response.status() >= 500 ? CircuitBreaker::Outcome::failure

@@ -133,6 +133,9 @@ void Lifecycle::apply(const config::Settings& settings) {
   set_up_log(settings.log);
   if (settings.scheduler.procs == reloader_.running().settings.scheduler.procs)
     return;  // The program may have set it.
+  if (settings.scheduler.procs > settings_.scheduler.max_threads) {
+    logger().warn("until a restart, scheduler.procs is held to the old scheduler.max_threads");
+  }
   try {
     main_.set_procs(settings.scheduler.procs.value_or(0));
   } catch (const std::exception& error) {

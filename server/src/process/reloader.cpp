@@ -61,7 +61,7 @@ void Reloader::reload() noexcept {
   try {
     config::Invocation fresh = config::reload(program_, running());
     for (const std::string& key : fresh.awaiting_restart)
-      logger().warn(key, " has changed, but needs a restart");
+      logger().error(key, " has changed, but needs a restart");
     needs_restart_.set(static_cast<double>(fresh.awaiting_restart.size()));
     {
       const std::scoped_lock lock(lock_);

@@ -39,6 +39,25 @@ Handler responder(const config::RouteSettings& route) {
   };
 }
 
+Handler file_server(const config::RouteSettings& route, const config::Settings& settings) {
+  namespace fs = std::filesystem;
+  Handler handler = files(route.files);
+  if (!route.path.ends_with('/')) {
+    const fs::path only = route.files / fs::path(route.path).filename();
+    if (is_regular_file(only)) return handler;
+    throw std::invalid_argument(only.string() +
+                                " is not a file; to serve the folder, end the path in /");
+  }
+  std::vector<fs::path> keys{settings.tls.key};
+  for (const config::UpstreamSettings& upstream : settings.upstreams)
+    keys.push_back(upstream.tls_key);
+  for (const fs::path& key : keys) {
+    if (!key.empty() && *fs::relative(key, route.files).begin() != "..")
+      throw std::invalid_argument("it would serve the private key " + key.string());
+  }
+  return handler;
+}
+
 Middleware header_setter(const config::RouteSettings& route) {
   Headers headers;
   for (const auto& [name, value] : route.headers) headers.add(name, value);
@@ -69,7 +88,8 @@ std::unique_ptr<Routes> ConfiguredRoutes::build(const config::Settings& settings
     const std::string key = "routes." + std::to_string(index);
     Handler handler;
     if (route.responds) handler = blaming(key + ".respond", [&] { return responder(route); });
-    if (!route.files.empty()) handler = blaming(key + ".files", [&] { return files(route.files); });
+    if (!route.files.empty())
+      handler = blaming(key + ".files", [&] { return file_server(route, settings); });
     for (const auto& [name, relay] : proxies) {
       if (http::same_word(name, route.proxy)) handler = relay;
     }
@@ -97,7 +117,6 @@ Handler ConfiguredRoutes::proxy_to(const config::UpstreamSettings& upstream,
 
 void ConfiguredRoutes::apply_options(const config::RouteSettings& settings, Route& route) {
   route.options_.label = settings.path;
-  route.options_.relays_grpc = !settings.proxy.empty();
   route.priority(static_cast<Priority>(settings.priority));
   if (settings.timeout) route.timeout(*settings.timeout);
   if (settings.max_body_size) route.max_body_size(settings.max_body_size->bytes);

@@ -34,6 +34,10 @@ void Router::add_group(const Routes& group, const std::string& outer_prefix,
       throw std::invalid_argument("the route \"" + pattern + "\" has the unknown method " +
                                   route.method_);
     }
+    if (route.options_.rpc && !prefix.empty()) {
+      throw std::invalid_argument("gRPC's clients know no prefix, so " +
+                                  route.options_.rpc->service + " cannot be under " + prefix);
+    }
     const std::string& label = route.options_.label.empty() ? pattern : route.options_.label;
     Destination& added = destinations_.emplace_back(Destination{
         .index = destinations_.size(),
@@ -91,16 +95,35 @@ const Destination* Router::for_method(const Node& node, std::string_view method)
   return fallback;
 }
 
+const Destination* Router::find(Path path, std::string_view method) const {
+  const Destination* found = nullptr;
+  search(root_, path,
+         [&](const Node& node) { return (found = for_method(node, method)) != nullptr; });
+  return found;
+}
+
+// What a wildcard passes on, to a folder or to another server, may be read there with // as / and
+// %2F as /. A route that guards such a path must not be dodged by that spelling.
+bool Router::hides_another_route(const http::RequestHead& head, const Destination& found) const {
+  const std::string_view text = head.target.path();
+  if (found.segments.back().kind != Segment::Kind::rest) return false;
+  if (text.size() == head.target.encoded_path().size() && text.find("//") == std::string_view::npos)
+    return false;
+  std::vector<std::string_view> plain;
+  for (std::string_view rest = text; !rest.empty();) {
+    if (const std::string_view segment = http::take_until(rest, '/'); !segment.empty())
+      plain.push_back(segment);
+  }
+  if (text.ends_with('/')) plain.emplace_back();
+  const Destination* other = find(plain, head.method);
+  return other && other != &found;
+}
+
 const Destination& Router::match(http::Exchange& exchange) const {
   const http::Target& target = exchange.head.target;
   const Path path = target.segments();
-  const Destination* found = nullptr;
-  search(root_, path, [&](const Node& node) {
-    found = for_method(node, exchange.head.method);
-    return found != nullptr;
-  });
-  if (!found) found = &destinations_.front();
-
+  const Destination* found = find(path, exchange.head.method);
+  if (!found || hides_another_route(exchange.head, *found)) found = &destinations_.front();
   exchange.route = found->label;
   for (std::size_t index = 0; index < found->segments.size(); ++index) {
     const auto& [kind, name] = found->segments[index];
@@ -118,6 +141,8 @@ const Destination& Router::match(http::Exchange& exchange) const {
 
 void Router::reply_unmatched(Request& request, Response& response) const {
   if (request.path() == "*") return;  // OPTIONS * only asks whether there is a server.
+  if (find(request.segments(), request.method()))
+    throw http::malformed("the path's // or %2F makes it ambiguous");
   std::set<std::string_view> methods;
   search(root_, request.segments(), [&methods](const Node& node) {
     for (const Destination* destination : node.destinations) methods.insert(destination->method);

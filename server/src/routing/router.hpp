@@ -62,6 +62,9 @@ class Router {
   void add_group(const Routes& group, const std::string& outer_prefix,
                  std::vector<const Middleware*> middleware);
   void insert(const Destination& destination);
+  [[nodiscard]] const Destination* find(Path path, std::string_view method) const;
+  [[nodiscard]] bool hides_another_route(const http::RequestHead& head,
+                                         const Destination& found) const;
   void reply_unmatched(Request& request, Response& response) const;
 
   /// Offers `visit` each node that matches `path`, best first, until it returns true.

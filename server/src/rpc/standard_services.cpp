@@ -13,9 +13,11 @@ namespace {
 void take_over_protobuf_log() {
   google::protobuf::SetLogHandler(
       [](google::protobuf::LogLevel level, const char*, int, const std::string& message) {
-        if (level != google::protobuf::LOGLEVEL_FATAL) return logger().debug("protobuf: ", message);
+        // Any client can cause a message about parsing.
+        if (message.find("when parsing") != std::string::npos)
+          return logger().debug("protobuf: ", message);
         logger().error("protobuf: ", message);
-        flush_log();
+        if (level == google::protobuf::LOGLEVEL_FATAL) flush_log();
       });
 }
 

@@ -32,10 +32,10 @@ Outcome reply_in_grpc(const Error& error, http::Exchange& exchange) {
 // The client gets only the id with which to find the text in the log.
 Outcome reply_hiding_text(Error blank, http::Exchange& exchange, Protocol protocol) {
   const Request& request = exchange.request;
-  if (!current_exception_is<BreakerOpen>()) {
-    request.log().error(request.method(), ' ', request.path(),
-                        " failed: ", describe_current_exception());
-  }
+  request.log().error(
+      request.method(), ' ', request.path(),
+      current_exception_is<CallError>() ? " failed, as did its call: " : " failed: ",
+      describe_current_exception());
   exchange.response.header("X-Request-Id", request.id());
   if (protocol != Protocol::none) {
     blank = Error(blank.code(), "see the server's log for the request " + request.id());
@@ -52,7 +52,9 @@ Outcome reply_cancelled(const Cancelled& cancelled, http::Exchange& exchange, Pr
   }
   if (exchange.stopped_at_head()) return reply_as_set(exchange, Protocol::none);
   if (this_task::cancelled()) exchange.response.header("Connection", "close");
-  return reply_with(Error(late ? 504 : 503), exchange, protocol);
+  return reply_with(
+      Error(late ? 504 : 503, late && protocol != Protocol::none ? "the deadline has passed" : ""),
+      exchange, protocol);
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include "serving/pipeline.hpp"
 
 #include "serving/access_log.hpp"
+#include "weft/client.hpp"
 #include "weft/http/trace_context.hpp"
-#include "weft/rpc/framing.hpp"
 #include "weft/scheduler/cancellation.hpp"
 #include "weft/scheduler/machine.hpp"
 
@@ -26,12 +26,11 @@ http::OnDisconnect disconnect_policy(const Route::Options& options, std::string_
 
 void limit_body(http::Exchange& exchange, const Route::Options& options,
                 const config::Settings::Limits& limits, Protocol protocol) {
-  if (protocol == Protocol::grpc &&
-      (options.rpc ? options.rpc->client_streams : options.relays_grpc)) {
+  constexpr std::size_t slack = 1 << 20;  // So that it is the frame's own length that is refused.
+  if (protocol == Protocol::grpc && options.rpc && options.rpc->client_streams) {
     exchange.expect_stream();
   } else if (options.rpc) {
-    exchange.limit_body(exchange.max_message_size +
-                        (protocol == Protocol::grpc ? rpc::frame_prefix_size : 0));
+    exchange.limit_body(exchange.max_message_size + (protocol == Protocol::grpc ? slack : 0));
   } else {
     exchange.limit_body(options.max_body_size.value_or(limits.max_body_size.bytes));
   }
@@ -45,11 +44,11 @@ void run_handler(http::Exchange& exchange, const Destination& destination,
   limit_body(exchange, options, limits, protocol);
   http::adopt_trace_context(exchange.head.headers);
 
-  TimePoint due = options.timeout ? after(*options.timeout) : never;
-  if (protocol != Protocol::none) {
-    if (const auto timeout = rpc::timeout_of(protocol, exchange.head.headers))
-      due = std::min(due, after(*timeout, exchange.arrived_at));
-  }
+  const TimePoint own = options.timeout ? after(*options.timeout) : never;
+  const auto asked =
+      protocol == Protocol::none ? std::nullopt : rpc::timeout_of(protocol, exchange.head.headers);
+  const TimePoint due = asked ? std::min(own, after(*asked, exchange.arrived_at)) : own;
+  exchange.deadline_is_callers = due != own;
   std::optional<Deadline> deadline;
   if (due != never) deadline.emplace(due);
   this_task::throw_if_cancelled();  // A handler that could not finish had better not start.
@@ -122,7 +121,7 @@ void Pipeline::serve(http::Exchange& exchange) noexcept {
   const Duration duration = exchange.ended_at - exchange.arrived_at;
   table->metrics[index].count(exchange.head.method, outcome.status, duration);
   if (protocol != Protocol::none) table->metrics[index].count_rpc(outcome.code, duration);
-  if (table->logs_access) log_access(exchange, outcome, protocol);
+  if (table->logs_access) log_access(exchange, outcome, protocol, table->trusted_proxies);
   metrics_.in_flight.add(-1);
   this_task::set_name("connection");
 }
@@ -164,6 +163,8 @@ Outcome Pipeline::answer(http::Exchange& exchange, const Destination& destinatio
   } catch (const Rejection& rejection) {
     note(rejection);
     return reply_with(rejection, exchange, protocol);
+  } catch (const BreakerOpen& open) {
+    return refuse({Rejection::Reason::breaker, 503, open.what()}, exchange, protocol);
   } catch (...) {
     return reply_with_current_exception(exchange, protocol);
   }

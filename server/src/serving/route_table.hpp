@@ -3,6 +3,7 @@
 #include <deque>
 #include <memory>
 
+#include "handlers/forwarding.hpp"
 #include "routing/router.hpp"
 #include "serving/http_metrics.hpp"
 #include "weft/config/settings.hpp"
@@ -18,7 +19,8 @@ struct RouteTable {
       : configured(std::move(from_settings)),
         router(program, with(extras, configured.get())),
         limits(settings.limits),
-        logs_access(settings.log.access) {
+        logs_access(settings.log.access),
+        trusted_proxies(settings.trusted_proxies) {
     for (const Destination& destination : router.destinations())
       metrics.emplace_back(registry, destination);
   }
@@ -27,6 +29,7 @@ struct RouteTable {
   const Router router;
   const config::Settings::Limits limits;
   const bool logs_access;
+  const Networks trusted_proxies;
   std::deque<RouteMetrics> metrics;  // By the destination's index.
 
  private:

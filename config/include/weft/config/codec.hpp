@@ -158,8 +158,8 @@ struct Codec<Address> {
 
 template <>
 struct Codec<Rate> {
-  static std::string noun() { return "a rate such as 100/s, 600/m or 5/10s"; }
-  static Syntax syntax() { return {.pattern = "[0-9]+ ?/ ?[0-9.hms]+"}; }
+  static std::string noun() { return "off or a rate such as 100/s, 600/m or 5/10s"; }
+  static Syntax syntax() { return {.pattern = "off|[0-9]+ ?/ ?[0-9.hms]+"}; }
   static Rate parse(std::string_view text) { return parse_rate(text); }
   static std::string format(Rate value) { return format_rate(value); }
 };

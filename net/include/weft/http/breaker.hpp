@@ -29,7 +29,10 @@ class CircuitBreaker {
 
   /// Empty while it is open. Each ticket must be reported once.
   std::optional<Ticket> admit(TimePoint now = Clock::now()) noexcept;
-  void report(Ticket ticket, Outcome outcome, TimePoint now = Clock::now()) noexcept;
+  /// Whether `admit` would refuse.
+  bool is_open(TimePoint now) noexcept;
+  /// True if this is what opens it.
+  bool report(Ticket ticket, Outcome outcome, TimePoint now = Clock::now()) noexcept;
 
  private:
   const Options options_;

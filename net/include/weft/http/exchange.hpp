@@ -99,6 +99,7 @@ class Exchange {
   std::vector<std::pair<std::string_view, std::string_view>> params;
   Budget* budget = nullptr;
   std::size_t max_message_size = 0;
+  bool deadline_is_callers = false;
   TimePoint ended_at{};
 
   Request request{*this};

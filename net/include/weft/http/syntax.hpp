@@ -81,7 +81,8 @@ bool is_field_value(std::string_view text) noexcept;
 std::string_view reason_phrase(int status) noexcept;
 
 /// `Sun, 06 Nov 1994 08:49:37 GMT`.
-std::string format_date(std::time_t time);
+using DateText = std::array<char, 40>;
+std::string_view format_date(std::time_t time, DateText& text) noexcept;
 /// That form, or either of the two older ones.
 std::optional<std::time_t> parse_date(std::string_view text);
 

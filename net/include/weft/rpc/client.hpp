@@ -15,7 +15,8 @@ namespace weft::rpc {
 
 /// A call's deadline is its task's: use `weft::Deadline`.
 struct CallOptions {
-  Headers metadata = {};
+  /// Under a name that ends in `-bin`, a value may be any bytes.
+  std::vector<std::pair<std::string, std::string>> metadata = {};
   /// With gzip.
   bool compress = false;
   /// For each reply.

@@ -6,6 +6,7 @@
 #include "http/http1/client_request.hpp"
 #include "http/http2/client.hpp"
 #include "weft/scheduler/cancellation.hpp"
+#include "weft/scheduler/task.hpp"
 
 namespace weft::client {
 namespace {
@@ -29,6 +30,11 @@ Backend::~Backend() {
   for (const auto& connection : multiplexed_) connection->close_when_idle();
 }
 
+std::string Backend::describe() const {
+  return origin.authority == address.to_string() ? origin.authority
+                                                 : origin.authority + " at " + address.to_string();
+}
+
 std::unique_ptr<Transport> Backend::begin_request(bool idempotent, bool fresh) {
   if (options_.protocol == ClientOptions::Protocol::http2) return begin_on_http2();
   std::optional<net::Socket> pooled = fresh ? std::nullopt : take_idle(idempotent);
@@ -39,8 +45,7 @@ std::unique_ptr<Transport> Backend::begin_request(bool idempotent, bool fresh) {
 net::Socket Backend::connect() {
   const auto failure = [this](int status, std::string_view cause) {
     avoided_until = after(std::chrono::seconds(2));
-    return CallError(status,
-                     origin.authority + " at " + address.to_string() + ": " + std::string(cause));
+    return CallError(status, describe() + ": " + std::string(cause));
   };
   try {
     const Deadline deadline(options_.connect_timeout);
@@ -78,14 +83,33 @@ std::optional<net::Socket> Backend::take_idle(bool idempotent) {
 void Backend::give_back(net::Socket socket) noexcept {
   const TimePoint now = Clock::now();
   const std::scoped_lock lock(lock_);
-  while (!idle_.empty() &&
-         (idle_.size() >= most_idle || now - idle_.front().since > longest_idle)) {
-    idle_.pop_front();
-  }
+  if (idle_.size() >= most_idle) idle_.pop_front();
   try {
+    if (!sweeping_) go({.name = "pool sweeper"}, [weak = weak_from_this()] { sweep(weak); });
+    sweeping_ = true;
     idle_.push_back({std::move(socket), now});
-  } catch (const std::bad_alloc&) {
+  } catch (const std::exception&) {
     // It is closed instead.
+  }
+}
+
+// Closes idle connections that are old, or that the server has closed, until none is left.
+void Backend::sweep(const std::weak_ptr<Backend>& weak) noexcept {
+  for (bool stopping = false;;) {
+    try {
+      sleep_for(std::chrono::seconds(1));
+    } catch (const Cancelled&) {
+      stopping = true;
+    }
+    const std::shared_ptr<Backend> self = weak.lock();
+    if (!self) return;
+    const std::scoped_lock lock(self->lock_);
+    std::erase_if(self->idle_, [&](Idle& idle) {
+      return stopping || Clock::now() - idle.since > longest_idle ||
+             (idle.socket.file().has_input_edge() && !is_quiet(idle.socket));
+    });
+    self->sweeping_ = !self->idle_.empty();
+    if (!self->sweeping_) return;
   }
 }
 
@@ -105,8 +129,7 @@ std::unique_ptr<Transport> Backend::begin_on_http2() {
   const std::scoped_lock turn(std::adopt_lock, connecting_);
   if (std::unique_ptr<Transport> transport = begin_on_open_http2()) return transport;
   if (avoided_until.load() != avoided_before) {
-    throw CallError(
-        502, origin.authority + " at " + address.to_string() + " could not be reached just now");
+    throw CallError(502, describe() + " could not be reached just now");
   }
   const auto connection = std::make_shared<http2::ClientConnection>(connect(), options_.timeout);
   std::unique_ptr<Transport> transport = connection->try_begin_request();

@@ -6,6 +6,7 @@
 
 #include "weft/http/syntax.hpp"
 #include "weft/http/trace_context.hpp"
+#include "weft/metrics/log.hpp"
 
 namespace weft::client {
 namespace {
@@ -34,11 +35,13 @@ CallState::CallState(std::shared_ptr<Upstream> upstream, ClientRequest& request,
       method_(request.method),
       host_(request.headers.get("Host").value_or("")),
       whole_(whole),
+      late_is_failure_(request.late_is_failure),
       patience_(request.may_pause ? Duration::max() : options().timeout),
       head_{.method = method_,
             .target = http::escape_url(request.target),
             .length = length_of(request, whole),
-            .stall_timeout = options().timeout} {
+            .stall_timeout = options().timeout,
+            .may_pause = request.may_pause} {
   if (!this_task::exists())
     throw std::logic_error("weft::Client works only in a task; see weft::run");
   if (!http::is_token(method_)) throw std::invalid_argument("the method is not a token");
@@ -48,15 +51,10 @@ CallState::CallState(std::shared_ptr<Upstream> upstream, ClientRequest& request,
   head_.headers = std::move(request.headers);
   head_.headers.remove("Host");
   http::pass_on_trace_context(head_.headers);
-  ticket_ = upstream_->breaker.admit(started_at_);
-  if (ticket_) return;
-  upstream_->count(0, {});
-  throw BreakerOpen();
 }
 
 CallState::~CallState() {
   let_go();
-  report(Outcome::unknown);
   upstream_->count(status_, Clock::now() - started_at_);
 }
 
@@ -64,11 +62,14 @@ void CallState::let_go() noexcept {
   if (uploader_) uploader_->cancel();
   uploader_.reset();
   transport_.reset();
+  report(Outcome::unknown);
   if (backend_) --std::exchange(backend_, nullptr)->in_flight;
 }
 
 void CallState::report(Outcome outcome) noexcept {
-  if (ticket_) upstream_->breaker.report(*std::exchange(ticket_, std::nullopt), outcome);
+  if (!ticket_ || !backend_->breaker.report(*std::exchange(ticket_, std::nullopt), outcome)) return;
+  logger().warn("the circuit breaker has opened for ", backend_->origin.authority, " at ",
+                backend_->address.to_string());
 }
 
 void CallState::connect() {
@@ -76,25 +77,23 @@ void CallState::connect() {
   std::exception_ptr failure;
   while ((backend_ = upstream_->pick(tried))) {
     try {
+      if (!(ticket_ = backend_->breaker.admit())) throw BreakerOpen();
       transport_ =
           backend_->begin_request(whole_ && is_idempotent(method_), needs_fresh_connection_);
       return;
     } catch (const CallError&) {
       failure = std::current_exception();
+      report(Outcome::failure);
       tried.push_back(backend_);
       let_go();
     }
   }
+  if (!failure) throw BreakerOpen();
   std::rethrow_exception(failure);
 }
 
 void CallState::start(std::string_view body) {
-  try {
-    connect();
-  } catch (const CallError&) {
-    report(Outcome::failure);
-    throw;
-  }
+  connect();
   head_.host = host_.empty() ? backend_->origin.authority : host_;
   head_.secure = backend_->origin.secure;
   written_ = 0;
@@ -175,6 +174,10 @@ void CallState::wait_for_head() {
     throw;
   } catch (const CallError&) {
     report(Outcome::failure);
+    throw;
+  } catch (const Cancelled& cancelled) {
+    if (late_is_failure_ && cancelled.reason() == Cancelled::Reason::deadline)
+      report(Outcome::failure);
     throw;
   }
   status_ = transport_->status();

@@ -12,7 +12,7 @@ namespace weft::client {
 /// One call, across its attempts to reach a backend.
 class CallState {
  public:
-  /// Throws if the breaker is open, or the request is not valid. It takes the request's headers.
+  /// Throws if the request is not valid. It takes the request's headers.
   CallState(std::shared_ptr<Upstream> upstream, ClientRequest& request, bool whole);
   CallState(const CallState&) = delete;
   CallState& operator=(const CallState&) = delete;
@@ -43,6 +43,7 @@ class CallState {
   const std::string method_;
   const std::string host_;
   const bool whole_;
+  const bool late_is_failure_;
   Duration patience_;  // For the task that reads.
   OutgoingHead head_;
   std::optional<CircuitBreaker::Ticket> ticket_;

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "http/client/backend.hpp"
+#include "weft/http/syntax.hpp"
 
 namespace weft::client {
 
@@ -20,12 +21,13 @@ Origin Origin::parse(std::string_view endpoint) {
   const bool secure = url->scheme_id() == boost::urls::scheme::https;
   require(secure || url->scheme_id() == boost::urls::scheme::http);
   require(!url->encoded_host().empty() && !url->has_userinfo() && url->encoded_path().size() <= 1);
-  require(!url->has_query() && !url->has_fragment() &&
-          (url->has_port() ? url->port_number() != 0 : has_scheme));
+  const auto port =
+      http::parse_number<std::uint16_t>(url->port());  // Boost.URL lets it wrap around.
+  require(!url->has_query() && !url->has_fragment() && (url->has_port() ? port > 0 : has_scheme));
   const std::uint16_t usual_port = secure ? 443 : 80;
   return {.secure = secure,
           .host = url->host_address(),
-          .port = url->has_port() ? url->port_number() : usual_port,
+          .port = port.value_or(usual_port),
           .authority = std::string(url->encoded_host_and_port())};
 }
 

@@ -17,6 +17,7 @@ struct OutgoingHead {
   std::optional<std::uint64_t> length;
   /// How long the server may refuse to read.
   Duration stall_timeout{};
+  bool may_pause = false;
 };
 
 /// A failure before any of the reply, after which the request may be worth sending again.

@@ -19,7 +19,7 @@ namespace client {
 using namespace std::chrono_literals;
 
 Upstream::Upstream(const std::vector<std::string>& endpoints, ClientOptions chosen)
-    : options(std::move(chosen)), breaker(options.breaker) {
+    : options(std::move(chosen)) {
   if (endpoints.empty()) throw std::invalid_argument("a client needs an endpoint");
   for (const std::string& endpoint : endpoints) origins_.push_back(Origin::parse(endpoint));
   if (std::ranges::any_of(origins_, &Origin::secure)) {
@@ -55,7 +55,7 @@ std::shared_ptr<Backend> Upstream::pick(std::span<const std::shared_ptr<Backend>
     looking_up_ = true;
   }
   std::shared_ptr<Backend> chosen = least_busy(tried, now);
-  if (chosen) return chosen;
+  if (chosen || (!backends_.empty() && tried.empty())) return chosen;
   if (!looked_up_.wait_for(lock, options.timeout, [this] { return !looking_up_; })) {
     throw CallError(504, "looking up " + origins_.front().host + " took longer than the timeout");
   }
@@ -73,7 +73,7 @@ std::shared_ptr<Backend> Upstream::least_busy(std::span<const std::shared_ptr<Ba
   ++turn_;
   for (std::size_t step = 0; step < backends_.size(); ++step) {
     const std::shared_ptr<Backend>& one = backends_[(turn_ + step) % backends_.size()];
-    if (std::ranges::find(tried, one) != tried.end()) continue;
+    if (std::ranges::find(tried, one) != tried.end() || one->breaker.is_open(now)) continue;
     if (!best || burden(*one) < burden(**best)) best = &one;
   }
   if (!best) return nullptr;

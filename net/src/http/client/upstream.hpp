@@ -11,20 +11,19 @@
 
 namespace weft::client {
 
-/// What the copies of one Client share: its addresses, which follow DNS, its breaker and its
-/// metrics.
+/// What the copies of one Client share: its addresses, which follow DNS, and its metrics.
 class Upstream : public std::enable_shared_from_this<Upstream> {
  public:
   Upstream(const std::vector<std::string>& endpoints, ClientOptions chosen);
 
-  /// The one with the fewest calls in flight, apart from `tried`; its count has been raised. Null
-  /// if none is left. Throws `CallError` if there is no address at all.
+  /// The one with the fewest calls in flight, apart from `tried` and those whose breaker is open;
+  /// its count has been raised. Null if none is left. Throws `CallError` if there is no address at
+  /// all.
   std::shared_ptr<Backend> pick(std::span<const std::shared_ptr<Backend>> tried);
   /// `status` is 0 if there was no reply.
   void count(int status, Duration duration) noexcept;
 
   const ClientOptions options;
-  CircuitBreaker breaker;
 
  private:
   using Backends = std::vector<std::shared_ptr<Backend>>;

@@ -149,8 +149,10 @@ class OutgoingRequest final : public client::Transport {
 
   [[noreturn]] void fail(const std::string& cause) {
     reusable_ = false;
-    const std::string message =
-        home_.origin.authority + " at " + home_.address.to_string() + ": " + cause;
+    const bool maybe_refused =
+        home_.origin.secure && !reused_ && !heard_;  // TLS 1.3 tells only now.
+    const std::string message = home_.describe() + ": " + cause +
+                                (maybe_refused ? "; it may want a client certificate" : "");
     if (reused_ && !heard_) throw client::EarlyFailure(message, false);
     throw CallError(502, message);
   }

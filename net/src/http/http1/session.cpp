@@ -60,6 +60,7 @@ VisitResult Session::serve_requests(TimePoint head_started,
     head_started = never;
 
     if (!keep_alive_ || body_failed() || !discard_body()) {
+      recycle();  // So that it holds none of the budget meanwhile.
       close_gently(30s);
       break;
     }

@@ -87,6 +87,9 @@ void Session::add_head(bool whole) {
   // A handler that streams may read later, and 100 cannot follow the final status.
   if (!whole && response.status() < 300) add_continue();
   const bool unframed = reply_has_body() && !reply_length();
+  // No write may come for a long time to show that the client has gone.
+  if (unframed && response.content_type().starts_with("text/event-stream"))
+    socket_->probe_when_silent();
   chunked_reply_ = unframed && !terms_.is_1_0;
   keep_alive_ = terms_.keep_alive && !(unframed && terms_.is_1_0) && !service_->draining() &&
                 arrived_at < retires_at_ && (whole ? can_skip_body() : !owes_continue_);

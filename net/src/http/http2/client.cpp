@@ -11,9 +11,9 @@ class ClientStream final : public Stream {
  public:
   explicit ClientStream(Engine& engine) noexcept { attach(engine); }
 
-  using Stream::await_head, Stream::end, Stream::failure, Stream::outgoing_head_,
-      Stream::outgoing_trailers_, Stream::post_head, Stream::receive_piece, Stream::release,
-      Stream::send_piece;
+  using Stream::may_wait_for_window_, Stream::await_head, Stream::end, Stream::failure,
+      Stream::outgoing_head_, Stream::outgoing_trailers_, Stream::post_head, Stream::receive_piece,
+      Stream::release, Stream::send_piece;
 
   // The owner's, until the head or the body's end has arrived.
   int status = 0;
@@ -31,6 +31,7 @@ class StreamRequest final : public client::Transport {
 
   void start(const client::OutgoingHead& head, std::string_view body, bool whole) override {
     host_ = head.host;
+    stream_.may_wait_for_window_ = head.may_pause;
     Headers& out = stream_.outgoing_head_;
     out.add_checked(":method", head.method);
     out.add_checked(":scheme", head.secure ? "https" : "http");
@@ -77,8 +78,11 @@ class StreamRequest final : public client::Transport {
  private:
   [[nodiscard]] std::string cause() const {
     const std::uint32_t code = stream_.failure().value();
-    if (code == NGHTTP2_CONNECT_ERROR)
-      return host_ + ": the connection broke, or it does not speak HTTP/2";
+    if (code == NGHTTP2_CONNECT_ERROR || code == NGHTTP2_REFUSED_STREAM) {
+      return host_ +
+             ": it broke the connection or refused the call; if that persists, check that it "
+             "speaks HTTP/2, and whether it wants TLS or a client certificate";
+    }
     return host_ + ": the stream was reset with " + nghttp2_http2_strerror(code);
   }
 
@@ -175,6 +179,7 @@ void ClientConnection::retire(Stream& stream) noexcept {
 }
 
 TimePoint ClientConnection::tend(TimePoint now) {
+  if (input_ended_) calls_ |= closed;
   const TimePoint idle_enough = idle_since_ + std::chrono::seconds(60);
   if (std::uint32_t none = 0; now >= idle_enough) calls_.compare_exchange_strong(none, closed);
   if (calls_ == closed && !std::exchange(said_goodbye_, true)) {

@@ -33,7 +33,7 @@ class ClientConnection final : private OwnedSocket,
   static constexpr std::uint32_t closed = 1U << 31U;
 
   void own() noexcept;
-  void on_new_stream(std::int32_t /*id*/) override {}
+  bool on_new_stream(std::int32_t /*id*/) override { return false; }
   void on_field(Stream& stream, std::string_view name, std::string_view value) override;
   bool on_head(Stream& stream, bool too_large) override;
   void on_connection_frame(const nghttp2_frame& frame) override;

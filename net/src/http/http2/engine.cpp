@@ -13,6 +13,7 @@ namespace {
 
 constexpr double most_nuisance = 1000;
 constexpr double nuisance_per_second = 100;
+constexpr std::size_t most_queued_frames = 10'000;
 constexpr int looks_per_stall = 4;
 
 struct InputBuffer {
@@ -70,24 +71,32 @@ void Engine::run(std::string_view early_input) {
     serve_notices();
     const Writing writing = write_some();
     const TimePoint wake_at = std::min(tend(now_), look_for_stalls(writing == Writing::blocked));
-    const bool expects_more = input_ended_ ? stream_count_ > 0 : nghttp2_session_want_read(session);
+    const bool expects_more =
+        nghttp2_session_want_read(session) && (!input_ended_ || stream_count_ > 0);
     const bool sends_more = writing != Writing::done || nghttp2_session_want_write(session);
     if ((!expects_more && !sends_more) || flooded_) return;
 
     if (readable || (sends_more && writing != Writing::blocked) || !fall_asleep()) {
       checkpoint();
       this_task::throw_if_cancelled();
-      readable = readable || (!input_ended_ && socket_.file().wait_any({.input = true}, {}).input);
+      input_at_ = now_;
+      if (!readable && !input_ended_)
+        readable = note_input(socket_.file().wait_any({.input = true}, {}));
     } else {
       const PolledFile::Events events = socket_.file().wait_any(
           {.input = !input_ended_, .room = writing == Writing::blocked, .reset = input_ended_},
           wake_at);
       if (events.reset) throw std::system_error(ECONNRESET, std::system_category());
-      readable = events.input;
+      readable = note_input(events);
       started_tasks_ = events.signal && stream_count_ > 1;
     }
     now_ = Clock::now();
   }
+}
+
+bool Engine::note_input(const PolledFile::Events& events) noexcept {
+  if (events.input) input_at_ = std::max(events.input_at, input_at_);
+  return events.input;
 }
 
 // True if there may be more.
@@ -104,7 +113,9 @@ bool Engine::read_some() {
   // If it has gone altogether, this draws the reset that cancels its handlers.
   if (stream_count_ > 0) nghttp2_submit_ping(session_.get(), NGHTTP2_FLAG_NONE, nullptr);
   for (Stream* stream = streams_.front(); stream; stream = stream->next) {
-    if (!stream->shared_.input_ended) reset(*stream, NGHTTP2_CANCEL);
+    if (stream->shared_.input_ended) continue;
+    stream->fail(NGHTTP2_CONNECT_ERROR);
+    reset(*stream, NGHTTP2_CANCEL);
   }
   return false;
 }
@@ -112,7 +123,8 @@ bool Engine::read_some() {
 void Engine::feed(std::string_view bytes) {
   const ssize_t result = nghttp2_session_mem_recv(
       session_.get(), reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
-  if (result == NGHTTP2_ERR_FLOODED || result == NGHTTP2_ERR_TOO_MANY_CONTINUATIONS) {
+  if (result == NGHTTP2_ERR_FLOODED || result == NGHTTP2_ERR_TOO_MANY_CONTINUATIONS ||
+      nghttp2_session_get_outbound_queue_size(session_.get()) > most_queued_frames) {
     nuisance_allowed_ = -most_nuisance;
     return count_nuisance();
   }
@@ -172,7 +184,8 @@ TimePoint Engine::look_for_stalls(bool blocked) {
   }
   for (Stream* stream = streams_.front(); stream && !blocked; stream = stream->next) {
     Stream::Owned& owned = stream->owned_;
-    const bool has_output = owned.has_body && !owned.deferred && !owned.sent_end && !owned.closed;
+    const bool has_output = owned.has_body && !owned.deferred && !owned.sent_end && !owned.closed &&
+                            !stream->may_wait_for_window_;
     owned.stalls = has_output && !std::exchange(owned.moved, false) ? owned.stalls + 1 : 0;
     if (owned.stalls != looks_per_stall) continue;
     on_stall();

@@ -48,8 +48,8 @@ class Engine {
 
   // What differs between the two sides.
 
-  /// For a stream that the peer has opened.
-  virtual void on_new_stream(std::int32_t id) = 0;
+  /// For a stream that the peer has opened. False refuses it.
+  virtual bool on_new_stream(std::int32_t id) = 0;
   virtual void on_field(Stream& stream, std::string_view name, std::string_view value) = 0;
   /// False if it was only an interim one.
   virtual bool on_head(Stream& stream, bool too_large) = 0;
@@ -72,6 +72,7 @@ class Engine {
   bool broken_ = false;
   bool flooded_ = false;
   TimePoint now_ = Clock::now();
+  TimePoint input_at_ = now_;       // Earlier than `now_` by the owner's own time in a run queue.
   TimePoint head_started_ = never;  // While a block of fields is incomplete.
 
  private:
@@ -87,6 +88,7 @@ class Engine {
   // engine.cpp: the owner's loop.
   void notify(Notice notice) noexcept;
   bool fall_asleep() noexcept;
+  bool note_input(const PolledFile::Events& events) noexcept;
   bool read_some();
   void feed(std::string_view bytes);
   Writing write_some();
@@ -116,6 +118,7 @@ class Engine {
   std::size_t output_sent_ = 0;
   std::vector<nghttp2_nv> fields_;
   nghttp2_data_provider provider_{};
+  std::int32_t head_stream_ = 0;  // Whose block that is.
   double nuisance_allowed_;
   TimePoint nuisance_counted_at_ = now_;
   TimePoint next_stall_look_ = never;

@@ -83,8 +83,14 @@ Stream* Engine::find(std::int32_t id) const noexcept {
 
 void Engine::begin_fields(const nghttp2_frame* frame) {
   head_started_ = now_;
-  if (frame->headers.cat == NGHTTP2_HCAT_REQUEST) return on_new_stream(frame->hd.stream_id);
-  if (Stream* stream = find(frame->hd.stream_id)) stream->owned_.field_bytes = 0;
+  head_stream_ = frame->hd.stream_id;
+  if (frame->headers.cat != NGHTTP2_HCAT_REQUEST) {
+    if (Stream* stream = find(head_stream_)) stream->owned_.field_bytes = 0;
+  } else if (!on_new_stream(head_stream_)) {
+    frame_refused();  // nghttp2 tells nothing more of this block.
+    nghttp2_submit_rst_stream(session_.get(), NGHTTP2_FLAG_NONE, head_stream_,
+                              NGHTTP2_REFUSED_STREAM);
+  }
 }
 
 void Engine::add_field(std::int32_t id, std::string_view name, std::string_view value) {
@@ -159,9 +165,9 @@ void Engine::frame_not_sent(const nghttp2_frame* frame) {
 }
 
 void Engine::stream_closed(std::int32_t id, std::uint32_t code) {
+  if (id == head_stream_) head_started_ = never;
   Stream* stream = find(id);
   if (!stream) return;
-  if (!stream->owned_.head_complete) head_started_ = never;
   close(*stream, code);
   retire_if_done(*stream);
 }

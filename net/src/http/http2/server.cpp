@@ -23,6 +23,7 @@ Server::Server(const http::Visit& visit)
       visit_(visit),
       limits_(visit.service.limits()),
       leave_at_(limits_.retirement_of(visit.accepted_at)) {
+  input_at_ = visit.ready_at;
   head_started_ = visit.accepted_at;  // The client's first SETTINGS frame is due like a head.
 }
 
@@ -53,19 +54,16 @@ void Server::serve(std::string after_preface) noexcept {
   for (serve_notices(); stream_count_ > 0; serve_notices()) await_notices();
 }
 
-void Server::on_new_stream(std::int32_t id) {
-  // nghttp2 counts only open streams, and a reset one may still have a handler running.
-  if (stream_count_ >= max_streams) {
-    count_nuisance();
-    count_nuisance();  // As its head will be counted as useful.
-    nghttp2_submit_rst_stream(session_.get(), NGHTTP2_FLAG_NONE, id, NGHTTP2_REFUSED_STREAM);
-    return;
-  }
+bool Server::on_new_stream(std::int32_t id) {
+  // nghttp2 counts only open streams, and a reset one may still have a handler running. It also
+  // takes new ones until a GOAWAY is sent, though that tells the client that they never ran.
+  if (stream_count_ >= max_streams || leaving_ == Leaving::yes) return false;
   ServerStream& stream = *stream_pool().take().release();
-  stream.open(*this, visit_, now_);
+  stream.open(*this, visit_, input_at_);
   list(stream, id);
   stream.owned_.released = true;  // It has no user until its head is complete.
   nghttp2_session_set_stream_user_data(session_.get(), id, static_cast<Stream*>(&stream));
+  return true;
 }
 
 void Server::on_field(Stream& stream, std::string_view name, std::string_view value) {

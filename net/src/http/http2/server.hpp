@@ -19,7 +19,7 @@ class Server final : public Engine {
   /// A graceful end takes two GOAWAY frames, so that requests on their way are not refused.
   enum class Leaving { no, announced, yes };
 
-  void on_new_stream(std::int32_t id) override;
+  bool on_new_stream(std::int32_t id) override;
   void on_field(Stream& stream, std::string_view name, std::string_view value) override;
   bool on_head(Stream& stream, bool too_large) override;
   void on_connection_frame(const nghttp2_frame& frame) override;

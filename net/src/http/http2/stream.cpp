@@ -8,6 +8,7 @@ namespace weft::http2 {
 void Stream::attach(Engine& engine) noexcept {
   engine_ = &engine;
   awaits_owner_.store(false, std::memory_order_relaxed);  // Nothing else can reach it yet.
+  torn_ = false;
   owned_ = {};
   shared_ = {};
   outgoing_head_.clear();
@@ -58,6 +59,10 @@ void Stream::post_head() noexcept {
 }
 
 bool Stream::send_piece(std::string_view bytes) {
+  if (torn_) {
+    break_off();  // The peer would take these bytes for the rest of that piece.
+    return false;
+  }
   do {
     std::unique_lock lock(lock_);
     wait(lock, never, [this] { return outgoing_.size() < send_buffer; });
@@ -65,6 +70,7 @@ bool Stream::send_piece(std::string_view bytes) {
     const std::string_view fitting = bytes.substr(0, send_buffer - outgoing_.size());
     outgoing_ += fitting;
     bytes.remove_prefix(fitting.size());
+    torn_ = !bytes.empty();
     lock.unlock();
     tell_owner();
   } while (!bytes.empty());

@@ -60,6 +60,7 @@ class Stream : public detail::ListNode<Stream> {
 
   Headers outgoing_head_;  // With its pseudo-headers. The user fills both before it posts them.
   Headers outgoing_trailers_;
+  bool may_wait_for_window_ = false;  // For any time. It is set before the head is posted.
   mutable detail::SpinLock lock_;
 
  private:
@@ -112,6 +113,7 @@ class Stream : public detail::ListNode<Stream> {
   void tell_owner() noexcept;
 
   Engine* engine_ = nullptr;
+  bool torn_ = false;  // For the task that sends: a piece went only in part.
   std::atomic<bool> awaits_owner_{false};
   Owned owned_;
   Shared shared_;

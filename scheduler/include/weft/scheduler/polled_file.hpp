@@ -52,6 +52,7 @@ class PolledFile {
 
   struct Events {
     bool input = false, room = false, reset = false, signal = false;
+    TimePoint input_at = {};  ///< When the poller saw it.
   };
   /// For one task that both reads and writes: waits for one of `wanted`, or for `signal`. It
   /// returns none of them after `timeout`, and throws `Cancelled`.

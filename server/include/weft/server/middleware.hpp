@@ -19,7 +19,8 @@ Middleware limit_in_flight(std::size_t most);
 /// As `Route::timeout`.
 Middleware time_limit(Duration limit);
 
-/// Replies 503 while the breaker is open. A failure is a status from 500 up, or a missed deadline.
+/// Replies 503 while the breaker is open. A failure is a status from 500 up, or a missed deadline
+/// that is not the caller's own.
 Middleware circuit_breaker(CircuitBreaker::Options options = {});
 
 /// Compresses text, JSON, XML, JavaScript and the like, for clients that accept gzip. A reply that

@@ -67,7 +67,6 @@ class Route {
     Priority priority = Priority::normal;
     std::optional<std::size_t> max_message_size;
     std::optional<RpcMethod> rpc;
-    bool relays_grpc = false;
     std::string label;  ///< For metrics and logs, if that is not the pattern.
   };
 

@@ -1,0 +1,128 @@
+// A server whose system calls a test can make fail, and whose heap allocations it can count. The
+// linker sends Weft's calls of NAME to __wrap_NAME.
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+
+#include <atomic>
+#include <map>
+#include <thread>
+
+#include "weft/server.hpp"
+
+namespace {
+
+struct Fault {
+  /// Whether this call is to fail. With a port, only the calls for that client do.
+  bool strikes(int descriptor = -1) {
+    if (times <= 0) return false;
+    sockaddr_in peer{};
+    socklen_t size = sizeof(peer);
+    if (port != 0) getpeername(descriptor, reinterpret_cast<sockaddr*>(&peer), &size);
+    if (ntohs(peer.sin_port) != port || times-- <= 0) return false;
+    ++struck;
+    errno = error;
+    return true;
+  }
+
+  std::atomic<int> error{0};  // 0 lets one byte through instead.
+  std::atomic<int> port{0};
+  std::atomic<int> times{0};
+  std::atomic<int> struck{0};
+};
+
+Fault accepting, reading, writing, mapping, threading;
+std::atomic<long> allocations{0};
+
+void count_allocation() {
+  if (weft::this_task::exists()) ++allocations;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+decltype(accept4) __real_accept4;
+decltype(recv) __real_recv;
+decltype(send) __real_send;
+decltype(sendmsg) __real_sendmsg;
+decltype(mmap) __real_mmap;
+decltype(pthread_create) __real_pthread_create;
+
+int __wrap_accept4(int listener, sockaddr* peer, socklen_t* size, int flags) {
+  return accepting.strikes() ? -1 : __real_accept4(listener, peer, size, flags);
+}
+
+ssize_t __wrap_recv(int socket, void* buffer, std::size_t size, int flags) {
+  return reading.strikes(socket) ? -1 : __real_recv(socket, buffer, size, flags);
+}
+
+ssize_t __wrap_send(int socket, const void* bytes, std::size_t size, int flags) {
+  if (!writing.strikes(socket)) return __real_send(socket, bytes, size, flags);
+  return writing.error == 0 ? __real_send(socket, bytes, 1, flags) : -1;
+}
+
+ssize_t __wrap_sendmsg(int socket, const msghdr* message, int flags) {
+  if (!writing.strikes(socket)) return __real_sendmsg(socket, message, flags);
+  return writing.error == 0 ? __real_send(socket, message->msg_iov->iov_base, 1, flags) : -1;
+}
+
+void* __wrap_mmap(void* place, std::size_t size, int access, int flags, int file, off_t offset) {
+  return mapping.strikes() ? MAP_FAILED : __real_mmap(place, size, access, flags, file, offset);
+}
+
+int __wrap_pthread_create(pthread_t* thread, const pthread_attr_t* options, void* (*run)(void*),
+                          void* argument) {
+  return threading.strikes() ? threading.error.load()
+                             : __real_pthread_create(thread, options, run, argument);
+}
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+void __sanitizer_malloc_hook(const volatile void* /*block*/, std::size_t /*size*/) {
+  count_allocation();
+}
+#else
+void* __libc_malloc(std::size_t size);
+void* malloc(std::size_t size) noexcept {
+  count_allocation();
+  return __libc_malloc(size);
+}
+#endif
+}
+// NOLINTEND(readability-identifier-naming)
+
+int main(int argc, char** argv) {
+  using weft::Request;
+  using weft::Response;
+  const std::map<std::string_view, Fault*> faults{{"accept", &accepting},
+                                                  {"read", &reading},
+                                                  {"write", &writing},
+                                                  {"mmap", &mapping},
+                                                  {"pthread_create", &threading}};
+  weft::Semaphore gate(0);
+  weft::App app;
+  app.post("/fault/{call}", [&](Request& request, Response&) {
+    Fault& fault = *faults.at(request.param("call"));
+    fault.error = request.query<int>("error").value_or(0);
+    fault.port = request.query<int>("port").value_or(0);
+    fault.times = request.query<int>("times").value_or(0);
+  });
+  app.metrics().on_scrape([&](weft::Scrape& scrape) {
+    for (const auto& [call, fault] : faults)
+      scrape.counter({"struck_total", "Faults."}, fault->struck, {{"call", std::string(call)}});
+  });
+  app.get("/allocations",
+          [](Request&, Response& response) { response.text(std::to_string(allocations)); });
+  app.get("/hello/{name}", [](Request& request, Response& response) {
+    response.header("X-Name", request.param("name")).text("Hello, and welcome to this server");
+  });
+  app.post("/echo", [](Request& request, Response& response) { response.body() = request.body(); });
+  app.get("/wait", [&](Request&, Response&) {
+    gate.acquire();
+    gate.release();
+  });
+  app.post("/open", [&](Request&, Response&) { gate.release(); });
+  app.get("/stall",
+          [](Request&, Response&) { std::this_thread::sleep_for(std::chrono::milliseconds(20)); });
+  return app.main(argc, argv);
+}

@@ -1,0 +1,140 @@
+"""System calls fail in the ways that their manual pages allow, and only one request suffers.
+
+Left out are the errors that mean a bad argument, such as EBADF.
+"""
+
+import contextlib
+import errno
+import ssl
+import time
+
+import pytest
+from http2 import Http2
+from support import BUILD, request
+
+BODY = bytes(range(256)) * 100
+
+
+@pytest.fixture
+def start_faulty(start, cleanup, authority):
+    def start_server(secure=False, **settings):
+        server = start(
+            BUILD / "tests/e2e/faulty_app", (authority.settings() if secure else {}) | settings
+        )
+
+        def connect():
+            connection = server.connect()
+            if secure:
+                connection.input.close()
+                context = ssl.create_default_context(cafile=authority.certificate)
+                connection.socket = context.wrap_socket(
+                    connection.socket, server_hostname="localhost"
+                )
+                connection.input = connection.socket.makefile("rb")
+            return cleanup.enter_context(connection)
+
+        return server, connect
+
+    return start_server
+
+
+def arm(control, call, name, times=1, victim=None):
+    port = victim.socket.getsockname()[1] if victim else 0
+    assert (
+        control.ask(
+            f"/fault/{call}?error={getattr(errno, name, 0)}&times={times}&port={port}", "POST"
+        ).status
+        == 200
+    )
+
+
+def await_strikes(server, call, count):
+    server.await_metric(f'struck_total{{call="{call}"}}', lambda struck: struck >= count)
+
+
+def test_a_failed_accept_loses_no_client(start_faulty):
+    server, connect = start_faulty()
+    control = connect()
+    names = "EINTR ECONNABORTED EPROTO EPERM EMFILE ENFILE ENOBUFS ENOMEM ENOSR ETIMEDOUT ENETDOWN"
+    names += " ENOPROTOOPT EHOSTDOWN ENONET EHOSTUNREACH EOPNOTSUPP ENETUNREACH"
+    for number, name in enumerate(names.split(), 1):
+        arm(control, "accept", name, times=3)
+        assert connect().ask("/hello/a").status == 200, name
+        await_strikes(server, "accept", 3 * number)
+
+
+@pytest.mark.parametrize("secure", [False, True])
+def test_a_failed_read_or_write_ends_only_its_connection(start_faulty, secure):
+    server, connect = start_faulty(secure)
+    control = connect()
+    shared = ["ECONNRESET", "ETIMEDOUT", "ENOMEM", "ENOBUFS", "EIO", "ENOTCONN", "EHOSTUNREACH"]
+    for call, names in (("read", [*shared, "ECONNREFUSED"]), ("write", [*shared, "EPIPE"])):
+        for name in names:
+            victim = connect()
+            victim.ask("/hello/a")
+            arm(control, call, name, victim=victim)
+            with contextlib.suppress(OSError):
+                assert victim.send(request("/echo", "POST", body=BODY)).is_closed(), name
+            victim.close()
+            assert control.ask("/echo", "POST", body=BODY).body == BODY
+        await_strikes(server, call, len(names))
+    server.await_metric("weft_http_connections", lambda count: count == 1)
+
+
+@pytest.mark.parametrize("secure", [False, True])
+@pytest.mark.parametrize(
+    ("call", "name"), [("read", "EINTR"), ("write", "EINTR"), ("write", "short")]
+)
+def test_an_interrupted_or_short_call_loses_nothing(start_faulty, secure, call, name):
+    server, connect = start_faulty(secure)
+    victim = connect()
+    arm(connect(), call, name, times=50, victim=victim)
+    assert victim.ask("/echo", "POST", body=BODY).body == BODY
+    await_strikes(server, call, 50)
+
+
+@pytest.mark.parametrize("call", ["read", "write"])
+def test_a_failure_on_http2_ends_its_streams(start_faulty, call):
+    server, connect = start_faulty()
+    with Http2(server.port) as victim:
+        victim.open("/wait")
+        victim.sync()
+        arm(connect(), call, "ENOMEM", victim=victim)
+        victim.open("/hello/a")
+        await_strikes(server, call, 1)
+        server.await_metric("weft_http_connections", lambda count: count == 1)
+
+
+@pytest.mark.parametrize("name", ["ENOMEM", "EAGAIN", "ENFILE", "EPERM"])
+def test_without_new_stacks_requests_wait_and_then_are_served(start_faulty, name):
+    server, connect = start_faulty()
+    arm(connect(), "mmap", name, times=20)
+    waiting = [connect().send(request("/wait")) for _ in range(300)]
+    await_strikes(server, "mmap", 20)
+    connect().ask("/open", "POST")
+    assert all(connection.reply().status == 200 for connection in waiting)
+
+
+@pytest.mark.parametrize("name", ["EAGAIN", "EPERM", "EINVAL"])
+def test_without_new_threads_work_goes_on_with_those_there_are(start_faulty, name):
+    server, connect = start_faulty()
+    arm(connect(), "pthread_create", name, times=1_000_000_000)
+    stalled = [connect().send(request("/stall")) for _ in range(20)]
+    assert all(connection.reply().status == 200 for connection in stalled)
+    await_strikes(server, "pthread_create", 1)
+    assert server.metrics()["weft_scheduler_thread_limit_hits_total"] > 0
+
+
+def test_a_keep_alive_request_allocates_nothing(start_faulty):
+    _, connect = start_faulty(**{"scheduler.procs": 1})
+    connection = connect()
+
+    def allocations_after_requests():
+        end = time.monotonic() + 1.1  # The Date header changes in that time.
+        while time.monotonic() < end:
+            connection.ask("/hello/ada?x=1", headers="Accept: */*\r\nUser-Agent: test\r\n")
+            connection.ask("/echo", "POST", body=b"x" * 1000)
+        return int(connection.ask("/allocations").text)
+
+    connection.ask("/allocations")
+    assert 0 < allocations_after_requests() == allocations_after_requests()

@@ -1,0 +1,11 @@
+set(sources main.cpp parsers.cpp settings.cpp wire.cpp)
+if(WEFT_BUILD_FUZZERS)
+  add_executable(fuzzer ${sources})
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+else()
+  # Never built. It gives clang-tidy and editors the compile commands.
+  add_library(fuzzer OBJECT EXCLUDE_FROM_ALL ${sources})
+endif()
+weft_add_protos(fuzzer weft/demo/v1/echo.proto ROOT ${PROJECT_SOURCE_DIR}/server/weftd)
+target_include_directories(fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/server/src ${PROJECT_SOURCE_DIR}/server/weftd)
+set_target_properties(fuzzer PROPERTIES UNITY_BUILD ON)

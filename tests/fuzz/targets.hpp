@@ -1,0 +1,39 @@
+// Each target checks a property, and has seeds of its own making.
+#pragma once
+
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weft::fuzz {
+
+struct Target {
+  void (*run)(std::string_view input);
+  std::vector<std::string> seeds;
+};
+
+Target http1();
+Target http2();
+Target paths();
+Target frames();
+Target settings();
+
+inline void require(bool holds, const char* property) {
+  if (holds) return;
+  std::fprintf(stderr, "this does not hold: %s\n", property);
+  std::abort();
+}
+
+/// `bytes` in at most 16 pieces, whose size follows from `seed`.
+inline std::vector<std::string_view> in_pieces(std::string_view bytes, unsigned char seed) {
+  std::vector<std::string_view> pieces;
+  while (!bytes.empty()) {
+    pieces.push_back(bytes.substr(0, pieces.size() == 15 ? bytes.size() : seed % 40U + 1));
+    bytes.remove_prefix(pieces.back().size());
+  }
+  return pieces;
+}
+
+}  // namespace weft::fuzz

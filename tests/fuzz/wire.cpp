@@ -1,0 +1,138 @@
+// Bytes from a client, through a socket, the protocols, the router, gRPC and Connect.
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "echo.hpp"
+#include "rpc/standard_services.hpp"
+#include "serving/pipeline.hpp"
+#include "targets.hpp"
+#include "weft/http/serve.hpp"
+#include "weft/server.hpp"
+
+namespace weft::fuzz {
+namespace {
+
+using namespace std::string_literals;
+
+class Site {
+ public:
+  Site() {
+    set_log_level(LogLevel::error);
+    routes_.add(echo_);
+    routes_
+        .any("/*",
+             [this](Request& request, Response& response) {
+               std::string line = std::string(request.method()) + ' ' +
+                                  std::string(request.path()) + ' ' + std::string(request.body());
+               for (const auto [name, value] : request.headers()) line.append(name).append(value);
+               seen_ += line;
+               response.text(request.query("q").value_or("") +
+                             std::string(request.cookie("c").value_or("")));
+             })
+        .use(gzip());
+    standard_.emplace(routes_, [] { return server::Health::gone; });
+    config::Settings settings;
+    settings.limits.max_header_size = {512};
+    settings.limits.max_body_size = settings.limits.max_message_size = {256};
+    settings.limits.stall_timeout = std::chrono::milliseconds(20);
+    settings.limits.max_queue_delay.reset();
+    const server::Router::Extras extras{{&standard_->guarded}, {&standard_->open}};
+    pipeline_.emplace(
+        std::make_shared<server::RouteTable>(routes_, extras, nullptr, settings, registry_),
+        registry_);
+  }
+
+  /// Each piece is one read. Returns the requests that reached the handler whole.
+  std::string serve(const std::vector<std::string_view>& pieces) {
+    std::array<int, 2> ends{};
+    require(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK, 0, ends.data()) == 0,
+            "a socket can be made");
+    for (const std::string_view piece : pieces)
+      require(write(ends[1], piece.data(), piece.size()) > 0, "the input fits");
+    shutdown(ends[1], SHUT_WR);
+    scheduler_.run([&] {
+      net::Socket socket(ends[0], PolledFile::Placement::here);
+      const net::Endpoint peer;
+      for (bool fresh = true;;) {
+        const http::VisitResult result =
+            http::serve({socket, peer, *pipeline_, Clock::now(), Clock::now(), fresh});
+        if (result == http::VisitResult::close) break;
+        fresh = fresh && result == http::VisitResult::nothing_came;
+      }
+    });
+    close(ends[1]);
+    require(registry_.gauge("weft_http_requests_in_flight", "").value() == 0, "every request ends");
+    return std::exchange(seen_, {});
+  }
+
+ private:
+  demo::v1::EchoService echo_;
+  Routes routes_;
+  Registry registry_;
+  std::optional<server::StandardServices> standard_;
+  std::optional<server::Pipeline> pipeline_;
+  std::string seen_;
+  Scheduler scheduler_{{.procs = 1, .max_threads = 1}};
+};
+
+Site& site() {
+  static Site& instance = *new Site;
+  return instance;
+}
+
+std::string http2_frame(char type, char flags, char stream, const std::string& payload) {
+  return std::string{0, 0, static_cast<char>(payload.size()), type, flags, 0, 0, 0, stream} +
+         payload;
+}
+
+std::string grpc_call(const std::string& path, const std::string& body) {
+  const std::string head = "\x83\x86\x01\x01t\x04"s + static_cast<char>(path.size()) + path +
+                           "\x0f\x10\x10"
+                           "application/grpc";
+  return http2_frame(1, 4, 1, head) + http2_frame(0, 1, 1, body);
+}
+
+}  // namespace
+
+Target http1() {
+  const std::string say =
+      "POST /weft.demo.v1.Echo/Say HTTP/1.1\r\nHost: a\r\nConnect-Timeout-Ms: 900\r\nContent-Type: "
+      "application/";
+  return {[](std::string_view input) {
+            if (input.find("PRI * ") != std::string_view::npos) return;
+            require(site().serve({input}) == site().serve(in_pieces(input, input.back())),
+                    "how the bytes are split makes no difference");
+          },
+          {"GET /a/%62?q=c+d HTTP/1.1\r\nHost: a\r\nCookie: c=\"1\"\r\nAccept-Encoding: "
+           "gzip;q=1\r\n\r\nHEAD http://a/ HTTP/1.0\r\nConnection: keep-alive\r\n\r\n",
+           "POST / HTTP/1.1\r\nHost: a\r\nExpect: 100-continue\r\nContent-Length: "
+           "3\r\n\r\nabcOPTIONS * HTTP/1.1\r\nHost: a\r\n\r\n",
+           "PUT / HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n2;x=y\r\nab\r\n0\r\nT: "
+           "1\r\n\r\n",
+           "GET / HTTP/1.1\r\nHost: a\r\nUpgrade: a\r\nConnection: upgrade\r\ntraceparent: "
+           "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01\r\n\r\n",
+           say + "json\r\nContent-Length: 15\r\n\r\n{\"message\":\"a\"}",
+           say + "proto\r\nContent-Encoding: gzip\r\nContent-Length: 3\r\n\r\n\n\x01z"}};
+}
+
+Target http2() {
+  const std::string hello = "\0\0\0\0\x03\n\x01z"s;
+  return {[](std::string_view input) {
+            const std::string opening =
+                "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + http2_frame(4, 0, 0, "");
+            std::vector<std::string_view> pieces = in_pieces(input, input.back());
+            pieces.insert(pieces.begin(), opening);
+            site().serve(pieces);
+          },
+          {http2_frame(1, 5, 1, "\x82\x86\x84\x01\x01t") + http2_frame(6, 0, 0, "12345678") +
+               http2_frame(3, 0, 1, "\0\0\0\x08"s),
+           http2_frame(1, 0, 1, "\x83\x86") + http2_frame(9, 4, 1, "\x84\x01\x01t") +
+               http2_frame(0, 0, 1, "ab") + http2_frame(1, 5, 1, "\0\x01t\x01v"s),
+           grpc_call("/weft.demo.v1.Echo/Say", hello),
+           grpc_call("/weft.demo.v1.Echo/Chat", hello + hello),
+           grpc_call("/grpc.health.v1.Health/Check", hello),
+           grpc_call("/grpc.reflection.v1.ServerReflection/ServerReflectionInfo",
+                     "\0\0\0\0\x13\x22\x11weft.demo.v1.Echo"s)}};
+}
+
+}  // namespace weft::fuzz

@@ -1,0 +1,111 @@
+"""Every protocol at once, with stalls, resets, slow readers, reloads and resizes.
+
+It runs for a few seconds with the other tests, and for as long as asked through scripts/soak.
+"""
+
+import os
+import signal
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from random import Random
+
+import clients
+from support import SANITIZED, WEFTD, eventually
+
+SECONDS = float(os.environ.get("WEFT_SOAK_SECONDS", "6"))
+
+
+def settings_text(random, more):
+    return f"""
+scheduler: {{procs: {random.randint(1, 8)}, idle_thread_timeout: 500ms}}
+limits: {{idle_timeout: {random.randint(5, 6)}s}}
+{more}
+"""
+
+
+def usage_of(server):
+    process = Path(f"/proc/{server.process.pid}")
+    descriptors = list((process / "fd").iterdir())
+    return {"threads": len(list((process / "task").iterdir())), "descriptors": len(descriptors)}
+
+
+def test_no_reply_is_lost_or_crossed_and_nothing_leaks(start, authority, tmp_path):
+    random = Random(1)
+    (tmp_path / "files").mkdir()
+    (tmp_path / "files/blob").write_bytes(blob := random.randbytes(4 << 20))
+    servers = {}
+
+    def launch(name, more, settings):
+        # At its most processors first, since each keeps its descriptors for good.
+        (tmp_path / name).write_text(f"scheduler: {{procs: 8, idle_thread_timeout: 500ms}}\n{more}")
+        server = start(
+            WEFTD, {"scheduler.procs": None, **settings}, flags=("--config", tmp_path / name)
+        )
+        servers[name] = server, more
+        return server
+
+    origin = launch("origin", "routes: [{path: /files/, files: files}]", {"demo": "true"})
+    endpoints = f"endpoints: ['127.0.0.1:{origin.port}']"
+    upstreams = f"upstreams: {{one: {{{endpoints}}}, two: {{{endpoints}, protocol: http2}}}}"
+    edge = launch(
+        "edge",
+        upstreams + "\nroutes: [{path: /echo, proxy: one}, {path: /, proxy: two}]",
+        authority.settings(),
+    )
+    site = clients.Site(origin.port, edge.port, authority.certificate, blob)
+
+    def churn(seconds):
+        end = time.monotonic() + seconds
+
+        def repeat(client, seed):
+            own, checked = Random(seed), 0
+            while time.monotonic() < end and not any(each.done() for each in running):
+                checked += client(site, own)
+                time.sleep(0.02)
+            return client.__name__, checked
+
+        running = []
+        with ThreadPoolExecutor(len(clients.ALL)) as pool:
+            running += [pool.submit(repeat, client, random.random()) for client in clients.ALL]
+            while not all(each.done() for each in running):
+                name = random.choice(list(servers))
+                (tmp_path / "new").write_text(settings_text(random, servers[name][1]))
+                (tmp_path / "new").replace(tmp_path / name)
+                servers[name][0].process.send_signal(signal.SIGHUP)
+                time.sleep(0.25)
+        return Counter(dict(each.result() for each in running))
+
+    before = {name: usage_of(server) for name, (server, _) in servers.items()}
+
+    def rest():
+        for name, (server, _) in servers.items():
+            server.await_metric("weft_http_connections", lambda count: count == 0)
+            # The folder of files is open once for each shard, and threads may be asleep on timers.
+            room = {"threads": 2, "descriptors": os.cpu_count()}
+            eventually(
+                lambda server=server, name=name, room=room: all(
+                    used <= before[name][kind] + room[kind]
+                    for kind, used in usage_of(server).items()
+                )
+            )
+        time.sleep(min(5, SECONDS / 10))
+        return {
+            name: usage_of(server) | {"memory": server.resident_bytes()}
+            for name, (server, _) in servers.items()
+        }
+
+    # Memory is compared after a warm-up, in which the pools and the allocator reach their size.
+    checked = churn(SECONDS / 10)
+    warm = rest() if SECONDS > 60 else None
+    checked += churn(SECONDS * 0.9)
+    after = rest()
+    print(f"\nchecked: {dict(checked)}\nat the start: {before}\nwarm: {warm}\nat the end: {after}")
+    for name, (server, _) in servers.items():
+        metrics = server.metrics()
+        print(name, "reloaded", metrics['weft_config_reloads_total{result="success"}'], "times")
+        assert metrics['weft_config_reloads_total{result="failure"}'] == 0
+        assert metrics["weft_http_requests_in_flight"] == 0
+        assert not warm or SANITIZED or after[name]["memory"] < 1.25 * warm[name]["memory"]
+    assert len(checked) == len(clients.ALL) - 1  # Resets have no replies.
