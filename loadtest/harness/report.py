@@ -18,8 +18,8 @@ class Goal:
         bound = f"{peer}'s" if limit == 1 else f"{limit:.2f} of {peer}'s"
         return Goal(
             f"{what} at most {bound}",
-            f"{ratio:.2f}",
-            round(ratio, 2) <= limit,
+            f"{ratio:.3f}",
+            ratio <= limit,
             Bar(label, peer, ratio, limit),
         )
 

@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <map>
@@ -43,8 +45,7 @@ void count_allocation() {
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 decltype(accept4) __real_accept4;
-decltype(recv) __real_recv;
-decltype(send) __real_send;
+decltype(syscall) __real_syscall;
 decltype(sendmsg) __real_sendmsg;
 decltype(mmap) __real_mmap;
 decltype(pthread_create) __real_pthread_create;
@@ -53,18 +54,19 @@ int __wrap_accept4(int listener, sockaddr* peer, socklen_t* size, int flags) {
   return accepting.strikes() ? -1 : __real_accept4(listener, peer, size, flags);
 }
 
-ssize_t __wrap_recv(int socket, void* buffer, std::size_t size, int flags) {
-  return reading.strikes(socket) ? -1 : __real_recv(socket, buffer, size, flags);
-}
-
-ssize_t __wrap_send(int socket, const void* bytes, std::size_t size, int flags) {
-  if (!writing.strikes(socket)) return __real_send(socket, bytes, size, flags);
-  return writing.error == 0 ? __real_send(socket, bytes, 1, flags) : -1;
+long __wrap_syscall(long number, long first, long second, long size, long fourth, long fifth,
+                    long sixth) {
+  if (number == SYS_recvfrom && reading.strikes(static_cast<int>(first))) return -1;
+  if (number == SYS_sendto && writing.strikes(static_cast<int>(first))) {
+    if (writing.error != 0) return -1;
+    size = 1;
+  }
+  return __real_syscall(number, first, second, size, fourth, fifth, sixth);
 }
 
 ssize_t __wrap_sendmsg(int socket, const msghdr* message, int flags) {
   if (!writing.strikes(socket)) return __real_sendmsg(socket, message, flags);
-  return writing.error == 0 ? __real_send(socket, message->msg_iov->iov_base, 1, flags) : -1;
+  return writing.error == 0 ? send(socket, message->msg_iov->iov_base, 1, flags) : -1;
 }
 
 void* __wrap_mmap(void* place, std::size_t size, int access, int flags, int file, off_t offset) {

@@ -53,9 +53,10 @@ class Site {
     scheduler_.run([&] {
       net::Socket socket(ends[0], PolledFile::Placement::here);
       const net::Endpoint peer;
+      TimePoint ready_at = Clock::now();
       for (bool fresh = true;;) {
         const http::VisitResult result =
-            http::serve({socket, peer, *pipeline_, Clock::now(), Clock::now(), fresh});
+            http::serve({socket, peer, *pipeline_, ready_at, Clock::now(), fresh});
         if (result == http::VisitResult::close) break;
         fresh = fresh && result == http::VisitResult::nothing_came;
       }

@@ -8,6 +8,7 @@
  * one step and must break the model.
  *
  * It leaves out why the monitor takes a processor, and the wait for a job that has started.
+ * run_next.pml has the one way in which a task is queued without a claim.
  */
 #define WORKERS 2
 #define IN_USER_CODE 1

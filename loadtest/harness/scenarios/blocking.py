@@ -132,7 +132,9 @@ def stall_burst(options: Options) -> Section:
         waits = take_turns(CONTENDERS, options.rounds, measure)
         ratio = median_ratio(waits[Name.WEFTD], waits[Name.NET_HTTP])
         when = f"{gap_ms} ms behind"
-        rows.append({"probe": when, **{name: f"{median(waits[name]):.2f} ms" for name in waits}})
+        rows.append(
+            {"probe": when, **{name.value: f"{median(waits[name]):.2f} ms" for name in waits}}
+        )
         goals.append(Goal(f"{when}: at most 3 times Go's wait", f"{ratio:.2f} times", ratio <= 3))
     return Section(
         "One probe behind a burst of 64 stalls",

@@ -127,8 +127,9 @@ def new_connections(options: Options) -> Section:
 
 
 def https(options: Options) -> Section:
+    # Few connections, since each round pays for their handshakes.
     return _against(
-        Name.NGINX, "HTTPS keep-alive", Load(128, scheme="https"), options, Setup(protocol="https")
+        Name.NGINX, "HTTPS keep-alive", Load(16, scheme="https"), options, Setup(protocol="https")
     )
 
 

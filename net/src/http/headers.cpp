@@ -1,5 +1,6 @@
 #include "weft/http/headers.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "weft/http/syntax.hpp"
@@ -53,9 +54,14 @@ void Headers::add(std::string_view name, std::string_view value) {
 }
 
 void Headers::add_checked(std::string_view name, std::string_view value) {
-  extend_name(name);
-  extend_value(value);
-  end_field();
+  const std::size_t start = text_.size();
+  text_.resize(start + name.size() + value.size());
+  std::ranges::copy(value, std::ranges::copy(name, text_.data() + start).out);
+  Entry& entry = entries_.emplace_back();
+  entry.start = static_cast<std::uint32_t>(start);
+  entry.name_size = static_cast<std::uint32_t>(name.size());
+  entry.value_size = static_cast<std::uint32_t>(value.size());
+  unfinished_.start = static_cast<std::uint32_t>(text_.size());
 }
 
 void Headers::set(std::string_view name, std::string_view value) {

@@ -1,7 +1,7 @@
 #include "weft/http/request.hpp"
 
 #include <boost/core/demangle.hpp>
-#include <cstdio>
+#include <charconv>
 
 #include "weft/http/exchange.hpp"
 
@@ -115,10 +115,9 @@ std::string Request::id() const {
   static constexpr http::Alphabet plain("-_.:=+/@");
   const std::string_view given = header("X-Request-Id").value_or("");
   if (!given.empty() && given.size() <= 128 && plain.spells(given)) return std::string(given);
-  std::array<char, 17> text;
-  std::snprintf(text.data(), text.size(), "%016llx",
-                static_cast<unsigned long long>(exchange_.number()));
-  return text.data();
+  std::string text(16, '0');
+  std::to_chars(text.data(), text.data() + text.size(), exchange_.number() | 1ULL << 63U, 16);
+  return text;
 }
 
 void* Request::find_value(const std::type_info& type) const noexcept {

@@ -1,6 +1,8 @@
 #include "weft/net/endpoint.hpp"
 
 #include <algorithm>
+#include <charconv>
+#include <span>
 #include <stdexcept>
 
 #include "socket/asio_endpoint.hpp"
@@ -22,8 +24,16 @@ Endpoint::Endpoint(const sockaddr* address, std::size_t size) noexcept {
 
 std::string Endpoint::ip() const {
   const boost::asio::ip::address address = to_asio(*this).address();
-  if (address.is_v4() || !address.to_v6().is_v4_mapped()) return address.to_string();
-  return make_address_v4(boost::asio::ip::v4_mapped, address.to_v6()).to_string();
+  if (address.is_v6() && !address.to_v6().is_v4_mapped()) return address.to_string();
+  // A proxy asks for each request, and inet_ntop goes through sprintf.
+  std::array<char, 16> text;
+  char* end = text.data();
+  const std::array<unsigned char, 16> bytes = as_ipv6();
+  for (const unsigned char byte : std::span(bytes).last(4)) {
+    end = std::to_chars(end, end + 3, byte).ptr;
+    *end++ = '.';
+  }
+  return {text.data(), end - 1};
 }
 
 std::array<unsigned char, 16> Endpoint::as_ipv6() const noexcept {

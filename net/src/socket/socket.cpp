@@ -94,9 +94,7 @@ Socket Socket::connect(const Endpoint& server) {
 }
 
 std::optional<std::size_t> Socket::try_read(std::span<char> buffer) {
-  const ssize_t result =
-      tls_ ? tls_->read(buffer, drained_)
-           : attempt([&] { return recv(descriptor(), buffer.data(), buffer.size(), 0); });
+  const ssize_t result = tls_ ? tls_->read(buffer, drained_) : receive_some(descriptor(), buffer);
   if (result < 0 && result != -EAGAIN) {
     drained_ = false;
     throw_system_error("read", static_cast<int>(-result));
@@ -124,8 +122,7 @@ std::size_t Socket::try_write(std::span<const std::string_view> pieces) {
   if (tls_) {
     result = tls_->write(pieces);
   } else if (pieces.size() == 1) {
-    result = attempt(
-        [&] { return send(descriptor(), pieces[0].data(), pieces[0].size(), MSG_NOSIGNAL); });
+    result = send_some(descriptor(), pieces[0]);
   } else {
     std::array<iovec, max_pieces> vectors;
     msghdr message{.msg_iov = vectors.data(), .msg_iovlen = std::min(pieces.size(), max_pieces)};

@@ -2,6 +2,12 @@
 
 #include <unistd.h>
 
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <span>
+#include <string_view>
 #include <system_error>
 
 #include "weft/scheduler/errno.hpp"
@@ -25,6 +31,20 @@ ssize_t attempt(Call call) noexcept {
   if (result < 0) result = -error;
   error = callers_error;
   return result;
+}
+
+/// `recv` and `send`, without the two atomic updates by which the C library makes each a point of
+/// thread cancellation.
+inline ssize_t receive_some(int socket, std::span<char> buffer) noexcept {
+  return attempt([&] {
+    return syscall(SYS_recvfrom, socket, buffer.data(), buffer.size(), 0, nullptr, nullptr);
+  });
+}
+
+inline ssize_t send_some(int socket, std::string_view bytes) noexcept {
+  return attempt([&] {
+    return syscall(SYS_sendto, socket, bytes.data(), bytes.size(), MSG_NOSIGNAL, nullptr, 0);
+  });
 }
 
 }  // namespace weft::net

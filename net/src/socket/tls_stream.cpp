@@ -89,7 +89,7 @@ TlsStream::TlsStream(const TlsContext& context, int descriptor, const std::strin
 }
 
 int TlsStream::receive_raw(std::span<char> buffer) noexcept {
-  last_receive_ = attempt([&] { return recv(descriptor_, buffer.data(), buffer.size(), 0); });
+  last_receive_ = receive_some(descriptor_, buffer);
   socket_drained_ = last_receive_ != 0 && last_receive_ < std::ssize(buffer);
   return static_cast<int>(std::max<ssize_t>(last_receive_, -1));
 }
@@ -97,7 +97,7 @@ int TlsStream::receive_raw(std::span<char> buffer) noexcept {
 int TlsStream::send_raw(std::string_view bytes) noexcept {
   ssize_t sent = 0;
   if (unsent_.empty()) {
-    sent = attempt([&] { return send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL); });
+    sent = send_some(descriptor_, bytes);
   }
   try {
     if (sent < 0 && sent != -EAGAIN) send_failure_ = sent;
@@ -111,8 +111,7 @@ int TlsStream::send_raw(std::string_view bytes) noexcept {
 
 ssize_t TlsStream::send_unsent() noexcept {
   while (send_failure_ == 0 && !unsent_.empty()) {
-    const ssize_t sent =
-        attempt([&] { return send(descriptor_, unsent_.data(), unsent_.size(), MSG_NOSIGNAL); });
+    const ssize_t sent = send_some(descriptor_, unsent_);
     if (sent == -EAGAIN) return sent;
     if (sent < 0) return send_failure_ = sent;
     unsent_ = unsent_.substr(sent);

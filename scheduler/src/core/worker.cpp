@@ -246,6 +246,11 @@ bool Worker::should_yield() const noexcept {
 
 bool Worker::try_run_next(Task& task) noexcept {
   const bool in_user_code = !claimed_;
+  // An empty slot needs no claim. This fills it and then reads the state, and the monitor writes
+  // the state and then reads the queue, so a task is never left with a processor that goes idle.
+  if (in_user_code && holds_processor() && processor_->stealable().offer_next(task)) {
+    return holds_processor() || !processor_->stealable().steal_next(&task);
+  }
   if (in_user_code && !claim()) return false;
   processor_->queue.push_next(task);
   if (in_user_code) release();

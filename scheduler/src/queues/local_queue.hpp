@@ -19,6 +19,11 @@ class StealableQueue {
   [[nodiscard]] Task* peek_next() const noexcept { return next_.load(); }
 
   std::span<Task*> steal_half(Loot& loot) noexcept { return ring_.take_half(loot); }
+  /// False unless the slot is empty.
+  bool offer_next(Task& task) noexcept {
+    Task* none = nullptr;
+    return !peek_next() && next_.compare_exchange_strong(none, &task);
+  }
   bool steal_next(Task* seen) noexcept { return next_.compare_exchange_strong(seen, nullptr); }
 
  protected:

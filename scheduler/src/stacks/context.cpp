@@ -6,6 +6,36 @@
 
 #include "system/sanitizers.hpp"
 
+#if defined(__x86_64__)
+// jump_fcontext is entered by a call and left by a jump. That leaves the CPU's stack of predicted
+// returns one too deep, so every return up the resumed task's frames is mispredicted. Entering it
+// by a jump too keeps that stack in step, and most tasks wait through the same frames.
+asm(R"(
+  .pushsection .text
+  .p2align 4
+  .globl weft_balanced_jump
+  .hidden weft_balanced_jump
+  .type weft_balanced_jump, @function
+weft_balanced_jump:
+  .cfi_startproc
+  lea 1f(%rip), %rax
+  push %rax
+  .cfi_adjust_cfa_offset 8
+  jmp *jump_fcontext@GOTPCREL(%rip)
+  .cfi_adjust_cfa_offset -8
+  nop
+1:
+  ret
+  .cfi_endproc
+  .size weft_balanced_jump, . - weft_balanced_jump
+  .popsection
+)");
+extern "C" [[gnu::visibility(
+    "hidden")]] decltype(boost::context::detail::jump_fcontext) weft_balanced_jump;
+#else
+constexpr auto weft_balanced_jump = boost::context::detail::jump_fcontext;
+#endif
+
 namespace weft::detail {
 
 namespace machine = boost::context::detail;
@@ -74,7 +104,7 @@ Context& Context::jump_to(Context& next) noexcept {
   void* const target = next.registers_;
   if (tsan_fiber_) [[unlikely]]
     __tsan_switch_to_fiber(next.tsan_fiber_, 0);
-  const machine::transfer_t transfer = machine::jump_fcontext(target, this);
+  const machine::transfer_t transfer = weft_balanced_jump(target, this);
   Context& previous = *static_cast<Context*>(transfer.data);
   arrived_from(previous, transfer.fctx);
   return previous;

@@ -44,7 +44,7 @@ void relay_reply(Call& call, Request& request, Response& response) {
     response.write({});
     for (std::string_view piece; !(piece = call.read()).empty();) response.write(piece);
   }
-  server::copy_end_to_end(call.trailers(), response.trailers());
+  if (!call.trailers().empty()) server::copy_end_to_end(call.trailers(), response.trailers());
 }
 
 // Each direction has a task, since either side may speak at any time. The reply's end ends both.

@@ -20,10 +20,10 @@ void Connection::on_readable(TimePoint ready_at) noexcept {
                                                   .ready_at = ready_at,
                                                   .accepted_at = accepted_at_,
                                                   .fresh = !has_served()});
-    ready_at = Clock::now();
     if (result == http::VisitResult::served) {
       served_at_.store(ready_at, std::memory_order_relaxed);
-    } else if (result == http::VisitResult::close || ready_at >= listener_.expiry(*this)) {
+    } else if (ready_at = Clock::now();
+               result == http::VisitResult::close || ready_at >= listener_.expiry(*this)) {
       return listener_.close(*this);
     }
     if (file().hand_over(*this)) return;

@@ -12,6 +12,13 @@ namespace {
 using http::Rejection;
 using rpc::Protocol;
 
+// Up to a kernel tick behind, at a fraction of the cost.
+TimePoint rough_now() noexcept {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+  return TimePoint(std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec));
+}
+
 Protocol protocol_of(const http::Exchange& exchange, const Destination& destination) noexcept {
   if (exchange.head.method != "POST") return Protocol::none;
   if (rpc::is_grpc(exchange.head.headers)) return Protocol::grpc;
@@ -133,7 +140,7 @@ Outcome Pipeline::admit(http::Exchange& exchange, const Destination& destination
   this_task::begin_job(destination.task_name);
   if (destination.is_probe) return answer(exchange, destination, table, protocol);
 
-  const TimePoint now = Clock::now();
+  const TimePoint now = rough_now();
   if (shedder_.should_refuse(priority, now - exchange.arrived_at,
                              table.limits.max_queue_delay.value_or(Duration::max()), now)) {
     return refuse({Rejection::Reason::overload, 503, "the server is overloaded"}, exchange,

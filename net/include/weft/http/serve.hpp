@@ -11,7 +11,8 @@ struct Visit {
   net::Socket& socket;
   const net::Endpoint& peer;
   Service& service;
-  TimePoint ready_at;
+  /// It is left at the end of the last request, which spares the caller a reading of the clock.
+  TimePoint& ready_at;
   TimePoint accepted_at;
   /// Whether it has yet to be served.
   bool fresh;

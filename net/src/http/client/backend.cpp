@@ -73,7 +73,7 @@ std::optional<net::Socket> Backend::take_idle(bool idempotent) {
     idle_.pop_back();
     lock.unlock();
     const PolledFile& file = latest.socket.file();
-    if (!file.is_watched() || Clock::now() - latest.since > longest_idle) continue;
+    if (!file.is_watched()) continue;
     // A request that cannot be sent again is worth a look at what the poller may not have seen yet.
     if ((idempotent && !file.has_input_edge()) || is_quiet(latest.socket))
       return std::move(latest.socket);

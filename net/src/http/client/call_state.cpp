@@ -67,7 +67,10 @@ void CallState::let_go() noexcept {
 }
 
 void CallState::report(Outcome outcome) noexcept {
-  if (!ticket_ || !backend_->breaker.report(*std::exchange(ticket_, std::nullopt), outcome)) return;
+  if (!ticket_ ||
+      !backend_->breaker.report(*std::exchange(ticket_, std::nullopt), outcome,
+                                outcome == Outcome::success ? started_at_ : Clock::now()))
+    return;
   logger().warn("the circuit breaker has opened for ", backend_->origin.authority, " at ",
                 backend_->address.to_string());
 }
@@ -75,9 +78,9 @@ void CallState::report(Outcome outcome) noexcept {
 void CallState::connect() {
   std::vector<std::shared_ptr<Backend>> tried;
   std::exception_ptr failure;
-  while ((backend_ = upstream_->pick(tried))) {
+  while ((backend_ = upstream_->pick(tried, started_at_))) {
     try {
-      if (!(ticket_ = backend_->breaker.admit())) throw BreakerOpen();
+      if (!(ticket_ = backend_->breaker.admit(started_at_))) throw BreakerOpen();
       transport_ =
           backend_->begin_request(whole_ && is_idempotent(method_), needs_fresh_connection_);
       return;
@@ -167,7 +170,7 @@ void CallState::wait_for_head() {
   try {
     // The server's time runs only once it has the whole request.
     for (TimePoint sent_at = sent_at_;
-         !transport_->await_reply(after(patience_, std::min(sent_at, Clock::now())));) {
+         !transport_->await_reply(after(patience_, sent_at == never ? Clock::now() : sent_at));) {
       if (std::exchange(sent_at, sent_at_) != never) throw silence();
     }
   } catch (const EarlyFailure&) {

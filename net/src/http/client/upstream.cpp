@@ -47,8 +47,8 @@ void Upstream::count(int status, Duration duration) noexcept {
   });
 }
 
-std::shared_ptr<Backend> Upstream::pick(std::span<const std::shared_ptr<Backend>> tried) {
-  const TimePoint now = Clock::now();
+std::shared_ptr<Backend> Upstream::pick(std::span<const std::shared_ptr<Backend>> tried,
+                                        TimePoint now) {
   std::unique_lock lock(lock_);
   if (now >= look_up_at_ && !looking_up_) {
     go({.name = "dns"}, [self = shared_from_this()] { self->look_up(); });

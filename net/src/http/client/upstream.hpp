@@ -19,7 +19,7 @@ class Upstream : public std::enable_shared_from_this<Upstream> {
   /// The one with the fewest calls in flight, apart from `tried` and those whose breaker is open;
   /// its count has been raised. Null if none is left. Throws `CallError` if there is no address at
   /// all.
-  std::shared_ptr<Backend> pick(std::span<const std::shared_ptr<Backend>> tried);
+  std::shared_ptr<Backend> pick(std::span<const std::shared_ptr<Backend>> tried, TimePoint now);
   /// `status` is 0 if there was no reply.
   void count(int status, Duration duration) noexcept;
 

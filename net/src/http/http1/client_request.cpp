@@ -22,7 +22,7 @@ struct Buffers {
 };
 
 auto& buffer_pool() {
-  static auto& pool = *new net::Pool<Buffers, 128>;  // Outlives static destructors.
+  static auto& pool = *new net::Pool<Buffers, 256>;  // Outlives static destructors.
   return pool;
 }
 

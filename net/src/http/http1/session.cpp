@@ -28,7 +28,10 @@ VisitResult Session::serve(const http::Visit& visit,
 
   try {
     try {
-      return serve_requests(visit.fresh ? visit.accepted_at : never, after_preface);
+      const VisitResult result =
+          serve_requests(visit.fresh ? visit.accepted_at : never, after_preface);
+      visit.ready_at = arrived_at;
+      return result;
     } catch (const Rejection& rejection) {
       refuse(rejection);
     }
