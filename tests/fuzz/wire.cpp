@@ -99,21 +99,22 @@ Target http1() {
   const std::string say =
       "POST /weft.demo.v1.Echo/Say HTTP/1.1\r\nHost: a\r\nConnect-Timeout-Ms: 900\r\nContent-Type: "
       "application/";
-  return {[](std::string_view input) {
-            if (input.find("PRI * ") != std::string_view::npos) return;
-            require(site().serve({input}) == site().serve(in_pieces(input, input.back())),
-                    "how the bytes are split makes no difference");
-          },
-          {"GET /a/%62?q=c+d HTTP/1.1\r\nHost: a\r\nCookie: c=\"1\"\r\nAccept-Encoding: "
-           "gzip;q=1\r\n\r\nHEAD http://a/ HTTP/1.0\r\nConnection: keep-alive\r\n\r\n",
-           "POST / HTTP/1.1\r\nHost: a\r\nExpect: 100-continue\r\nContent-Length: "
-           "3\r\n\r\nabcOPTIONS * HTTP/1.1\r\nHost: a\r\n\r\n",
-           "PUT / HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n2;x=y\r\nab\r\n0\r\nT: "
-           "1\r\n\r\n",
-           "GET / HTTP/1.1\r\nHost: a\r\nUpgrade: a\r\nConnection: upgrade\r\ntraceparent: "
-           "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01\r\n\r\n",
-           say + "json\r\nContent-Length: 15\r\n\r\n{\"message\":\"a\"}",
-           say + "proto\r\nContent-Encoding: gzip\r\nContent-Length: 3\r\n\r\n\n\x01z"}};
+  return {
+      [](std::string_view input) {
+        if (input.find("PRI * ") != std::string_view::npos) return;
+        require(site().serve({input}) == site().serve(in_pieces(input, input.back())),
+                "how the bytes are split makes no difference");
+      },
+      {"GET /a/%62?q=c+d HTTP/1.1\r\nHost: a\r\nCookie: c=1\r\nAccept-Encoding: gzip;q=1\r\n\r\n",
+       "HEAD http://a/ HTTP/1.0\r\nConnection: keep-alive\r\n\r\nOPTIONS * HTTP/1.0\r\n\r\n",
+       "POST / HTTP/1.1\r\nHost: a\r\nExpect: 100-continue\r\nContent-Length: "
+       "3\r\n\r\nabcOPTIONS * HTTP/1.1\r\nHost: a\r\n\r\n",
+       "PUT / HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n2;x=y\r\nab\r\n0\r\nT: "
+       "1\r\n\r\n",
+       "GET / HTTP/1.1\r\nHost: a\r\nUpgrade: a\r\nConnection: upgrade\r\ntraceparent: "
+       "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01\r\n\r\n",
+       say + "json\r\nContent-Length: 15\r\n\r\n{\"message\":\"a\"}",
+       say + "proto\r\nContent-Encoding: gzip\r\nContent-Length: 3\r\n\r\n\n\x01z"}};
 }
 
 Target http2() {

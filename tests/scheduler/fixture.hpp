@@ -53,7 +53,9 @@ inline void set(std::atomic<bool>& flag) {
 
 }  // namespace weft::testing
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a class.
 #define WEFT_SUITE_AT_ANY_PROCS(Suite)                                       \
   class Suite : public AtAnyProcs {};                                        \
   INSTANTIATE_TEST_SUITE_P(Procs, Suite, ::testing::Values(1U, 2U, 8U, 64U), \
                            ::testing::PrintToStringParamName())
+// NOLINTEND(bugprone-macro-parentheses)

@@ -54,7 +54,8 @@ void decompress(std::string_view encoding, std::string_view bytes, std::size_t l
 
 std::optional<std::string_view> FrameReader::next(std::size_t limit, std::string_view encoding) {
   if (failed_) reject_frame("an earlier message was not read to its end");
-  if (piece_.empty() && (piece_ = next_piece()).empty()) return std::nullopt;
+  if (piece_.empty()) piece_ = next_piece();
+  if (piece_.empty()) return std::nullopt;
   failed_ = true;  // Whatever is thrown from here on leaves no way to find the next frame.
   const std::string_view prefix = take(frame_prefix_size);
   if (prefix[0] != 0 && prefix[0] != 1) reject_frame("the frame has an unknown flag");
@@ -88,7 +89,8 @@ std::string_view FrameReader::take(std::size_t size) {
     note_size(gathered_.size() + part.size());
     gathered_ += part;
     if (gathered_.size() == size) return gathered_;
-    if ((piece_ = next_piece()).empty()) reject_frame("the stream ends inside a message");
+    piece_ = next_piece();
+    if (piece_.empty()) reject_frame("the stream ends inside a message");
   }
 }
 

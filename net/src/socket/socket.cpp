@@ -168,7 +168,9 @@ void Socket::send_file(std::string_view head, FilePart part, Duration stall_time
       throw_system_error("sendfile", static_cast<int>(-result));
     } else if (!head.empty()) {
       head.remove_prefix(result);
-    } else if ((part.size -= result) > 0) {
+    } else {
+      part.size -= result;
+      if (part.size == 0) return;
       checkpoint();
       this_task::throw_if_cancelled();
     }

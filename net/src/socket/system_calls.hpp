@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -78,6 +78,7 @@ Middleware sharing(std::shared_ptr<Middleware> middleware) {
 std::unique_ptr<Routes> ConfiguredRoutes::build(const config::Settings& settings) {
   blaming("trusted_proxies", [&] { return Networks(settings.trusted_proxies); });
   std::vector<std::pair<std::string_view, Handler>> proxies;
+  proxies.reserve(settings.upstreams.size());
   for (const config::UpstreamSettings& upstream : settings.upstreams) {
     proxies.emplace_back(upstream.name, blaming("upstreams." + upstream.name,
                                                 [&] { return proxy_to(upstream, settings); }));

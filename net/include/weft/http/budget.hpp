@@ -30,7 +30,8 @@ class Budget {
     if (!try_take(amount)) take_from_pool(amount, true);
   }
   void give(std::int64_t amount) noexcept {
-    if ((batches_.local() += amount) > 2 * batch_size_) return_surplus();
+    const std::int64_t in_hand = batches_.local() += amount;
+    if (in_hand > 2 * batch_size_) return_surplus();
   }
 
  private:

@@ -7,7 +7,7 @@
 
 #include "weft/http/headers.hpp"
 
-struct z_stream_s;
+struct z_stream_s;  // NOLINT(readability-identifier-naming): zlib's.
 
 namespace weft::http {
 

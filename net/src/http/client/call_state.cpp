@@ -80,7 +80,8 @@ void CallState::connect() {
   std::exception_ptr failure;
   while ((backend_ = upstream_->pick(tried, started_at_))) {
     try {
-      if (!(ticket_ = backend_->breaker.admit(started_at_))) throw BreakerOpen();
+      ticket_ = backend_->breaker.admit(started_at_);
+      if (!ticket_) throw BreakerOpen();
       transport_ =
           backend_->begin_request(whole_ && is_idempotent(method_), needs_fresh_connection_);
       return;
