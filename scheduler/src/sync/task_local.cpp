@@ -42,10 +42,12 @@ void add_local(std::uint64_t key, std::unique_ptr<LocalValue> value) noexcept {
 }
 
 void NewTask::inherit_locals() {
+  LocalValue** end = &task_->locals;
   for (const LocalValue* value = newest_local(); value; value = value->older) {
     if (std::unique_ptr<LocalValue> copy = value->copy_for_child()) {
-      copy->older = task_->locals;
-      task_->locals = copy.release();
+      copy->older = nullptr;
+      *end = copy.release();
+      end = &(*end)->older;
     }
   }
 }

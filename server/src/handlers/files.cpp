@@ -69,6 +69,10 @@ Handler files(const std::filesystem::path& folder) {
     // A route for one path serves the file that its last segment names.
     const auto& params = request.exchange().params;
     std::string name(params.empty() ? request.segments().back() : params.back().second);
+    // Or an escaped slash in a {name} would reach what another route guards.
+    const bool takes_one_segment =
+        request.route().ends_with('}') && !request.route().ends_with("...}");
+    if (takes_one_segment && name.find('/') != std::string::npos) throw Error(404);
     if (request.path().ends_with('/')) name += "index.html";
     const server::OpenFile file = root->open(name);
     if (S_ISDIR(file.status.st_mode) && !request.path().ends_with('/'))

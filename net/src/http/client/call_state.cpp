@@ -78,9 +78,10 @@ void CallState::report(Outcome outcome) noexcept {
 void CallState::connect() {
   std::vector<std::shared_ptr<Backend>> tried;
   std::exception_ptr failure;
-  while ((backend_ = upstream_->pick(tried, started_at_))) {
+  for (TimePoint now = needs_fresh_connection_ ? Clock::now() : started_at_;
+       (backend_ = upstream_->pick(tried, now)); now = Clock::now()) {
     try {
-      ticket_ = backend_->breaker.admit(started_at_);
+      ticket_ = backend_->breaker.admit(now);
       if (!ticket_) throw BreakerOpen();
       transport_ =
           backend_->begin_request(whole_ && is_idempotent(method_), needs_fresh_connection_);
@@ -117,10 +118,10 @@ void CallState::send(std::string_view body) {
     try {
       return wait_for_head();
     } catch (const EarlyFailure& failure) {
-      if (attempt == 3 || !(failure.unprocessed || is_idempotent(method_))) {
-        report(Outcome::failure);
-        throw;
-      }
+      const bool is_last = attempt == 3 || !(failure.unprocessed || is_idempotent(method_));
+      // The first may only have drawn a stale connection.
+      if (is_last || attempt > 1) report(Outcome::failure);
+      if (is_last) throw;
     }
     let_go();
     needs_fresh_connection_ = true;

@@ -78,6 +78,8 @@ bool Stream::send_piece(std::string_view bytes) {
 }
 
 void Stream::end(std::string_view tail, bool with_head) noexcept {
+  // gRPC's frames show by themselves that one is cut short, and its status says why.
+  if (torn_ && !(tail.empty() && outgoing_trailers_.contains("grpc-status"))) return break_off();
   {
     const std::scoped_lock lock(lock_);
     shared_.head_posted = shared_.head_posted || with_head;

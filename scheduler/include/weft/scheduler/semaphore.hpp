@@ -13,6 +13,7 @@ class Semaphore {
   explicit Semaphore(std::ptrdiff_t permits) noexcept : permits_(permits) {}
   Semaphore(const Semaphore&) = delete;
   Semaphore& operator=(const Semaphore&) = delete;
+  ~Semaphore() { waiters_.await_leavers(guard_); }
 
   /// Throws `Cancelled`, since the wait for a permit has no bound.
   void acquire() { try_acquire_until(never); }
