@@ -21,7 +21,8 @@ weft_library(net USES scheduler metrics SOURCES
   src/http/budget.cpp
   src/http/error.cpp
   src/http/exchange.cpp
-  src/http/exchange_reply.cpp
+  src/http/exchange_file.cpp
+  src/http/exchange_gzip.cpp
   src/http/headers.cpp
   src/http/http1/client_request.cpp
   src/http/http1/parser.cpp

@@ -6,6 +6,7 @@ weft_library(scheduler SOURCES
   src/core/dispatcher_threads.cpp
   src/core/find_task.cpp
   src/core/processor.cpp
+  src/core/resizing.cpp
   src/core/runtime.cpp
   src/core/scheduler.cpp
   src/core/stats.cpp

@@ -1,4 +1,5 @@
 import resource
+import socket
 import textwrap
 from contextlib import ExitStack
 
@@ -70,3 +71,11 @@ def start_yaml(start, tmp_path):
         return start(program, settings, flags=("--config", tmp_path / "weftd.yaml"), **options)
 
     return start_on
+
+
+@pytest.fixture
+def refusing_port():
+    """Bound, so that no other test's server can take it, and not listening."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]

@@ -2,6 +2,7 @@
 // linker sends Weft's calls of NAME to __wrap_NAME.
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -33,7 +34,7 @@ struct Fault {
   std::atomic<int> struck{0};
 };
 
-Fault accepting, reading, writing, mapping, threading;
+Fault accepting, reading, writing, mapping, threading, reading_file;
 std::atomic<long> allocations{0};
 
 void count_allocation() {
@@ -47,6 +48,8 @@ extern "C" {
 decltype(accept4) __real_accept4;
 decltype(syscall) __real_syscall;
 decltype(sendmsg) __real_sendmsg;
+decltype(pread) __real_pread;
+decltype(sendfile) __real_sendfile;
 decltype(mmap) __real_mmap;
 decltype(pthread_create) __real_pthread_create;
 
@@ -69,6 +72,14 @@ ssize_t __wrap_sendmsg(int socket, const msghdr* message, int flags) {
   return writing.error == 0 ? send(socket, message->msg_iov->iov_base, 1, flags) : -1;
 }
 
+ssize_t __wrap_pread(int file, void* buffer, std::size_t size, off_t offset) {
+  return reading_file.strikes() ? -1 : __real_pread(file, buffer, size, offset);
+}
+
+ssize_t __wrap_sendfile(int socket, int file, off_t* offset, std::size_t size) {
+  return reading_file.strikes() ? -1 : __real_sendfile(socket, file, offset, size);
+}
+
 void* __wrap_mmap(void* place, std::size_t size, int access, int flags, int file, off_t offset) {
   return mapping.strikes() ? MAP_FAILED : __real_mmap(place, size, access, flags, file, offset);
 }
@@ -89,6 +100,11 @@ void* malloc(std::size_t size) noexcept {
   count_allocation();
   return __libc_malloc(size);
 }
+void* __libc_memalign(std::size_t alignment, std::size_t size);
+void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
+  count_allocation();
+  return __libc_memalign(alignment, size);
+}
 #endif
 }
 // NOLINTEND(readability-identifier-naming)
@@ -96,11 +112,9 @@ void* malloc(std::size_t size) noexcept {
 int main(int argc, char** argv) {
   using weft::Request;
   using weft::Response;
-  const std::map<std::string_view, Fault*> faults{{"accept", &accepting},
-                                                  {"read", &reading},
-                                                  {"write", &writing},
-                                                  {"mmap", &mapping},
-                                                  {"pthread_create", &threading}};
+  const std::map<std::string_view, Fault*> faults{
+      {"accept", &accepting},  {"read", &reading}, {"write", &writing},
+      {"file", &reading_file}, {"mmap", &mapping}, {"pthread_create", &threading}};
   weft::Semaphore gate(0);
   weft::App app;
   app.post("/fault/{call}", [&](Request& request, Response&) {
@@ -119,6 +133,10 @@ int main(int argc, char** argv) {
     response.header("X-Name", request.param("name")).text("Hello, and welcome to this server");
   });
   app.post("/echo", [](Request& request, Response& response) { response.body() = request.body(); });
+  app.get("/call/{port}", [](Request& request, Response& response) {
+    response.status(
+        weft::Client("127.0.0.1:" + std::string(request.param("port"))).get("/hello/a").status);
+  });
   app.get("/wait", [&](Request&, Response&) {
     gate.acquire();
     gate.release();

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from support import free_port, request
+from support import request
 
 
 @pytest.mark.parametrize("protocol", ["", "&http2"])
@@ -46,8 +46,8 @@ def test_the_trace_context_is_passed_on_and_not_kept_for_the_next_request(app, u
     assert upstream.seen[0].headers["tracestate"] == "a=1"
 
 
-def test_a_failed_calls_text_goes_only_to_the_log(app):
-    port = free_port()
+def test_a_failed_calls_text_goes_only_to_the_log(app, refusing_port):
+    port = refusing_port
     reply = app.ask(f"/call?to=127.0.0.1:{port}")
     assert (reply.status, reply.text) == (502, "Bad Gateway\n")
     app.await_log(f"{port}: connect: Connection refused")

@@ -1,6 +1,7 @@
 """System calls fail in the ways that their manual pages allow, and only one request suffers.
 
-Left out are the errors that mean a bad argument, such as EBADF.
+Left out are the errors that mean a bad argument, such as EBADF, and EAGAIN from a socket that is
+ready, which the kernel never gives.
 """
 
 import contextlib
@@ -23,15 +24,8 @@ def start_faulty(start, cleanup, authority):
         )
 
         def connect():
-            connection = server.connect()
-            if secure:
-                connection.input.close()
-                context = ssl.create_default_context(cafile=authority.certificate)
-                connection.socket = context.wrap_socket(
-                    connection.socket, server_hostname="localhost"
-                )
-                connection.input = connection.socket.makefile("rb")
-            return cleanup.enter_context(connection)
+            connection = cleanup.enter_context(server.connect())
+            return connection.start_tls(authority.certificate) if secure else connection
 
         return server, connect
 
@@ -73,7 +67,7 @@ def test_a_failed_read_or_write_ends_only_its_connection(start_faulty, secure):
             victim = connect()
             victim.ask("/hello/a")
             arm(control, call, name, victim=victim)
-            with contextlib.suppress(OSError):
+            with contextlib.suppress(ConnectionError, ssl.SSLError):
                 assert victim.send(request("/echo", "POST", body=BODY)).is_closed(), name
             victim.close()
             assert control.ask("/echo", "POST", body=BODY).body == BODY
@@ -123,6 +117,31 @@ def test_without_new_threads_work_goes_on_with_those_there_are(start_faulty, nam
     assert all(connection.reply().status == 200 for connection in stalled)
     await_strikes(server, "pthread_create", 1)
     assert server.metrics()["weft_scheduler_thread_limit_hits_total"] > 0
+
+
+@pytest.mark.parametrize("call", ["read", "write"])
+def test_a_failure_on_an_outgoing_connection_is_a_502(start_faulty, call):
+    server, connect = start_faulty()
+    control = connect()
+    for name in ("ECONNRESET", "ETIMEDOUT", "ENOMEM"):
+        control.ask(
+            f"/fault/{call}?error={getattr(errno, name)}&times=1&port={server.port}", "POST"
+        )
+        assert [control.ask(f"/call/{server.port}").status for _ in "12"] == [502, 200]
+
+
+@pytest.mark.parametrize("name", ["EIO", "ENOMEM", "EINVAL", "EOVERFLOW"])
+def test_a_file_that_cannot_be_read_fails_only_its_request(start_faulty, tmp_path, name):
+    (tmp_path / "public").mkdir()
+    for file, size in (("small", 10), ("large", 100_000)):
+        (tmp_path / "public" / file).write_bytes(bytes(size))
+    _, connect = start_faulty(**{"routes.0.path": "/files/", "routes.0.files": tmp_path / "public"})
+    control = connect()
+    arm(control, "file", name, times=2)
+    assert control.ask("/files/small").status == 500
+    with contextlib.suppress(ConnectionError):
+        assert len(connect().send(request("/files/large")).input.read()) < 100_000
+    assert control.ask("/files/large").body == bytes(100_000)
 
 
 def test_a_keep_alive_request_allocates_nothing(start_faulty):

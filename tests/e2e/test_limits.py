@@ -1,15 +1,16 @@
 """Each stated limit at ten times its size, with a cap on memory and on time."""
 
 import contextlib
+import gzip
 import re
+import selectors
 import subprocess
-import threading
 from pathlib import Path
 
 import pytest
 from http2 import GRPC, Http2, raw_frame
 from rpc_support import frame
-from support import PATIENCE, SANITIZED, WEFTD, request
+from support import PATIENCE, SANITIZED, WEFTD, Connection, request
 
 KIB, MIB = 1 << 10, 1 << 20
 # A sanitizer maps terabytes, and keeps what is freed.
@@ -70,7 +71,7 @@ def test_an_oversized_request(capped, kind):
         assert connection.send(make()).reply().status == status
 
 
-def test_a_request_id_and_a_log_line(capped):
+def test_a_request_id_a_logged_field_and_a_trace(capped):
     weftd = capped({"log.access": "true"})
     assert (
         len(
@@ -80,31 +81,52 @@ def test_a_request_id_and_a_log_line(capped):
         )
         == 16
     )
-    weftd.ask("/" + "a" * 60 * KIB)
-    weftd.await_log("status=404")
-    assert max(map(len, weftd.lines)) < 9 * KIB
+    weftd.ask("/" + "a" * 20 * KIB)
+    assert len(weftd.await_log(r"path=(/a+) ")[1]) == 2 * KIB
     assert weftd.admin("/debug/trace?seconds=600").status == 400
 
 
-def test_http2s_message_head_and_streams(capped):
+def test_a_body_that_is_not_read(capped):
+    with capped().connect() as connection:
+        assert connection.ask("/plaintext", body=bytes(2560 * KIB)).headers["connection"] == "close"
+
+
+def test_a_message_and_one_that_inflates(capped):
     weftd = capped()
+    zipped = gzip.compress(bytes(40 * MIB))
     with Http2(weftd.port) as connection:
-        assert (
-            connection.ask(
-                "/weft.demo.v1.Echo/Count", "POST", GRPC, frame(bytes(40 * MIB))
-            ).grpc_status
-            == 8
-        )
-    head = b"\x83\x86\x04\x05/echo\x01\x01t"  # POST /echo
-    field = b"\x00\x01a\x7e" + b"b" * 126
-    for flood in (
-        b"".join(raw_frame(1, 4, 2 * number + 1, head) for number in range(2560)),
-        raw_frame(1, 0, 1, head) + raw_frame(9, 0, 1, field * 126) * 40,
-    ):
-        with Http2(weftd.port) as connection, contextlib.suppress(ConnectionError):
-            connection.socket.sendall(flood)
-            while connection.socket.recv(MIB):
-                assert weftd.metrics()["weft_http_requests_in_flight"] <= 256
+        for body in (frame(bytes(40 * MIB)), frame(zipped, 1)):
+            assert (
+                connection.ask(
+                    "/weft.demo.v1.Echo/Count", "POST", [*GRPC, ("grpc-encoding", "gzip")], body
+                ).grpc_status
+                == 8
+            )
+    assert (
+        weftd.ask(
+            "/weft.demo.v1.Echo/Say", "POST", JSON + "Content-Encoding: gzip\r\n", zipped
+        ).status
+        == 429
+    )
+
+
+POST_ECHO = b"\x83\x86\x04\x05/echo\x01\x01t"
+FLOODS = {
+    "streams": b"".join(raw_frame(1, 4, 2 * number + 1, POST_ECHO) for number in range(2560)),
+    "head": raw_frame(1, 0, 1, POST_ECHO)
+    + raw_frame(9, 0, 1, (b"\x00\x01a\x7e" + b"b" * 126) * 126) * 40,
+}
+
+
+@pytest.mark.parametrize("kind", FLOODS)
+def test_http2s_streams_and_head(capped, kind):
+    weftd = capped()
+    with Http2(weftd.port) as connection, contextlib.suppress(ConnectionError):
+        connection.socket.sendall(FLOODS[kind])
+        while connection.socket.recv(MIB):
+            pass
+    weftd.await_metric("weft_http_connections", lambda count: count == 0)
+    assert weftd.metrics()["weft_scheduler_tasks_created_total"] < 300
 
 
 def test_an_upstreams_head(capped, upstream):
@@ -112,36 +134,49 @@ def test_an_upstreams_head(capped, upstream):
     assert capped().ask("/up").status == 502
 
 
+def test_a_reply_that_a_client_reads_whole(start_app):
+    app = start_app(wrapper=CAPS)
+    assert app.ask(f"/call?to=127.0.0.1:{app.port}&path=/endless").status == 502
+    app.await_log("larger than the client's max_body_size")
+
+
 def test_connections_and_requests_in_flight(capped, cleanup):
     weftd = capped({"limits.max_connections": 100, "limits.max_requests_in_flight": 10})
-    clients = [
-        cleanup.enter_context(weftd.connect()).send(
-            request("/work/sleep?ms=20", headers="Connection: close\r\n")
-        )
-        for _ in range(1000)
-    ]
+    unfinished = request("/echo", "POST", "Connection: close\r\n", b"ab")[:-1]
+    clients = [cleanup.enter_context(weftd.connect()).send(unfinished) for _ in range(1000)]
     assert weftd.metrics()["weft_http_connections"] <= 100
-    assert {client.reply().status for client in clients} <= {200, 503}
+    with selectors.DefaultSelector() as waiting:
+        for client in clients:
+            waiting.register(client.socket, selectors.EVENT_READ, client)
+        for _ in range(990):
+            client = waiting.select(PATIENCE)[0][0].data
+            assert client.reply().status == 503
+            waiting.unregister(client.socket)
+            client.close()
+        assert [key.data.send(b"b").reply().body for key in waiting.get_map().values()] == [
+            b"ab"
+        ] * 10
 
 
-def test_buffered_bytes(capped):
+def test_connections_to_the_admin_port(capped):
+    weftd = capped()
+    descriptors = Path(f"/proc/{weftd.process.pid}/fd")
+    before = len(list(descriptors.iterdir()))
+    with contextlib.ExitStack() as stack:
+        for _ in range(2560):
+            stack.enter_context(Connection(weftd.admin_port))
+        weftd.await_log("have to wait, with 256 open")
+        assert len(list(descriptors.iterdir())) <= before + 256 + 2
+    assert weftd.admin("/healthz").status == 200
+
+
+def test_buffered_bytes(capped, cleanup):
     weftd = capped({"limits.max_buffered_bytes": "16MiB"})
-    upload = request("/echo", "POST", body=bytes(8 * MIB))
-    all_sent, statuses = threading.Barrier(20), []
-
-    def send():
-        with weftd.connect() as connection, contextlib.suppress(ConnectionError):
-            connection.send(memoryview(upload)[:-1])
-            all_sent.wait(PATIENCE)
-            statuses.append(connection.send(b"\0").reply().status)
-
-    senders = [threading.Thread(target=send) for _ in range(20)]
-    for sender in senders:
-        sender.start()
-    for sender in senders:
-        sender.join()
-    assert 503 in statuses
-    assert set(statuses) <= {200, 503}
+    upload = memoryview(request("/echo", "POST", body=bytes(8 * MIB)))
+    clients = [cleanup.enter_context(weftd.connect()).send(upload[:-1]) for _ in range(20)]
+    weftd.await_metric('weft_http_rejected_total{reason="memory"}', lambda count: count >= 18)
+    for client in clients:
+        client.reset()
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ struct Target {
 
 Target http1();
 Target http2();
+Target upstream();
 Target paths();
 Target frames();
 Target settings();
@@ -34,6 +35,11 @@ inline std::vector<std::string_view> in_pieces(std::string_view bytes, unsigned 
     bytes.remove_prefix(pieces.back().size());
   }
   return pieces;
+}
+
+inline std::string http2_frame(char type, char flags, char stream, const std::string& payload) {
+  return std::string{0, 0, static_cast<char>(payload.size()), type, flags, 0, 0, 0, stream} +
+         payload;
 }
 
 }  // namespace weft::fuzz

@@ -7,6 +7,7 @@
 #include "serving/pipeline.hpp"
 #include "targets.hpp"
 #include "weft/http/serve.hpp"
+#include "weft/json.hpp"
 #include "weft/server.hpp"
 
 namespace weft::fuzz {
@@ -19,6 +20,12 @@ class Site {
   Site() {
     set_log_level(LogLevel::error);
     routes_.add(echo_);
+    routes_.post("/form/{n}", [](Request& request, Response& response) {
+      response.status(200 + request.param<std::uint8_t>("n")).text(request.form("a").value_or(""));
+    });
+    routes_.post("/json", [](Request& request, Response& response) {
+      write_json(response, read_json(request));
+    });
     routes_
         .any("/*",
              [this](Request& request, Response& response) {
@@ -81,9 +88,9 @@ Site& site() {
   return instance;
 }
 
-std::string http2_frame(char type, char flags, char stream, const std::string& payload) {
-  return std::string{0, 0, static_cast<char>(payload.size()), type, flags, 0, 0, 0, stream} +
-         payload;
+std::string post(const std::string& path, const std::string& headers, const std::string& body) {
+  return "POST " + path + " HTTP/1.1\r\nHost: a\r\n" + headers +
+         "\r\nContent-Length: " + std::to_string(body.size()) + "\r\n\r\n" + body;
 }
 
 std::string grpc_call(const std::string& path, const std::string& body) {
@@ -96,9 +103,9 @@ std::string grpc_call(const std::string& path, const std::string& body) {
 }  // namespace
 
 Target http1() {
-  const std::string say =
-      "POST /weft.demo.v1.Echo/Say HTTP/1.1\r\nHost: a\r\nConnect-Timeout-Ms: 900\r\nContent-Type: "
-      "application/";
+  const std::string say = "/weft.demo.v1.Echo/Say";
+  const std::string options = "OPTIONS * HTTP/1.1\r\nHost: a\r\n\r\n";
+  const std::string trace = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01";
   return {
       [](std::string_view input) {
         if (input.find("PRI * ") != std::string_view::npos) return;
@@ -107,14 +114,14 @@ Target http1() {
       },
       {"GET /a/%62?q=c+d HTTP/1.1\r\nHost: a\r\nCookie: c=1\r\nAccept-Encoding: gzip;q=1\r\n\r\n",
        "HEAD http://a/ HTTP/1.0\r\nConnection: keep-alive\r\n\r\nOPTIONS * HTTP/1.0\r\n\r\n",
-       "POST / HTTP/1.1\r\nHost: a\r\nExpect: 100-continue\r\nContent-Length: "
-       "3\r\n\r\nabcOPTIONS * HTTP/1.1\r\nHost: a\r\n\r\n",
-       "PUT / HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n2;x=y\r\nab\r\n0\r\nT: "
+       "PUT / HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n1;x\r\na\r\n0\r\nT: "
        "1\r\n\r\n",
-       "GET / HTTP/1.1\r\nHost: a\r\nUpgrade: a\r\nConnection: upgrade\r\ntraceparent: "
-       "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01\r\n\r\n",
-       say + "json\r\nContent-Length: 15\r\n\r\n{\"message\":\"a\"}",
-       say + "proto\r\nContent-Encoding: gzip\r\nContent-Length: 3\r\n\r\n\n\x01z"}};
+       post("/", "Expect: 100-continue", "abc") + options,
+       post("/", "Upgrade: a\r\nConnection: upgrade\r\ntraceparent: " + trace, ""),
+       post("/form/1", "Content-Type: application/x-www-form-urlencoded", "b&a=c+%64"),
+       post("/json", "Content-Type: application/json", R"({"a":[1,"b",null]})"),
+       post(say, "Content-Type: application/json\r\nConnect-Timeout-Ms: 900", R"({"message":"a"})"),
+       post(say, "Content-Type: application/proto\r\nContent-Encoding: gzip", "\n\x01z")}};
 }
 
 Target http2() {

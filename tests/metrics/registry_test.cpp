@@ -75,10 +75,17 @@ TEST(Registry, LabelValuesStayText) {
 TEST(Registry, SeriesBeyondTheLimitAreFolded) {
   Registry registry;
   Family<Counter>& family = registry.counters("a_total", "A.", {"id"});
-  for (std::size_t id = 0; id < Family<Counter>::max_series + 5; ++id) {
+  for (std::size_t id = 0; id < Family<Counter>::max_series * 10; ++id) {
     family.with({std::to_string(id)}).add();
   }
-  EXPECT_THAT(scraped(registry), HasSubstr("a_total{id=\"other\"} 5\n"));
+  EXPECT_THAT(scraped(registry), HasSubstr("a_total{id=\"other\"} 90000\n"));
+}
+
+TEST(Registry, LongLabelValueIsCut) {
+  constexpr std::size_t limit = Family<Counter>::max_value_size;
+  Registry registry;
+  registry.counters("a_total", "A.", {"id"}).with({std::string(10 * limit, 'x')}).add();
+  EXPECT_THAT(scraped(registry), HasSubstr("a_total{id=\"" + std::string(limit, 'x') + "\"} 1\n"));
 }
 
 TEST(Registry, CollectorThatThrowsSpoilsNoOther) {

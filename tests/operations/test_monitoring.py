@@ -139,4 +139,5 @@ def test_queries_have_data_and_replicas_follow_overload_but_not_a_stalled_depend
         with under_wrk(weftd.url(path), 32):
             await_alert(prometheus, alert)
             prometheus.await_value("min_over_time(weft_http_connections[3s]) >= 32")
-            assert replicas_wanted(prometheus) <= REPLICAS
+            # The load before this one may still be in the first windows.
+            eventually(lambda: replicas_wanted(prometheus) <= REPLICAS)

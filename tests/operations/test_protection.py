@@ -57,12 +57,9 @@ def test_bodies_share_one_budget_which_comes_back(start_weftd):
     with weftd.connect() as hoarder:
         hoarder.send(request("/echo", "POST", body=bytes(900_000))[:-1])
         weftd.await_metric("weft_http_requests_in_flight", lambda count: count == 1)
-        eventually(
-            lambda: (
-                "socket read" in weftd.admin("/debug/tasks").text
-                and weftd.ask("/echo", "POST", body=bytes(200_000)).status == 503
-            )
-        )
+        eventually(lambda: hoarder.unsent_bytes() == 0)
+        eventually(lambda: '"POST /echo" waiting: socket read' in weftd.admin("/debug/tasks").text)
+        assert weftd.ask("/echo", "POST", body=bytes(500_000)).status == 503
         assert weftd.ask("/plaintext").status == 200
     weftd.await_metric("weft_http_requests_in_flight", lambda count: count == 0)
     eventually(lambda: weftd.ask("/echo", "POST", body=bytes(1 << 20)).status == 200)

@@ -10,7 +10,7 @@ import websockets
 from certificates import Authority
 from http2 import GRPC, Http2, raw_frame
 from rpc_support import DEMO, Code, channel_to, failure_of
-from support import SANITIZED, eventually, free_port, request
+from support import SANITIZED, eventually, request
 from upstream import Upstream
 
 
@@ -179,8 +179,8 @@ def test_grpc_passes_with_its_streams_and_statuses(proxy_to, start_weftd):
     )
 
 
-def test_the_status_says_the_cause(proxy_to, upstream, cleanup):
-    assert proxy_to(f"127.0.0.1:{free_port()}").ask("/").status == 502
+def test_the_status_says_the_cause(proxy_to, upstream, cleanup, refusing_port):
+    assert proxy_to(f"127.0.0.1:{refusing_port}").ask("/").status == 502
     assert proxy_to(Upstream(cleanup).endpoint, options="timeout: 50ms").ask("/").status == 504
     proxy = proxy_to(upstream.endpoint)
     for nonsense in (
@@ -197,14 +197,20 @@ def test_the_status_says_the_cause(proxy_to, upstream, cleanup):
             assert (reply.status, "x-secret" in reply.headers) == (502, False)
 
 
-def test_the_breaker_opens_and_one_probe_closes_it(proxy_to, upstream):
+def test_an_open_breaker_refuses_without_asking_the_upstream(proxy_to, upstream):
+    upstream.always(lambda caller: caller.answer(status=503))
+    proxy = proxy_to(upstream.endpoint, options="breaker: {failures: 2, cool_down: 1h}")
+    assert [proxy.ask("/").text for _ in range(3)] == ["ok", "ok", "the circuit breaker is open\n"]
+    assert proxy.metrics()['weft_http_rejected_total{reason="breaker"}'] == 1
+
+
+def test_one_probe_closes_the_breaker(proxy_to, upstream):
     statuses = iter([503, 503])
     upstream.always(lambda caller: caller.answer(status=next(statuses, 200)))
-    proxy = proxy_to(upstream.endpoint, options="breaker: {failures: 2, cool_down: 1s}")
-    assert [proxy.ask("/").text for _ in range(3)] == ["ok", "ok", "the circuit breaker is open\n"]
+    proxy = proxy_to(upstream.endpoint, options="breaker: {failures: 2, cool_down: 200ms}")
     eventually(lambda: proxy.ask("/").status == 200)
-    assert len(upstream.seen) == 3
-    assert proxy.ask("/").status == 200
+    proxy.await_log("the circuit breaker has opened")
+    assert (proxy.ask("/").status, len(upstream.seen)) == (200, 4)
 
 
 @pytest.mark.parametrize(("method", "status"), [("GET", 200), ("PUT", 200), ("POST", 502)])
@@ -225,10 +231,10 @@ def test_only_an_idempotent_request_is_sent_again_when_a_pooled_connection_close
 
 
 def test_the_least_busy_address_is_chosen_and_a_dead_one_is_passed_over(
-    proxy_to, start_app, cleanup
+    proxy_to, start_app, cleanup, refusing_port
 ):
     apps = [start_app(), start_app()]
-    proxy = proxy_to(*(f"127.0.0.1:{port}" for port in (free_port(), apps[0].port, apps[1].port)))
+    proxy = proxy_to(*(f"127.0.0.1:{port}" for port in (refusing_port, apps[0].port, apps[1].port)))
     cleanup.callback(proxy.connect().send(request("/wait")).reset)
     busy = eventually(lambda: next((app for app in apps if "waiting" in app.log), None))
     with proxy.connect() as client:
@@ -345,3 +351,22 @@ def test_one_sick_address_does_not_shut_out_the_others(proxy_to, upstream, clean
     with proxy.connect() as client:
         assert [client.ask("/").status for _ in range(30)].count(200) == 25
     proxy.await_log(f"the circuit breaker has opened for {sick.endpoint}")
+
+
+def test_the_pool_keeps_no_more_than_its_limit_and_closes_what_the_upstream_has(proxy_to, upstream):
+    proxy = proxy_to(upstream.endpoint, options="timeout: 1h")
+    at_rest = proxy.metrics()["process_open_fds"]
+    with contextlib.ExitStack() as stack:
+        pairs = [
+            (stack.enter_context(proxy.connect()).send(request("/")), upstream.accept())
+            for _ in range(1200)
+        ]
+        for _, caller in pairs:
+            caller.request()
+            caller.answer()
+        assert all(client.reply().status == 200 for client, _ in pairs)
+    proxy.await_metric("weft_http_connections", lambda count: count == 0)
+    assert proxy.metrics()["process_open_fds"] <= at_rest + 1024 + 2
+    for _, caller in pairs:
+        caller.close()
+    proxy.await_metric("process_open_fds", lambda count: count <= at_rest)

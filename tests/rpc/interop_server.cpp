@@ -21,6 +21,8 @@ void echo_metadata(Context& context) {
 
 void echo_status(const EchoStatus& status) {
   if (status.code() == 0) return;
+  if (status.message().size() > 1000)
+    throw weft::Error(static_cast<weft::Code>(status.code()), status.message());
   throw weft::rpc::with_detail(
       weft::Error(static_cast<weft::Code>(status.code()), status.message()), status);
 }

@@ -115,7 +115,7 @@ def test_an_exception_is_internal_before_or_after_a_message_and_its_text_is_only
 def test_a_reset_leaves_a_unary_call_to_its_deadline(start_interop):
     server = start_interop()
     with Http2(server.port) as connection:
-        head = [*GRPC, ("trouble", "wait"), ("grpc-timeout", "2S")]
+        head = [*GRPC, ("trouble", "wait"), ("grpc-timeout", "5S")]
         stream = connection.open("/grpc.testing.TestService/EmptyCall", "POST", head, frame(b""))
         server.await_log("waiting")
         connection.reset(stream)
@@ -213,3 +213,11 @@ def test_reflection_gives_a_file_with_its_imports(interop, stub_for, version):
     assert len(found.file_descriptor_response.file_descriptor_proto) == 3
     assert (missing.error_response.error_code, missing.original_request) == (5, requests[1])
     assert numbers.all_extension_numbers_response.base_type_name == "grpc.testing.Empty"
+
+
+def test_a_long_status_text_is_cut_to_what_a_client_accepts(stub):
+    error = failure_of(
+        stub.UnaryCall,
+        message("SimpleRequest", response_status={"code": 5, "message": "x" * 15_360}),
+    )
+    assert (error.code(), error.details()) == (Code.NOT_FOUND, "x" * 1536)

@@ -1,7 +1,6 @@
 """The soak's clients. Each call makes some requests, and checks each reply against its own."""
 
 import json
-import ssl
 import time
 from dataclasses import dataclass
 
@@ -24,13 +23,7 @@ class Site:
     def connect(self, random, **options):
         if random.random() < 0.5:
             return Connection(self.origin, **options)
-        connection = Connection(self.edge, **options)
-        connection.input.close()
-        connection.socket = ssl.create_default_context(cafile=self.ca).wrap_socket(
-            connection.socket, server_hostname="localhost"
-        )
-        connection.input = connection.socket.makefile("rb")
-        return connection
+        return Connection(self.edge, **options).start_tls(self.ca)
 
 
 def some_bytes(random):

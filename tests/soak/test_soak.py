@@ -20,7 +20,7 @@ SECONDS = float(os.environ.get("WEFT_SOAK_SECONDS", "6"))
 def settings_text(random, more):
     return f"""
 scheduler: {{procs: {random.randint(1, 8)}, idle_thread_timeout: 500ms}}
-limits: {{idle_timeout: {random.randint(5, 6)}s}}
+limits: {{idle_timeout: {random.randint(100, 120)}s}}
 {more}
 """
 
@@ -56,6 +56,11 @@ def test_no_reply_is_lost_or_crossed_and_nothing_leaks(start, authority, tmp_pat
     )
     site = clients.Site(origin.port, edge.port, authority.certificate, blob)
 
+    def reload(name, more):
+        (tmp_path / "new").write_text(settings_text(random, more))
+        (tmp_path / "new").replace(tmp_path / name)
+        servers[name][0].process.send_signal(signal.SIGHUP)
+
     def churn(seconds):
         end = time.monotonic() + seconds
 
@@ -71,15 +76,15 @@ def test_no_reply_is_lost_or_crossed_and_nothing_leaks(start, authority, tmp_pat
             running += [pool.submit(repeat, client, random.random()) for client in clients.ALL]
             while not all(each.done() for each in running):
                 name = random.choice(list(servers))
-                (tmp_path / "new").write_text(settings_text(random, servers[name][1]))
-                (tmp_path / "new").replace(tmp_path / name)
-                servers[name][0].process.send_signal(signal.SIGHUP)
+                reload(name, servers[name][1])
                 time.sleep(0.25)
         return Counter(dict(each.result() for each in running))
 
     before = {name: usage_of(server) for name, (server, _) in servers.items()}
 
     def rest():
+        # Other upstreams, and so no pools: those would close by themselves only after a minute.
+        reload("edge", servers["edge"][1].replace("endpoints", "timeout: 1h, endpoints"))
         for name, (server, _) in servers.items():
             server.await_metric("weft_http_connections", lambda count: count == 0)
             # The folder of files is open once for each shard, and threads may be asleep on timers.
@@ -105,6 +110,7 @@ def test_no_reply_is_lost_or_crossed_and_nothing_leaks(start, authority, tmp_pat
     for name, (server, _) in servers.items():
         metrics = server.metrics()
         print(name, "reloaded", metrics['weft_config_reloads_total{result="success"}'], "times")
+        assert metrics['weft_config_reloads_total{result="success"}'] > 0
         assert metrics['weft_config_reloads_total{result="failure"}'] == 0
         assert metrics["weft_http_requests_in_flight"] == 0
         assert not warm or SANITIZED or after[name]["memory"] < 1.25 * warm[name]["memory"]

@@ -1,11 +1,14 @@
 """Runs a server as a process, and talks to it byte by byte."""
 
+import fcntl
 import os
 import re
 import signal
 import socket
+import ssl
 import struct
 import subprocess
+import termios
 import threading
 import time
 from dataclasses import dataclass, field
@@ -92,6 +95,14 @@ class Connection:
         self.input.close()
         self.socket.close()
 
+    def start_tls(self, ca):
+        self.input.close()
+        self.socket = ssl.create_default_context(cafile=ca).wrap_socket(
+            self.socket, server_hostname="localhost"
+        )
+        self.input = self.socket.makefile("rb")
+        return self
+
     def reset(self):
         self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         self.close()
@@ -134,6 +145,9 @@ class Connection:
         elif reply.status >= 200 and reply.status not in (204, 304):
             reply.body = self.input.read()
         return reply
+
+    def unsent_bytes(self):
+        return struct.unpack("i", fcntl.ioctl(self.socket, termios.TIOCOUTQ, bytes(4)))[0]
 
     def is_closed(self):
         return self.input.read(1) == b""

@@ -19,6 +19,7 @@ class Upstream;
 class CallState;
 }  // namespace client
 
+/// What all of one client's calls share.
 struct ClientOptions {
   /// HTTP/2 is by prior knowledge in cleartext, and by ALPN under TLS.
   enum class Protocol { http1, http2 };
@@ -41,6 +42,7 @@ struct ClientOptions {
   std::string name = {};
 };
 
+/// Its views need last only until the call that takes it returns.
 struct ClientRequest {
   std::string_view method = "GET";
   /// A path and a query. Spaces and bytes beyond ASCII are escaped.
@@ -55,6 +57,7 @@ struct ClientRequest {
   bool late_is_failure = false;
 };
 
+/// One that has been read whole.
 struct Reply {
   int status = 0;
   Headers headers;
@@ -71,6 +74,7 @@ class CallError : public Error {
   explicit CallError(const Error& error) : Error(error) {}
 };
 
+/// Every address's circuit breaker is open, so nothing was sent.
 class BreakerOpen : public CallError {
  public:
   BreakerOpen() : CallError(503, "the circuit breaker is open") {}
@@ -97,6 +101,7 @@ class Call {
   std::string_view read();
   /// All of the body that `read` has not taken.
   std::string body();
+  /// The same, after what `to` holds.
   void append_body(std::string& to);
   /// From now on the server may be silent for any time, as on a stream of events.
   void allow_pauses() noexcept;

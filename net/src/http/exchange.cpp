@@ -168,6 +168,18 @@ void Exchange::finish() {
   send({.first = !std::exchange(head_sent_, true), .bytes = rest, .last = true});
 }
 
+void Exchange::switch_protocols(std::string_view protocol) {
+  if (head.protocol != "HTTP/1.1" || response.started_)
+    throw std::logic_error("only HTTP/1.1 can switch protocols, and only before its reply");
+  response.header("Upgrade", protocol);
+  response.status_ = 101;
+  response.started_ = reply_has_body_ = true;
+  reply_length_.reset();
+  expect_stream();
+  on_disconnect(OnDisconnect::cancel);
+  write({});
+}
+
 void Exchange::restart_reply(int status) {
   for (const std::string_view name :
        {"Cache-Control", "Content-Disposition", "Content-Encoding", "Content-Length",

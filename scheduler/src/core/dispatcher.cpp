@@ -17,6 +17,7 @@ void Dispatcher::mark_idle(Processor& processor, TimePoint now) noexcept {
 
 void Dispatcher::mark_busy(Processor& processor, TimePoint now) noexcept {
   processor.busy_since = now;
+  // Relaxed, here and in `rest`: the lock orders these for those who act on them.
   processor.idle.store(false, std::memory_order_relaxed);
   if (processor.has_poller) {
     processor.has_poller.store(false, std::memory_order_relaxed);

@@ -1,4 +1,5 @@
 #include "core/runtime.hpp"
+#include "weft/scheduler/detail/scope_exit.hpp"
 #include "weft/scheduler/run.hpp"
 
 namespace weft {
@@ -12,13 +13,10 @@ void Scheduler::stop() noexcept { runtime_->stop(); }
 
 void Scheduler::run_and_wait(const std::function<void()>& function) {
   const unsigned waiting_threads = this_task::exists() ? 0 : 1;
-  const auto count_out = [waiting_threads](detail::Runtime* runtime) {
-    runtime->awaiting_threads -= waiting_threads;
-  };
   TaskGroup group(*this);
   group.go({.name = "main"}, [&] {
     runtime_->awaiting_threads += waiting_threads;
-    const std::unique_ptr<detail::Runtime, decltype(count_out)> counted(runtime_.get(), count_out);
+    const detail::ScopeExit count_out([&] { runtime_->awaiting_threads -= waiting_threads; });
     function();
   });
   group.wait();

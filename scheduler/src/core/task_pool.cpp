@@ -65,7 +65,7 @@ Task* TaskPool::create(const TaskOptions& options) noexcept {
 }
 
 void TaskPool::destroy(Task& task) noexcept {
-  task.name.store(nullptr, std::memory_order_relaxed);
+  task.name.store(nullptr, std::memory_order_relaxed);  // It publishes nothing.
   TaskCache* cache = local_cache();
   if (cache && cache->size < cache_capacity) {
     task.next_queued = std::exchange(cache->first, &task);

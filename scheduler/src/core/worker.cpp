@@ -112,7 +112,7 @@ bool Worker::bind_stack(Task& task) noexcept {
 }
 
 void Worker::begin(Task& task) noexcept {
-  task_.store(&task, std::memory_order_release);
+  task_.store(&task, std::memory_order_release);  // Pairs with task(), as in `vacate`.
   // Relaxed: the name was set before the task was queued.
   runtime.tracer.task_runs(number, processor_->index, task.name.load(std::memory_order_relaxed));
   processor_->picks.add();

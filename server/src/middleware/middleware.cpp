@@ -1,4 +1,5 @@
 #include "weft/server/middleware.hpp"
+#include "weft/scheduler/detail/scope_exit.hpp"
 
 #include <atomic>
 #include <memory>
@@ -57,9 +58,7 @@ Middleware limit_in_flight(std::size_t most) {
       turn_away(response, std::chrono::seconds(1),
                 {http::Rejection::Reason::in_flight, 503, "too many requests are in flight"});
     }
-    const auto count_out = [](std::atomic<std::size_t>* counted) { --*counted; };
-    const std::unique_ptr<std::atomic<std::size_t>, decltype(count_out)> counted(count.get(),
-                                                                                 count_out);
+    const detail::ScopeExit count_out([&count] { --*count; });
     next();
   };
 }

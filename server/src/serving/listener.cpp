@@ -99,8 +99,8 @@ void Listener::close(Connection& connection) noexcept {
     shard.connections.remove(connection);
   }
   delete &connection;
-  vacancies_.release();
   --connections_;
+  vacancies_.release();
 }
 
 Listener::Shard& Listener::shard_of(Connection& connection) noexcept {

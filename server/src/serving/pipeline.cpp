@@ -4,6 +4,7 @@
 #include "weft/client.hpp"
 #include "weft/http/trace_context.hpp"
 #include "weft/scheduler/cancellation.hpp"
+#include "weft/scheduler/detail/scope_exit.hpp"
 #include "weft/scheduler/machine.hpp"
 
 namespace weft::server {
@@ -150,8 +151,7 @@ Outcome Pipeline::admit(http::Exchange& exchange, const Destination& destination
     return refuse({Rejection::Reason::in_flight, 503, "too many requests are in flight"}, exchange,
                   protocol);
   }
-  const auto give_back = [](http::Budget* budget) { budget->give(1); };
-  const std::unique_ptr<http::Budget, decltype(give_back)> taken(&requests_in_flight_, give_back);
+  const detail::ScopeExit give_back([this] { requests_in_flight_.give(1); });
   return answer(exchange, destination, table, protocol);
 }
 

@@ -46,7 +46,7 @@ class Pipeline final : public http::Service {
   mutable PerProcessor<Current> current_;
   ServerMetrics metrics_;
   std::atomic<bool> draining_{false};
-  Shedder shedder_;
+  alignas(64) Shedder shedder_;
   http::Budget requests_in_flight_{0};
   http::Budget buffered_bytes_{0};
 };

@@ -1,3 +1,4 @@
+// An address to listen on.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// A number of bytes.
 #pragma once
 
 #include <compare>

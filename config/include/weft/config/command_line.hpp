@@ -1,3 +1,4 @@
+// From flags, the environment and a file to a program's settings.
 #pragma once
 
 #include <functional>

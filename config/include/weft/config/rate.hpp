@@ -1,3 +1,4 @@
+// A count over a period.
 #pragma once
 
 #include <chrono>

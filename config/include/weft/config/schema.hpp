@@ -1,3 +1,4 @@
+// How keys are declared.
 #pragma once
 
 #include <functional>

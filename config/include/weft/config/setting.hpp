@@ -1,3 +1,4 @@
+// One key, and the rules for its value.
 #pragma once
 
 #include <concepts>

@@ -1,3 +1,4 @@
+// Weft's own settings.
 #pragma once
 
 #include <chrono>

@@ -16,12 +16,13 @@ namespace weft {
 enum class LogLevel : std::uint8_t { debug, info, warn, error };
 enum class LogFormat : std::uint8_t { text, json };
 
+/// Its views need last only for the call. A text is cut at 2 KiB.
 struct LogField {
   std::string_view name;  ///< Letters and `_`.
   std::variant<std::string_view, std::int64_t> value;
 };
 
-/// Each call writes its arguments, as `operator<<` prints them, on one line of at most 8 KiB:
+/// Each call writes its arguments, as `operator<<` prints them, up to 8 KiB of them, on one line:
 /// `log.info("order ", id, " saved")`. Line breaks and other control characters are escaped.
 class Logger {
  public:
@@ -59,6 +60,7 @@ class Logger {
 /// For lines that belong to no request. In a handler, use `request.log()`.
 inline Logger logger() { return {}; }
 
+/// These two act on the whole process, from any thread.
 void set_log_level(LogLevel level) noexcept;
 void set_log_format(LogFormat format);
 

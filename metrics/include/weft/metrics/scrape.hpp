@@ -14,6 +14,7 @@ namespace weft {
 /// Names and values.
 using Labels = std::vector<std::pair<std::string, std::string>>;
 
+/// Its views need last only for the call.
 struct MetricName {
   std::string_view name;
   std::string_view help;

@@ -21,6 +21,7 @@ class Gzip;
 /// Throws a `Rejection`.
 void check_host(std::string_view host);
 
+/// All that comes before the body. Its views last as long as the exchange.
 struct RequestHead {
   /// Parses the target. Throws a `Rejection`.
   void check_target();

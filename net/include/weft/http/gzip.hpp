@@ -29,6 +29,7 @@ class Gzip {
   std::unique_ptr<z_stream_s> zlib_;
 };
 
+/// How `gunzip` ended.
 enum class Inflated { whole, too_large, corrupt };
 
 /// Reads gzip and zlib data. It stops once `out` would be larger than `limit`.

@@ -18,6 +18,7 @@ struct Visit {
   bool fresh;
 };
 
+/// What the caller is to do with the connection: wait for input, or close it.
 enum class VisitResult {
   nothing_came,  ///< The socket is drained, and no request has begun.
   served,        ///< The same, after one or more requests.

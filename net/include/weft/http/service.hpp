@@ -47,10 +47,12 @@ class Rejection : public Error {
   Reason reason_;
 };
 
+/// A 400.
 inline Rejection malformed(const std::string& message) {
   return {Rejection::Reason::malformed, 400, message};
 }
 
+/// Those that a protocol enforces itself.
 struct Limits {
   /// When a connection is asked to leave. That varies by a tenth, or all would leave at once.
   [[nodiscard]] TimePoint retirement_of(TimePoint accepted_at) const noexcept {
@@ -66,6 +68,7 @@ struct Limits {
   Duration max_connection_age = Duration::max();
 };
 
+/// Serves the requests of one port, from any number of tasks.
 class Service {
  public:
   /// Runs the handler, and ends the reply with `Exchange::finish` or `Exchange::abort`.

@@ -11,6 +11,7 @@
 
 namespace weft::rpc {
 
+/// Which of them a request is in, if either.
 enum class Protocol { none, grpc, connect };
 
 /// `application/grpc`, with or without a `+codec`. gRPC-Web is another protocol.
@@ -21,6 +22,7 @@ std::optional<Duration> timeout_of(Protocol protocol, const Headers& request);
 /// Sets `grpc-timeout` to what is left until the calling task's deadline, if it has one.
 void pass_on_deadline(Headers& request);
 
+/// Sets `grpc-status`, `grpc-message` and the details.
 void add_grpc_status(const Error& error, Headers& to);
 /// Empty if there is no status.
 std::optional<Code> grpc_code(const Headers& in) noexcept;

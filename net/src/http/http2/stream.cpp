@@ -2,6 +2,7 @@
 
 #include "http/http2/engine.hpp"
 #include "weft/scheduler/cancellation.hpp"
+#include "weft/scheduler/detail/scope_exit.hpp"
 
 namespace weft::http2 {
 
@@ -25,8 +26,8 @@ void Stream::release_buffers() noexcept {
 template <class Condition>
 bool Stream::wait(std::unique_lock<detail::SpinLock>& lock, TimePoint timeout,
                   Condition condition) {
-  const auto count_out = [](unsigned* waiters) { --*waiters; };
-  const std::unique_ptr<unsigned, decltype(count_out)> counted(&++shared_.waiters, count_out);
+  ++shared_.waiters;
+  const detail::ScopeExit count_out([this] { --shared_.waiters; });
   return changed_.wait_until(lock, timeout, [&] { return shared_.failure || condition(); });
 }
 

@@ -52,6 +52,7 @@ class [[nodiscard]] Shield {
 
 namespace this_task {
 
+/// `never` if it has none.
 TimePoint deadline() noexcept;
 
 /// Whether a wait would throw `Cancelled` now. For code that computes and never waits.

@@ -26,6 +26,7 @@ struct TaskInfo {
   bool stack_is_guessed = false;
 };
 
+/// One step of one thread.
 struct TraceEvent {
   enum class Kind : std::uint8_t {
     task_runs,  ///< Until the thread's next `task_runs` or `task_stops`.
@@ -43,6 +44,7 @@ struct TraceEvent {
   Kind kind = Kind::task_stops;
 };
 
+/// What `Scheduler::trace` has recorded, oldest first.
 struct Trace {
   static constexpr std::size_t max_events = 500'000;
 

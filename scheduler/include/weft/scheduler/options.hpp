@@ -11,6 +11,7 @@ namespace weft {
 
 inline constexpr unsigned max_procs = 1024;
 
+/// Of a message to a `LogSink`.
 enum class Severity { warning, error, fatal };
 
 /// Receives the scheduler's messages, on any of its threads. It must not block, except that the
@@ -41,6 +42,7 @@ struct AdaptiveRules {
   bool release_memory = true;
 };
 
+/// For `run` and `Scheduler`.
 struct Options {
   /// How many tasks run at once. 0 follows the CPU affinity and the cgroup's quota.
   unsigned procs = 0;

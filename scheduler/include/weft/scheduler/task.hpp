@@ -28,6 +28,7 @@ class TaskName {
 /// A waiting higher priority runs first, yet each lower one still gets a share of the time.
 enum class Priority : std::uint8_t { high, normal, low };
 
+/// For `go`, `spawn` and `TaskGroup::go`.
 struct TaskOptions {
   TaskName name = "task";
   Priority priority = Priority::normal;
@@ -70,6 +71,7 @@ namespace this_task {
 /// False on a plain thread.
 bool exists() noexcept;
 
+/// For listings, traces and log lines.
 void set_name(TaskName name) noexcept;
 /// `set_name` and a `checkpoint`, for a task that turns to a new job. It also yields if a job of
 /// this name has just blocked its thread: a hand-off takes long, so quick jobs had better go first.

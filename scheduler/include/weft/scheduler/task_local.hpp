@@ -22,6 +22,7 @@ void add_local(std::uint64_t key, std::unique_ptr<LocalValue> value) noexcept;
 
 }  // namespace detail
 
+/// Whether children start with a copy.
 enum class Inherit : bool { no, yes };
 
 /// One `T` for each task (and each plain thread), value-initialised at first use and destroyed

@@ -9,6 +9,7 @@ using Clock = std::chrono::steady_clock;
 using Duration = std::chrono::nanoseconds;
 using TimePoint = Clock::time_point;
 
+/// As a deadline or a timeout, none.
 inline constexpr TimePoint never = TimePoint::max();
 
 /// The moment `delay` from now. A delay too long for the clock, such as `hours::max()`, is `never`.

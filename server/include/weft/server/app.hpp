@@ -15,6 +15,7 @@ namespace server {
 struct Plan;
 }
 
+/// What a program says of itself.
 struct AppOptions {
   /// For `--help` and `--version`. They default to the program's file name and Weft's version.
   std::string name = {};

@@ -16,6 +16,7 @@ namespace weft {
 /// `.well-known`. Throws `std::invalid_argument` unless `folder` is one.
 Handler files(const std::filesystem::path& folder);
 
+/// What is not a matter for the `Client`.
 struct ProxyOptions {
   /// Addresses and networks, such as `10.0.0.0/8`, whose `X-Forwarded-*` headers are passed on.
   std::vector<std::string> trusted_proxies = {};

@@ -6,6 +6,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "weft/scheduler/detail/scope_exit.hpp"
+
 namespace weft {
 struct TaskOptions;
 }
@@ -29,9 +31,8 @@ struct TaskBody {
                   alignof(Function) <= alignof(std::max_align_t)) {
       ::new (static_cast<void*>(storage)) Function(std::forward<F>(function));
       run = [](void* stored) {
-        const auto destroy = [](Function* held) { std::destroy_at(held); };
-        const std::unique_ptr<Function, decltype(destroy)> held(
-            std::launder(static_cast<Function*>(stored)), destroy);
+        Function* held = std::launder(static_cast<Function*>(stored));
+        const ScopeExit destroy([held] { std::destroy_at(held); });
         static_cast<void>((*held)());
       };
     } else {
