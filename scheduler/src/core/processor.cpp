@@ -18,8 +18,7 @@ Task* Processor::neglected_next() const noexcept {
   constexpr Duration patience = std::chrono::microseconds(3);
   if (!queue.peek_next()) return nullptr;
   const std::uint64_t picks_before = picks.read();
-  // The owner's cache line is left alone meanwhile.
-  for (const TimePoint until = Clock::now() + patience; Clock::now() < until;) spin_pause();
+  spin_for(patience);  // The owner's cache line is left alone meanwhile.
   return picks.read() == picks_before ? queue.peek_next() : nullptr;
 }
 

@@ -3,6 +3,7 @@
 
 #include "core/runtime.hpp"
 #include "core/worker.hpp"
+#include "system/futex.hpp"
 
 namespace weft::detail {
 namespace {
@@ -11,6 +12,9 @@ constexpr int passes = 4;
 // While tasks keep waking each other on a busy processor, each wake-up would cost it a system call
 // to rouse this thread again. Spinning on for a while is the cheaper of the two.
 constexpr Duration longest_spin = std::chrono::microseconds(100);
+// Such a task is in the next slot only part of the time, and each look costs its owner a miss.
+constexpr int looks_after_sighting = 4;
+constexpr Duration pause_between_looks = std::chrono::microseconds(8);
 
 std::uint32_t xorshift(std::uint32_t& state) noexcept {
   state ^= state << 13U;
@@ -31,14 +35,16 @@ Task* Worker::steal() noexcept {
   if (!spinning_) return nullptr;
   const TimePoint give_up = Clock::now() + longest_spin;
   bool saw_next = false;
-  do {
-    saw_next = false;
-    for (int pass = 1; pass <= passes; ++pass) {
-      if (Task* task = steal_pass(pass == passes, saw_next)) return task;
-    }
+  for (int pass = 1; pass < passes; ++pass) {
+    if (Task* task = steal_pass(false, saw_next)) return task;
+  }
+  for (int looks_left = 0;; --looks_left) {
+    if (Task* task = steal_pass(true, saw_next)) return task;
     if (Task* task = pick()) return task;
-  } while (saw_next && Clock::now() < give_up);
-  return nullptr;
+    if (std::exchange(saw_next, false)) looks_left = looks_after_sighting;
+    if (looks_left == 0 || Clock::now() >= give_up) return nullptr;
+    spin_for(pause_between_looks);
+  }
 }
 
 Task* Worker::steal_pass(bool last, bool& saw_next) noexcept {

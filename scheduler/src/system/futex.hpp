@@ -40,6 +40,10 @@ inline void spin_pause() noexcept {
 #endif
 }
 
+inline void spin_for(Duration time) noexcept {
+  for (const TimePoint until = Clock::now() + time; Clock::now() < until;) spin_pause();
+}
+
 inline timespec to_timespec(TimePoint time) noexcept {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(time.time_since_epoch());
   return {seconds.count(), (time.time_since_epoch() - seconds).count()};
