@@ -1,6 +1,7 @@
 """Handlers that block or compute, on one P, beside Go's."""
 
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -165,13 +166,15 @@ def thread_cap(options: Options) -> Section:
             time.sleep(0.1)
         time.sleep(3)
         left = client.metric(server.admin_port, "weft_scheduler_threads")
+        shed = int(client.metric(server.admin_port, "weft_http_rejected_total"))
     sample = loading.result()
     return Section(
         f"2,000 connections on `{load.path}`",
-        "weftd, with an `idle_thread_timeout` of 1 s.",
+        "weftd, with an `idle_thread_timeout` of 1 s. It sheds what waits too long for a thread.",
         [
             {
                 "replies/s": f"{sample.requests_per_second:,.0f}",
+                "shed": f"{shed:,}",
                 "most threads": f"{most_threads:.0f}",
                 "slowest scrape": f"{slowest_scrape * 1e3:.0f} ms",
                 "threads 3 s later": f"{left:.0f}",
@@ -182,5 +185,5 @@ def thread_cap(options: Options) -> Section:
             Goal("the admin port answers", f"in {slowest_scrape * 1e3:.0f} ms", slowest_scrape < 1),
             Goal("threads exit afterwards", f"{left:.0f} left", left <= 2),
         ],
-        weftd_had_errors=bool(sample.errors),
+        weftd_had_errors=bool(sample.errors - Counter({"non-2xx": shed})),
     )

@@ -11,13 +11,6 @@ Headers::Headers(std::initializer_list<Field> fields) {
   for (const auto& [name, value] : fields) add(name, value);
 }
 
-std::optional<std::string_view> Headers::get(std::string_view name) const noexcept {
-  for (const Field candidate : *this) {
-    if (http::same_word(candidate.name, name)) return candidate.value;
-  }
-  return std::nullopt;
-}
-
 std::vector<std::string_view> Headers::get_all(std::string_view name) const {
   std::vector<std::string_view> values;
   for (const Field candidate : *this) {

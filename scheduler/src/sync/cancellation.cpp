@@ -1,7 +1,6 @@
 #include "weft/scheduler/cancellation.hpp"
 
 #include <algorithm>
-#include <optional>
 
 #include "core/task.hpp"
 
@@ -11,17 +10,7 @@ namespace {
 using detail::current_task;
 using detail::Task;
 
-std::optional<Cancelled::Reason> pending_cancellation() noexcept {
-  const Task* task = current_task();
-  if (!task) return std::nullopt;
-  std::optional<Cancelled::Reason> reason;
-  if (task->shields == 0 && task->told_to_stop()) {
-    reason = Cancelled::Reason::requested;
-  } else if (task->deadline != never && task->deadline <= Clock::now()) {
-    reason = Cancelled::Reason::deadline;
-  }
-  return reason && std::uncaught_exceptions() == 0 ? reason : std::nullopt;
-}
+bool asked_to_stop(const Task& task) noexcept { return task.shields == 0 && task.told_to_stop(); }
 
 }  // namespace
 
@@ -55,10 +44,17 @@ TimePoint this_task::deadline() noexcept {
   return task ? task->deadline : never;
 }
 
-bool this_task::cancelled() noexcept { return pending_cancellation().has_value(); }
+bool this_task::cancelled() noexcept {
+  const Task* task = current_task();
+  return task &&
+         (asked_to_stop(*task) || (task->deadline != never && task->deadline <= Clock::now())) &&
+         std::uncaught_exceptions() == 0;
+}
 
 void this_task::throw_if_cancelled() {
-  if (const auto reason = pending_cancellation()) throw Cancelled(*reason);
+  if (!cancelled()) return;
+  throw Cancelled(asked_to_stop(*current_task()) ? Cancelled::Reason::requested
+                                                 : Cancelled::Reason::deadline);
 }
 
 }  // namespace weft

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "weft/http/syntax.hpp"
+
 namespace weft {
 
 /// Fields in the order in which they were added. Names match in any letter case. A view into it
@@ -39,7 +41,12 @@ class Headers {
   Headers(std::initializer_list<Field> fields);
 
   /// The first field of that name.
-  [[nodiscard]] std::optional<std::string_view> get(std::string_view name) const noexcept;
+  [[nodiscard]] std::optional<std::string_view> get(std::string_view name) const noexcept {
+    for (const Entry& entry : entries_) {
+      if (http::same_word(field(entry).name, name)) return field(entry).value;
+    }
+    return std::nullopt;
+  }
   [[nodiscard]] std::vector<std::string_view> get_all(std::string_view name) const;
   [[nodiscard]] bool contains(std::string_view name) const noexcept {
     return get(name).has_value();
