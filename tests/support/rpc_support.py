@@ -9,10 +9,10 @@ os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 import grpc
 import pytest
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
-from support import REPO
+from support import BUILD, REPO
 
 Code = grpc.StatusCode
-GRPC_PROTOS = "/usr/share/grpc-proto"
+GRPC_PROTOS = BUILD / "grpc-proto"
 
 
 class Schema:
