@@ -8,6 +8,7 @@ import contextlib
 import errno
 import ssl
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from http2 import Http2
@@ -46,6 +47,12 @@ def await_strikes(server, call, count):
     server.await_metric(f'struck_total{{call="{call}"}}', lambda struck: struck >= count)
 
 
+def is_cut_off(victim):
+    with victim, contextlib.suppress(ConnectionError, ssl.SSLError):
+        return victim.send(request("/echo", "POST", body=BODY)).is_closed()
+    return True
+
+
 def test_a_failed_accept_loses_no_client(start_faulty):
     server, connect = start_faulty()
     control = connect()
@@ -67,9 +74,10 @@ def test_a_failed_read_or_write_ends_only_its_connection(start_faulty, secure):
             victim = connect()
             victim.ask("/hello/a")
             arm(control, call, name, victim=victim)
-            with contextlib.suppress(ConnectionError, ssl.SSLError):
-                assert victim.send(request("/echo", "POST", body=BODY)).is_closed(), name
-            victim.close()
+            # Python 3.13 leaves a reset in the thread's OpenSSL error queue, where the next read
+            # of any other connection finds it.
+            with ThreadPoolExecutor() as own_thread:
+                assert own_thread.submit(is_cut_off, victim).result(), name
             assert control.ask("/echo", "POST", body=BODY).body == BODY
         await_strikes(server, call, len(names))
     server.await_metric("weft_http_connections", lambda count: count == 1)

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import socket
+import subprocess
 
 import pytest
 import websockets
@@ -247,15 +248,11 @@ def test_a_name_is_followed_as_its_addresses_change(proxy_to, cleanup, tmp_path)
     Upstream(cleanup, "127.0.0.2", first.port).always(lambda caller: caller.answer(b"second"))
     hosts = tmp_path / "hosts"
     hosts.write_text("127.0.0.1 pods.test\n")
-    wrapper = [
-        "unshare",
-        "--map-root-user",
-        "--mount",
-        "sh",
-        "-c",
-        'mount --bind "$0" /etc/hosts && exec "$@"',
-        hosts,
-    ]
+    # A chroot allows no user namespace, and root needs none.
+    unshare = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
+    if subprocess.run([*unshare, "true"], check=False).returncode:
+        pytest.skip("this system allows no mount namespace")
+    wrapper = [*unshare, "sh", "-c", 'mount --bind "$0" /etc/hosts && exec "$@"', hosts]
     with proxy_to(f"pods.test:{first.port}", wrapper=wrapper).connect() as client:
         assert client.ask("/").text == "first"
         with hosts.open("r+") as file:
