@@ -43,6 +43,7 @@ weft_library(net USES scheduler metrics SOURCES
   src/http/serve.cpp
   src/http/target.cpp
   src/http/trace_context.cpp
+  src/socket/pool.cpp
   src/socket/socket.cpp
   src/socket/tls_stream.cpp
   HEAVY_SOURCES

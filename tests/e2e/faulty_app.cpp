@@ -2,11 +2,13 @@
 // linker sends Weft's calls of NAME to __wrap_NAME.
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <map>
 #include <thread>
@@ -38,7 +40,10 @@ Fault accepting, reading, writing, mapping, threading, reading_file;
 std::atomic<long> allocations{0};
 
 void count_allocation() {
-  if (weft::this_task::exists()) ++allocations;
+  if (!weft::this_task::exists()) return;
+  std::array<char, 16> thread{};
+  prctl(PR_GET_NAME, thread.data());
+  if (!std::string_view(thread.data()).starts_with("admin-")) ++allocations;
 }
 
 }  // namespace

@@ -9,6 +9,7 @@ namespace {
 
 void answer_with(net::Acceptor& acceptor, std::string_view bytes) {
   net::Socket socket = acceptor.accept().socket;
+  socket.reset_on_close();  // Or a long run would use up the ports.
   std::array<char, 4096> request;
   try {
     socket.read(request);
@@ -21,7 +22,8 @@ void answer_with(net::Acceptor& acceptor, std::string_view bytes) {
   }
 }
 
-void call_a_server_that_says(net::Acceptor& acceptor, std::string_view bytes) {
+void call_a_server_that_says(std::string_view bytes) {
+  net::Acceptor acceptor({"127.0.0.1", 0});
   TaskGroup server;
   server.go([&] { answer_with(acceptor, bytes); });
   const auto protocol =
@@ -40,8 +42,6 @@ void call_a_server_that_says(net::Acceptor& acceptor, std::string_view bytes) {
   }
   server.cancel();
   server.wait();
-  while (acceptor.try_accept()) {
-  }
 }
 
 }  // namespace
@@ -49,9 +49,8 @@ void call_a_server_that_says(net::Acceptor& acceptor, std::string_view bytes) {
 Target upstream() {
   using namespace std::string_literals;
   return {[](std::string_view input) {
-            static Scheduler& scheduler = *new Scheduler({.procs = 1, .max_threads = 1});
-            static net::Acceptor& acceptor = *new net::Acceptor({"127.0.0.1", 0});
-            scheduler.run([&] { call_a_server_that_says(acceptor, input); });
+            // Its own scheduler, since LeakSanitizer cannot see what a leftover task holds.
+            run({.procs = 1, .max_threads = 1}, [&] { call_a_server_that_says(input); });
           },
           {"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok",
            "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n0\r\nT: 1\r\n\r\n",

@@ -28,7 +28,21 @@ limits: {{idle_timeout: {random.randint(100, 120)}s}}
 def usage_of(server):
     process = Path(f"/proc/{server.process.pid}")
     descriptors = list((process / "fd").iterdir())
-    return {"threads": len(list((process / "task").iterdir())), "descriptors": len(descriptors)}
+    return {
+        "threads": len(list((process / "task").iterdir())),
+        "descriptors": len(descriptors),
+        "MiB": 0 if SANITIZED else server.resident_bytes() >> 20,
+    }
+
+
+def await_usage_near(start, server):
+    # The folder of files is open once for each shard, and threads may be asleep on timers. Code
+    # has been paged in, and each processor keeps some stacks.
+    room = {"threads": 2, "descriptors": os.cpu_count(), "MiB": 24}
+    eventually(
+        lambda: all(used <= start[kind] + room[kind] for kind, used in usage_of(server).items())
+    )
+    return usage_of(server)
 
 
 def test_no_reply_is_lost_or_crossed_and_nothing_leaks(start, authority, tmp_path):
@@ -61,8 +75,8 @@ def test_no_reply_is_lost_or_crossed_and_nothing_leaks(start, authority, tmp_pat
         (tmp_path / "new").replace(tmp_path / name)
         servers[name][0].process.send_signal(signal.SIGHUP)
 
-    def churn(seconds):
-        end = time.monotonic() + seconds
+    def churn():
+        end = time.monotonic() + SECONDS
 
         def repeat(client, seed):
             own, checked = Random(seed), 0
@@ -81,37 +95,18 @@ def test_no_reply_is_lost_or_crossed_and_nothing_leaks(start, authority, tmp_pat
         return Counter(dict(each.result() for each in running))
 
     before = {name: usage_of(server) for name, (server, _) in servers.items()}
-
-    def rest():
-        # Other upstreams, and so no pools: those would close by themselves only after a minute.
-        reload("edge", servers["edge"][1].replace("endpoints", "timeout: 1h, endpoints"))
-        for name, (server, _) in servers.items():
-            server.await_metric("weft_http_connections", lambda count: count == 0)
-            # The folder of files is open once for each shard, and threads may be asleep on timers.
-            room = {"threads": 2, "descriptors": os.cpu_count()}
-            eventually(
-                lambda server=server, name=name, room=room: all(
-                    used <= before[name][kind] + room[kind]
-                    for kind, used in usage_of(server).items()
-                )
-            )
-        time.sleep(min(5, SECONDS / 10))
-        return {
-            name: usage_of(server) | {"memory": server.resident_bytes()}
-            for name, (server, _) in servers.items()
-        }
-
-    # Memory is compared after a warm-up, in which the pools and the allocator reach their size.
-    checked = churn(SECONDS / 10)
-    warm = rest() if SECONDS > 60 else None
-    checked += churn(SECONDS * 0.9)
-    after = rest()
-    print(f"\nchecked: {dict(checked)}\nat the start: {before}\nwarm: {warm}\nat the end: {after}")
+    checked = churn()
+    loaded = {name: usage_of(server) for name, (server, _) in servers.items()}
+    # Other upstreams, and so no pools: those would close by themselves only after a minute.
+    reload("edge", servers["edge"][1].replace("endpoints", "timeout: 1h, endpoints"))
+    print(f"\nchecked: {dict(checked)}")
     for name, (server, _) in servers.items():
+        server.await_metric("weft_http_connections", lambda count: count == 0)
+        after = await_usage_near(before[name], server)
+        print(f"{name}: {before[name]} at first, {loaded[name]} under load, {after} at last")
         metrics = server.metrics()
         print(name, "reloaded", metrics['weft_config_reloads_total{result="success"}'], "times")
         assert metrics['weft_config_reloads_total{result="success"}'] > 0
         assert metrics['weft_config_reloads_total{result="failure"}'] == 0
         assert metrics["weft_http_requests_in_flight"] == 0
-        assert not warm or SANITIZED or after[name]["memory"] < 1.25 * warm[name]["memory"]
-    assert len(checked) == len(clients.ALL) - 1  # Resets have no replies.
+    assert len(+checked) == len(clients.ALL) - 1  # Resets have no replies.

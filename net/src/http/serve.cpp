@@ -8,7 +8,7 @@ namespace weft::http {
 
 VisitResult serve(const Visit& visit) noexcept {
   try {
-    static auto& sessions = *new net::Pool<http1::Session, 256>;  // Outlives static destructors.
+    auto& sessions = net::Pool<http1::Session, 256>::instance();
     std::unique_ptr<http1::Session> session = sessions.take();
     std::optional<std::string> after_preface;
     const VisitResult result = session->serve(visit, after_preface);

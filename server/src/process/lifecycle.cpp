@@ -7,6 +7,7 @@
 #include "debug/task_report.hpp"
 #include "describe.hpp"
 #include "process/resources.hpp"
+#include "process/spare_memory.hpp"
 
 namespace weft::server {
 namespace {
@@ -72,6 +73,7 @@ int Lifecycle::run() {
 void Lifecycle::conduct(Crews& crews) {
   auto& [administering, listening, background] = crews;
   administering.go("admin listener", [this] { admin_listener_->run(); });
+  administering.go("spare memory", [this] { return_spare_memory(main_); });
   logger().info("admin port on ", admin_address_.to_string());
 
   // One task for both, so that a server without load needs only one thread.

@@ -21,10 +21,7 @@ struct Buffers {
   Writer writer;
 };
 
-auto& buffer_pool() {
-  static auto& pool = *new net::Pool<Buffers, 256>;  // Outlives static destructors.
-  return pool;
-}
+auto& buffer_pool() { return net::Pool<Buffers, 256>::instance(); }
 
 class OutgoingRequest final : public client::Transport {
  public:

@@ -101,7 +101,7 @@ bool Engine::note_input(const PolledFile::Events& events) noexcept {
 
 // True if there may be more.
 bool Engine::read_some() {
-  static auto& buffers = *new net::Pool<InputBuffer, 2>;  // Outlives static destructors.
+  auto& buffers = net::Pool<InputBuffer, 2>::instance();
   std::unique_ptr<InputBuffer> buffer = buffers.take();
   const std::optional<std::size_t> size = socket_.try_read(buffer->bytes);
   feed({buffer->bytes.data(), size.value_or(0)});

@@ -10,10 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-auto& stream_pool() {
-  static auto& pool = *new net::Pool<ServerStream, 256>;  // Outlives static destructors.
-  return pool;
-}
+auto& stream_pool() { return net::Pool<ServerStream, 256>::instance(); }
 
 }  // namespace
 
