@@ -30,7 +30,11 @@ Lifecycle::Lifecycle(Plan& plan, const config::Program& program,
       admin_acceptor_(listen_on(settings_.admin.listen, "admin.listen")),
       reloader_(program, invocation, plan.metrics),
       main_(scheduler_options(settings_.scheduler)),
-      small_({.procs = 1, .max_threads = 16, .name = "admin", .log = log_for_scheduler}) {
+      small_({.procs = 1,
+              .max_threads = 16,
+              .idle_thread_timeout = 5s,
+              .name = "admin",
+              .log = log_for_scheduler}) {
   admin_.emplace(plan_, main_, phase_, measured_listener_);
   add_debug_routes(admin_->routes(), main_, [this] { return reloader_.running().effective_yaml; });
   config::Settings usual;  // The service's own limits may be too tight for a scrape.
@@ -43,6 +47,8 @@ Lifecycle::Lifecycle(Plan& plan, const config::Program& program,
 
 int Lifecycle::run() {
   std::signal(SIGPIPE, SIG_IGN);  // A log pipe or a library's socket may lose its reader.
+  TaskGroup tidying(small_);  // Apart from the rest, so that a long trim is not taken for stuck.
+  tidying.go({.name = "spare memory"}, [this] { return_spare_memory(main_); });
   TaskGroup conducting(small_);
   conducting.go({.name = "lifecycle"}, [this] {
     // Here, since an exception must not unwind through them and so join them.
@@ -56,6 +62,8 @@ int Lifecycle::run() {
     events_.try_send(Event::stop_asked);
   });
   conducting.wait();
+  tidying.cancel();
+  tidying.wait();
 
   // Detached tasks are cancelled only now, and one of them may be stuck too.
   conducting.go({.name = "watchdog"}, [this] {
@@ -73,7 +81,6 @@ int Lifecycle::run() {
 void Lifecycle::conduct(Crews& crews) {
   auto& [administering, listening, background] = crews;
   administering.go("admin listener", [this] { admin_listener_->run(); });
-  administering.go("spare memory", [this] { return_spare_memory(main_); });
   logger().info("admin port on ", admin_address_.to_string());
 
   // One task for both, so that a server without load needs only one thread.
