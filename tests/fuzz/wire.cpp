@@ -105,6 +105,7 @@ std::string grpc_call(const std::string& path, const std::string& body) {
 Target http1() {
   const std::string say = "/weft.demo.v1.Echo/Say";
   const std::string options = "OPTIONS * HTTP/1.1\r\nHost: a\r\n\r\n";
+  const std::string chunks = "1;x\r\na\r\n0\r\nT: 1\r\n\r\n";
   const std::string trace = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01";
   return {
       [](std::string_view input) {
@@ -114,8 +115,7 @@ Target http1() {
       },
       {"GET /a/%62?q=c+d HTTP/1.1\r\nHost: a\r\nCookie: c=1\r\nAccept-Encoding: gzip;q=1\r\n\r\n",
        "HEAD http://a/ HTTP/1.0\r\nConnection: keep-alive\r\n\r\nOPTIONS * HTTP/1.0\r\n\r\n",
-       "PUT / HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n1;x\r\na\r\n0\r\nT: "
-       "1\r\n\r\n",
+       "PUT / HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n" + chunks,
        post("/", "Expect: 100-continue", "abc") + options,
        post("/", "Upgrade: a\r\nConnection: upgrade\r\ntraceparent: " + trace, ""),
        post("/form/1", "Content-Type: application/x-www-form-urlencoded", "b&a=c+%64"),

@@ -1,6 +1,8 @@
 #include <array>
+#include <condition_variable>
 #include <csignal>
 #include <memory>
+#include <mutex>
 #include <stdexcept>
 #include <thread>
 #include <vector>
@@ -183,16 +185,26 @@ TEST_P(Tasks, NoWakeUpFromAPlainThreadIsLost) {
   const int rounds = GetParam() == 1 && !sanitized ? 1'000'000 : 20'000;
   Channel<int> to_task;
   std::atomic<int> seen = 0;
+  std::mutex mutex;
+  std::condition_variable changed;
   Scheduler scheduler({.procs = GetParam()});
   scheduler.go([&] {
-    while (const auto round = to_task.receive()) seen = *round;
+    while (const auto round = to_task.receive()) {
+      const std::scoped_lock lock(mutex);
+      seen = *round;
+      changed.notify_one();
+    }
   });
-  // Sending as soon as the last value is seen aims each wake-up at a worker that is going idle.
   for (int round = 1; round <= rounds; ++round) {
     to_task.send(round);
-    while (seen != round) std::this_thread::yield();
+    // Sending as soon as the last value is seen aims each wake-up at a worker that is going idle.
+    // After that it sleeps: to yield would give other programs a whole time slice each round.
+    const TimePoint stop_spinning = after(200us);
+    while (seen != round && Clock::now() < stop_spinning) continue;
+    if (seen == round) continue;
+    std::unique_lock lock(mutex);
+    ASSERT_TRUE(changed.wait_for(lock, 60s, [&] { return seen == round; })) << "round " << round;
   }
-  EXPECT_EQ(seen, rounds);
   EXPECT_TRUE(eventually([&] {
     const SchedulerStats::Threads threads = scheduler.stats().threads;
     return threads.running + threads.spinning == 0;
