@@ -142,6 +142,19 @@ void timeout_on_sleeping_server(Stub stub) {
   }
 }
 
+void servers_own_deadline(Stub stub) {
+  SimpleRequest request;
+  request.mutable_response_status()->set_code(static_cast<int>(Code::deadline_exceeded));
+  expect(thrown_by([&] { stub.UnaryCall(request); }).code() == Code::deadline_exceeded);
+}
+
+void broken_at_the_deadline(Stub stub) {
+  auto call = stub.FullDuplexCall();
+  while (call.write({})) weft::sleep_for(1ms);
+  const weft::Deadline deadline(0ms);
+  thrown_by<weft::Cancelled>([&] { call.read(); });
+}
+
 const std::map<std::string_view, void (*)(Stub)> cases{
     {"empty_unary", [](Stub stub) { expect(stub.EmptyCall({}).ByteSizeLong() == 0); }},
     {"large_unary", [](Stub stub) { expect(has_size(stub.UnaryCall(large_request()), 314159)); }},
@@ -193,7 +206,9 @@ const std::map<std::string_view, void (*)(Stub)> cases{
        cancel_while_reading(call);
      }},
     {"timeout_on_sleeping_server", timeout_on_sleeping_server},
-    // These two are not gRPC's own.
+    // The rest are not gRPC's own.
+    {"servers_own_deadline", servers_own_deadline},
+    {"broken_at_the_deadline", broken_at_the_deadline},
     {"reply_too_large",
      [](Stub stub) {
        expect(thrown_by([&] {

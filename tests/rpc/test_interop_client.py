@@ -7,6 +7,7 @@ import pytest
 from certificates import Authority
 from google.protobuf import any_pb2
 from rpc_support import TESTING, Code, message
+from support import request
 
 CASES = [
     "empty_unary",
@@ -27,6 +28,7 @@ CASES = [
     "cancel_after_begin",
     "cancel_after_first_response",
     "timeout_on_sleeping_server",
+    "servers_own_deadline",
     "reply_too_large",
     "many_at_once",
 ]
@@ -122,6 +124,19 @@ def test_against_grpcio(case, transport, interop, grpcio):
 @pytest.mark.parametrize("case", CASES)
 def test_against_weft(case, interop):
     assert interop.ask(f"/case/{case}?to=127.0.0.1:{interop.port}").text == "passed"
+
+
+def test_the_deadline_cancels_the_task_though_the_servers_clock_is_first(interop, grpcio):
+    """grpcio rounds to a millisecond, and so is early for about a quarter of these calls."""
+    target = f"/case/timeout_on_sleeping_server?{grpcio[1]['cleartext']}"
+    assert {interop.ask(target).text for _ in range(50)} == {"passed"}
+
+
+def test_a_stream_that_is_broken_at_the_deadline_cancels_the_task(interop, upstream):
+    with interop.connect() as connection:
+        connection.send(request(f"/case/broken_at_the_deadline?to={upstream.endpoint}"))
+        upstream.accept().close()
+        assert connection.reply().text == "passed"
 
 
 def test_a_call_passes_on_its_trace_and_its_deadline(interop, grpcio):
