@@ -1,11 +1,10 @@
 import resource
-import socket
 import textwrap
 from contextlib import ExitStack
 
 import pytest
 from certificates import Authority
-from support import FIXTURE_APP, WEFTD, Server
+from support import FIXTURE_APP, WEFTD, Server, reserve_port
 from upstream import Upstream
 
 _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -74,8 +73,5 @@ def start_yaml(start, tmp_path):
 
 
 @pytest.fixture
-def refusing_port():
-    """Bound, so that no other test's server can take it, and not listening."""
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield held.getsockname()[1]
+def refusing_port(cleanup):
+    return reserve_port(cleanup)

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 import yaml
-from support import PATIENCE, REPO, eventually, free_port, output_of, tool
+from support import PATIENCE, REPO, eventually, output_of, reserve_port, tool
 
 FOLDER = REPO / "deploy/kubernetes"
 
@@ -28,9 +28,9 @@ def kubectl(tmp_path, authority, cleanup):
         cleanup.callback(process.kill)
 
     store, peers, port = (
-        f"http://127.0.0.1:{free_port()}",
-        f"http://127.0.0.1:{free_port()}",
-        free_port(),
+        f"http://127.0.0.1:{reserve_port(cleanup)}",
+        f"http://127.0.0.1:{reserve_port(cleanup)}",
+        reserve_port(cleanup),
     )
     certificate, key = authority.issue("apiserver")
     (tmp_path / "tokens.csv").write_text("sesame,admin,1,system:masters\n")

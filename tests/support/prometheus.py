@@ -1,5 +1,6 @@
 """Debian's Prometheus, scraping one server."""
 
+import contextlib
 import json
 import re
 import subprocess
@@ -8,7 +9,7 @@ import urllib.parse
 import urllib.request
 
 import yaml
-from support import PATIENCE, REPO, eventually, free_port
+from support import PATIENCE, REPO, eventually, reserve_port
 
 
 class Prometheus:
@@ -24,7 +25,8 @@ class Prometheus:
         self.window = window
         rules = self.hurried((REPO / "deploy/prometheus/rules.yml").read_text())
         (folder / "rules.yml").write_text(re.sub(r"for: \w+", "for: 0s", rules))
-        self.address = f"127.0.0.1:{free_port()}"
+        self.cleanup = contextlib.ExitStack()
+        self.address = f"127.0.0.1:{reserve_port(self.cleanup)}"
         self.process = subprocess.Popen(
             [
                 "prometheus",
@@ -45,6 +47,7 @@ class Prometheus:
     def __exit__(self, *_):
         self.process.terminate()
         self.process.wait(PATIENCE)
+        self.cleanup.close()
 
     def query(self, expression):
         """The values of an instant query. None while Prometheus is starting."""

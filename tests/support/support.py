@@ -49,9 +49,12 @@ def curl(*arguments):
     return output_of("curl", "--silent", "--show-error", "--noproxy", "*", *arguments)
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+def reserve_port(stack):
+    """Until `stack` closes, only a server that asks for it by number can get it."""
+    held = stack.enter_context(socket.socket())
+    held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    held.bind(("127.0.0.1", 0))
+    return held.getsockname()[1]
 
 
 def request(target, method="GET", headers="", body=b""):
