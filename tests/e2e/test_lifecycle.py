@@ -176,8 +176,7 @@ def test_a_detached_task_that_is_stuck_does_not_keep_the_process(start_app):
 def test_json_logs_keep_a_users_text_as_text(start_weftd):
     weftd = start_weftd({"log.format": "json"})
     weftd.ask("/work/throw?token=secret", headers="X-Request-Id: abc-1\r\nCookie: a=secret\r\n")
-    weftd.await_log("demo threw.*\n")
-    line = json.loads(weftd.lines[-1])
+    line = json.loads(weftd.await_log(".*demo threw.*\n")[0])
     assert (line["level"], line["request_id"]) == ("error", "abc-1")
     assert "secret" not in weftd.log
 

@@ -126,10 +126,10 @@ TEST_P(Cancellation, GroupMayOutliveTheTaskThatMadeIt) {
 }
 
 TEST_P(Cancellation, ExceptionThatNobodyWaitedForIsLogged) {
-  std::string logged;
+  std::vector<std::string> errors;
   in_task([] { TaskGroup().go([] { throw std::runtime_error("lost parcel"); }); },
-          {.log = [&](Severity, std::string_view message) { logged = message; }});
-  EXPECT_NE(logged.find("lost parcel"), std::string::npos);
+          {.log = errors_into(errors)});
+  EXPECT_THAT(errors, ::testing::ElementsAre(::testing::HasSubstr("lost parcel")));
 }
 
 }  // namespace

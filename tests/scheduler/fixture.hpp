@@ -1,9 +1,13 @@
 #pragma once
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <memory>
+#include <mutex>
 #include <string>
+#include <vector>
 
 #include "core/runtime.hpp"
 #include "core/wait_state.hpp"
@@ -35,6 +39,15 @@ inline void await_waiting_tasks(std::size_t count) {
     });
     return waiting >= count;
   }));
+}
+
+/// A log that leaves out warnings: on a stalled machine, any task may be seen to block.
+inline auto errors_into(std::vector<std::string>& errors) {
+  return
+      [&errors, lock = std::make_shared<std::mutex>()](Severity severity, std::string_view line) {
+        const std::scoped_lock held(*lock);
+        if (severity != Severity::warning) errors.emplace_back(line);
+      };
 }
 
 /// Occupies the thread without ever calling the scheduler.

@@ -1,5 +1,6 @@
 // The parts that can be tested without a scheduler.
 #include <gtest/gtest.h>
+#include <sys/syscall.h>
 
 #include <filesystem>
 #include <fstream>
@@ -12,12 +13,23 @@
 #include "queues/priority_turns.hpp"
 #include "queues/ring.hpp"
 #include "system/cgroup.hpp"
+#include "system/thread.hpp"
 
 namespace weft::detail {
 namespace {
 
 using namespace std::chrono_literals;
 using Mode = ProcessorState::Mode;
+
+TEST(BlockedThread, IsNotBlamedForAPageFaultOrAMapping) {
+  const auto in_call = [](int number) { return std::to_string(number) + " 0x3 0x7fee57f23000"; };
+  for (const int number : {-1, SYS_mmap, SYS_mprotect})
+    EXPECT_TRUE(only_waits_for_memory(in_call(number))) << number;
+  for (const int number : {SYS_read, SYS_futex, SYS_fsync})
+    EXPECT_FALSE(only_waits_for_memory(in_call(number))) << number;
+  EXPECT_TRUE(only_waits_for_memory("running\n"));
+  EXPECT_FALSE(only_waits_for_memory(""));
+}
 
 TEST(Ring, KeepsOrderAndGivesThievesTheOlderHalf) {
   std::array items{0, 1, 2, 3, 4};

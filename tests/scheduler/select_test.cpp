@@ -197,11 +197,11 @@ TEST_P(MoreLocks, ChannelMayBeDestroyedOnceClosedEvenIfAWaiterWasJustCancelled) 
 }
 
 TEST(Handle, ThatOutlivesItsSchedulerStillLogsItsFailure) {
-  std::string logged;
-  run({.log = [&](Severity, std::string_view message) { logged = message; }}, [] {
+  std::vector<std::string> errors;
+  run({.log = errors_into(errors)}, [] {
     return spawn([] { throw std::runtime_error("unheard"); });
   }).cancel();
-  EXPECT_TRUE(logged.ends_with("unheard")) << logged;
+  EXPECT_THAT(errors, ::testing::ElementsAre(::testing::EndsWith("unheard")));
 }
 
 }  // namespace

@@ -65,9 +65,8 @@ TEST(Stacks, MemoryFallsBackAfterABurst) {
 TEST(Stacks, AtTheMappingLimitNewTasksAreRefusedAndAcceptedOnesRun) {
   std::size_t max_map_count = 0;
   std::ifstream("/proc/sys/vm/max_map_count") >> max_map_count;
-  std::atomic<int> messages = 0;
-  const auto count_message = [&](Severity, std::string_view) { ++messages; };
-  run({.procs = 2, .stack_guards = StackGuards::mprotect, .log = count_message}, [&] {
+  std::vector<std::string> errors;
+  run({.procs = 2, .stack_guards = StackGuards::mprotect, .log = errors_into(errors)}, [&] {
     Channel<int> gate;
     std::atomic<std::size_t> finished = 0;
     std::size_t accepted = 0;
@@ -87,7 +86,7 @@ TEST(Stacks, AtTheMappingLimitNewTasksAreRefusedAndAcceptedOnesRun) {
     EXPECT_EQ(finished, accepted);
     EXPECT_NO_THROW(group.go([] {}));
   });
-  EXPECT_EQ(messages, 1);
+  EXPECT_THAT(errors, ::testing::ElementsAre(::testing::StartsWith("out of stacks")));
 }
 
 TEST(Stacks, AtTheLimitAStandbyIsSkippedRatherThanWaitedFor) {

@@ -21,7 +21,8 @@ void BlockReporter::follow_up(TimePoint now) noexcept {
   if (!suspect_ || now - suspect_->time < std::chrono::milliseconds(1)) return;
   const Sighted sighted = *std::exchange(suspect_, std::nullopt);
   const Worker& worker = *sighted.worker;
-  if (thread_state(worker.thread_id) != ThreadState::asleep || worker.task_name() != sighted.name ||
+  if (thread_state(worker.thread_id) != ThreadState::asleep ||
+      only_waits_for_memory(worker.thread_id) || worker.task_name() != sighted.name ||
       worker.means_to_block) {
     return;
   }

@@ -16,8 +16,8 @@ class BlockReporter {
  public:
   /// Call it when `worker` has lost its processor that way.
   void suspect(const Worker& worker, TimePoint now) noexcept;
-  /// Logs a suspect that is still asleep after a millisecond. A page fault or a lock inside
-  /// `malloc` is shorter, and no fault of the task's.
+  /// Logs a suspect that is still asleep after a millisecond, since a lock inside `malloc` is
+  /// seldom held that long. A wait for memory, however long, is no fault of the task's.
   void follow_up(TimePoint now) noexcept;
   [[nodiscard]] bool has_suspect() const noexcept { return suspect_.has_value(); }
 

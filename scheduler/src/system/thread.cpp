@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdint>
 #include <cstdio>
 #include <string_view>
@@ -30,24 +31,45 @@ struct ProcessAffinity {
   const std::size_t size = sizeof sets;
 };
 
+using ShortText = std::array<char, 64>;
+
+// Empty if it cannot be read. It allocates nothing, since a blocked thread may hold malloc's lock.
+std::string_view start_of_proc_file(pid_t thread, const char* name, ShortText& text) noexcept {
+  std::snprintf(text.data(), text.size(), "/proc/self/task/%d/%s", thread, name);
+  const int file = open(text.data(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return {};
+  const ssize_t size = read(file, text.data(), text.size());
+  close(file);
+  return {text.data(), size > 0 ? static_cast<std::size_t>(size) : 0};
+}
+
 }  // namespace
 
 ThreadState thread_state(pid_t thread) noexcept {
-  std::array<char, 64> text{};
-  std::snprintf(text.data(), text.size(), "/proc/self/task/%d/stat", thread);
-  const int file = open(text.data(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return ThreadState::unknown;
-  const ssize_t size = read(file, text.data(), text.size());
-  close(file);
-
+  ShortText text{};
   // The line starts "id (name) state", and the name may hold parentheses of its own.
-  const std::string_view line(text.data(), size > 0 ? size : 0);
+  const std::string_view line = start_of_proc_file(thread, "stat", text);
   const std::size_t name_end = line.rfind(')');
   if (name_end == std::string_view::npos || name_end + 2 >= line.size()) {
     return ThreadState::unknown;
   }
   const char state = line[name_end + 2];
   return state == 'S' || state == 'D' ? ThreadState::asleep : ThreadState::runnable;
+}
+
+bool only_waits_for_memory(pid_t thread) noexcept {
+  ShortText text{};
+  return only_waits_for_memory(start_of_proc_file(thread, "syscall", text));
+}
+
+bool only_waits_for_memory(std::string_view call) noexcept {
+  constexpr int page_fault = -1;
+  constexpr std::array waits{page_fault,   SYS_brk,    SYS_madvise, SYS_mmap,
+                             SYS_mprotect, SYS_mremap, SYS_munmap};
+  int number = 0;
+  if (std::from_chars(call.begin(), call.end(), number).ec != std::errc())
+    return call.starts_with("running");
+  return std::ranges::find(waits, number) != waits.end();
 }
 
 Duration thread_cpu_time(pid_t thread) noexcept {

@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "weft/scheduler/time.hpp"
 
@@ -17,6 +18,12 @@ enum class ThreadState {
 };
 
 ThreadState thread_state(pid_t thread) noexcept;
+
+/// Whether a thread that was seen asleep has woken since, or only waits for a page fault or a
+/// change of mappings. Those queue behind any other thread's. False if /proc cannot be read.
+bool only_waits_for_memory(pid_t thread) noexcept;
+/// The same, from the text of its `syscall` file.
+bool only_waits_for_memory(std::string_view call) noexcept;
 
 /// The time that a thread of this process has spent on a CPU. Zero if it has gone.
 Duration thread_cpu_time(pid_t thread) noexcept;
