@@ -133,6 +133,8 @@ void add_hooks(weft::App& app, const std::string& trouble, Gate& gate) {
       weft::sleep_for(1h);
     } catch (const weft::Cancelled&) {
       weft::logger().info("job cancelled");
+      const weft::Shield shield;
+      for (int step = 0; trouble == "job-tidies" && step < 20; ++step) weft::sleep_for(2ms);
       throw;
     }
   });

@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import threading
+import time
 
 import pytest
 from support import FIXTURE_APP, PATIENCE, WEFTD, eventually, request
@@ -162,6 +163,17 @@ def test_a_client_that_pipelines_and_never_reads_does_not_spoil_the_exit(start_a
         app.await_metric("weft_http_requests_in_flight", lambda requests: requests == 1)
         app.terminate()
         app.wait()
+    assert "stuck" not in app.log
+
+
+def test_a_pause_of_the_whole_process_does_not_use_up_the_time_to_unwind(start_app):
+    app = start_app({"app.trouble": "job-tidies", "shutdown.timeout": "1ms"})
+    app.terminate()
+    app.await_log("job cancelled")
+    app.process.send_signal(signal.SIGSTOP)
+    time.sleep(0.6)
+    app.process.send_signal(signal.SIGCONT)
+    app.wait()
     assert "stuck" not in app.log
 
 

@@ -16,6 +16,14 @@ using namespace std::chrono_literals;
 
 // What a cancelled task gets to unwind in, even when the timeout has passed.
 constexpr Duration last_grace = 500ms;
+// Stopping polls, which is simple and happens once.
+constexpr Duration poll_interval = 2ms;
+
+// It counts polls and not the clock, so that a pause of the whole process, as when its container
+// is throttled, leaves the tasks their time.
+void give_grace(Duration grace, const std::function<bool()>& done) {
+  for (; grace > 0ms && !done(); grace -= poll_interval) sleep_for(poll_interval);
+}
 
 }  // namespace
 
@@ -67,7 +75,7 @@ int Lifecycle::run() {
 
   // Detached tasks are cancelled only now, and one of them may be stuck too.
   conducting.go({.name = "watchdog"}, [this] {
-    sleep_for(2 * last_grace);
+    give_grace(2 * last_grace, [] { return false; });
     exit_without_stuck_tasks();
   });
   reloader_.stop();
@@ -185,27 +193,31 @@ void Lifecycle::finish_work(Jobs& background, TimePoint deadline) {
   });
   const auto ended = [&] { return stopping.ended(); };
   // A drain that took all of the time must not keep the program from saving its state.
-  if (wait_until(ended, std::max(deadline, after(2 * last_grace)))) return;
+  give_grace(2 * last_grace, [&] { return ended() || hurried(); });
+  if (wait_until(ended, deadline)) return;
   stopping.cancel();
   if (!ends_soon(stopping, {})) exit_without_stuck_tasks();
 }
 
-// It polls, which is simple and happens only while stopping. A second signal ends the wait.
+bool Lifecycle::hurried() {
+  hurried_ = hurried_ || events_.try_receive() == Event::stop_asked;
+  return hurried_;
+}
+
+// A second signal ends the wait.
 bool Lifecycle::wait_until(const std::function<bool()>& done, TimePoint deadline) {
   while (!done()) {
-    hurried_ = hurried_ || events_.try_receive() == Event::stop_asked;
-    if (hurried_ || Clock::now() >= deadline) return false;
-    sleep_for(2ms);
+    if (hurried() || Clock::now() >= deadline) return false;
+    sleep_for(poll_interval);
   }
   return true;
 }
 
 // For jobs that have been cancelled.
 bool Lifecycle::ends_soon(const Jobs& jobs, TimePoint deadline) {
-  const TimePoint earliest_surrender = after(last_grace);
-  wait_until([&] { return jobs.ended(); }, deadline);
-  while (!jobs.ended() && Clock::now() < earliest_surrender) sleep_for(2ms);
-  if (jobs.ended()) return true;
+  const auto ended = [&] { return jobs.ended(); };
+  give_grace(last_grace, ended);
+  if (wait_until(ended, deadline)) return true;
   stuck_ = true;
   return false;
 }

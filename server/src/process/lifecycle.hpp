@@ -38,6 +38,7 @@ class Lifecycle {
   void conduct(Crews& crews);
   void drain(Jobs& listening, TimePoint deadline);
   void finish_work(Jobs& background, TimePoint deadline);
+  bool hurried();
   bool wait_until(const std::function<bool()>& done, TimePoint deadline);
   bool ends_soon(const Jobs& jobs, TimePoint deadline);
   void log_tasks(std::string_view heading) noexcept;
