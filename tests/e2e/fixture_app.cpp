@@ -1,5 +1,6 @@
 // A user's program, with the handlers and hooks that the end-to-end tests need and weftd lacks.
 #include <atomic>
+#include <csignal>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -120,6 +121,13 @@ void add_calling_routes(weft::App& app) {
   });
 }
 
+void pause_the_process() {
+  const weft::Shield shield;
+  weft::sleep_for(10ms);
+  std::raise(SIGSTOP);
+  weft::sleep_for(10ms);
+}
+
 void add_hooks(weft::App& app, const std::string& trouble, Gate& gate) {
   app.on_start([&] {
     weft::logger().info("starting up");
@@ -133,12 +141,15 @@ void add_hooks(weft::App& app, const std::string& trouble, Gate& gate) {
       weft::sleep_for(1h);
     } catch (const weft::Cancelled&) {
       weft::logger().info("job cancelled");
-      const weft::Shield shield;
-      for (int step = 0; trouble == "job-tidies" && step < 20; ++step) weft::sleep_for(2ms);
+      if (trouble == "job-pauses") pause_the_process();
       throw;
     }
   });
-  app.on_stop([] { weft::logger().info("state saved"); });
+  app.on_stop([&] {
+    if (trouble == "stop-pauses") pause_the_process();
+    weft::this_task::throw_if_cancelled();
+    weft::logger().info("state saved");
+  });
   app.ready_when("gate", [&] { return trouble != "not-ready" || gate.open_to_threads; });
 }
 

@@ -1,6 +1,7 @@
 """Start-up, probes, logs and stopping."""
 
 import json
+import os
 import signal
 import socket
 import subprocess
@@ -166,15 +167,16 @@ def test_a_client_that_pipelines_and_never_reads_does_not_spoil_the_exit(start_a
     assert "stuck" not in app.log
 
 
-def test_a_pause_of_the_whole_process_does_not_use_up_the_time_to_unwind(start_app):
-    app = start_app({"app.trouble": "job-tidies", "shutdown.timeout": "1ms"})
+@pytest.mark.parametrize("trouble", ["job-pauses", "stop-pauses"])
+def test_a_pause_of_the_whole_process_does_not_use_up_the_time_to_unwind(start_app, trouble):
+    app = start_app({"app.trouble": trouble, "shutdown.timeout": "1ms"})
     app.terminate()
-    app.await_log("job cancelled")
-    app.process.send_signal(signal.SIGSTOP)
-    time.sleep(0.6)
+    eventually(lambda: os.waitid(os.P_PID, app.process.pid, os.WSTOPPED | os.WNOHANG))
+    time.sleep(1.1)
     app.process.send_signal(signal.SIGCONT)
     app.wait()
     assert "stuck" not in app.log
+    assert "state saved" in app.log
 
 
 def test_a_detached_task_that_is_stuck_does_not_keep_the_process(start_app):

@@ -330,9 +330,7 @@ def test_a_get_is_sent_again_when_an_http2_upstream_closes_without_a_word(proxy_
         client.send(request("/"))
         for replies in (False, True):
             caller = upstream.accept()
-            caller.input.read(24)
-            while (head := caller.input.read(9))[3] != 1:  # Up to HEADERS.
-                caller.input.read(int.from_bytes(head[:3], "big"))
+            caller.skip_to_http2_head()
             caller.send(raw_frame(4) + (raw_frame(1, 5, 1, b"\x88") if replies else b""))
             caller.socket.shutdown(socket.SHUT_WR)
         assert client.reply().status == 200

@@ -151,7 +151,7 @@ void servers_own_deadline(Stub stub) {
 void broken_at_the_deadline(Stub stub) {
   auto call = stub.FullDuplexCall();
   while (call.write({})) weft::sleep_for(1ms);
-  const weft::Deadline deadline(0ms);
+  const weft::Deadline deadline(1500us);
   thrown_by<weft::Cancelled>([&] { call.read(); });
 }
 

@@ -6,8 +6,9 @@ import grpc
 import pytest
 from certificates import Authority
 from google.protobuf import any_pb2
+from http2 import raw_frame
 from rpc_support import TESTING, Code, message
-from support import request
+from support import request as http_request
 
 CASES = [
     "empty_unary",
@@ -132,10 +133,14 @@ def test_the_deadline_cancels_the_task_though_the_servers_clock_is_first(interop
     assert {interop.ask(target).text for _ in range(50)} == {"passed"}
 
 
-def test_a_stream_that_is_broken_at_the_deadline_cancels_the_task(interop, upstream):
+@pytest.mark.parametrize("head", [False, True])
+def test_a_reset_at_the_deadline_cancels_the_task(interop, upstream, head):
     with interop.connect() as connection:
-        connection.send(request(f"/case/broken_at_the_deadline?to={upstream.endpoint}"))
-        upstream.accept().close()
+        connection.send(http_request(f"/case/broken_at_the_deadline?to={upstream.endpoint}"))
+        caller = upstream.accept()
+        caller.skip_to_http2_head()
+        grpc_head = raw_frame(1, 4, 1, b"\x88\x0f\x10\x10application/grpc") if head else b""
+        caller.send(raw_frame(4) + grpc_head + raw_frame(3, 0, 1, (8).to_bytes(4, "big")))
         assert connection.reply().text == "passed"
 
 

@@ -34,6 +34,11 @@ class Caller(Connection):
             seen.body = self.body_of(Reply(200, seen.headers)).body if framed else b""
         return seen
 
+    def skip_to_http2_head(self):
+        self.input.read(24)
+        while (frame := self.input.read(9))[3] != 1:
+            self.input.read(int.from_bytes(frame[:3], "big"))
+
     def answer(self, body=b"ok", status=200, headers=""):
         self.send(
             f"HTTP/1.1 {status} X\r\nContent-Length: {len(body)}\r\n{headers}\r\n".encode() + body

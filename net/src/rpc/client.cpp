@@ -2,11 +2,11 @@
 
 #include <google/protobuf/message.h>
 
+#include "http/client/own_deadline.hpp"
 #include "weft/http/service.hpp"
 #include "weft/rpc/metadata.hpp"
 #include "weft/rpc/protocol.hpp"
 #include "weft/scheduler/cancellation.hpp"
-#include "weft/scheduler/task.hpp"
 
 namespace weft::rpc {
 namespace {
@@ -34,15 +34,6 @@ Code code_for_http(int status) noexcept {
   if (status == 403) return Code::permission_denied;
   if (status == 404) return Code::unimplemented;
   return status == 429 || (status >= 502 && status <= 504) ? Code::unavailable : Code::unknown;
-}
-
-// The server was sent the task's deadline, and gRPC's own servers round it down to a millisecond.
-// The caller is to get `Cancelled`, whichever of the two clocks is first.
-void throw_if_deadline_is_due() {
-  constexpr std::chrono::milliseconds rounding(2);
-  if (this_task::deadline() > Clock::now() + rounding) return;
-  sleep_until(this_task::deadline());
-  this_task::throw_if_cancelled();
 }
 
 }  // namespace
@@ -76,7 +67,7 @@ void UntypedCall::check_status() {
   if (trailers_) *trailers_ = fields;
   const std::optional<Code> code = grpc_code(fields);
   if (!code) throw CallError(Code::internal, "the reply ended without a status");
-  if (code == Code::deadline_exceeded) throw_if_deadline_is_due();
+  if (code == Code::deadline_exceeded) client::throw_if_deadline_is_due();
   if (code != Code::ok) throw CallError(grpc_error(fields));
 }
 

@@ -1,7 +1,7 @@
 #include "http/http2/client.hpp"
 
+#include "http/client/own_deadline.hpp"
 #include "http/http2/server_stream.hpp"
-#include "weft/scheduler/cancellation.hpp"
 #include "weft/scheduler/task.hpp"
 
 namespace weft::http2 {
@@ -55,8 +55,8 @@ class StreamRequest final : public client::Transport {
   bool await_reply(TimePoint timeout) override {
     const Stream::Outcome outcome = stream_.await_head(timeout);
     if (outcome != Stream::Outcome::broken) return outcome == Stream::Outcome::done;
+    client::throw_if_deadline_is_due();
     const std::uint32_t code = stream_.failure().value();
-    blame_own_deadline();
     if (code != NGHTTP2_REFUSED_STREAM && code != NGHTTP2_CONNECT_ERROR)
       throw CallError(502, cause());
     throw client::EarlyFailure(cause(), code == NGHTTP2_REFUSED_STREAM);
@@ -66,7 +66,7 @@ class StreamRequest final : public client::Transport {
     std::string_view piece;
     const Stream::Outcome outcome = stream_.receive_piece(piece, patience);
     if (outcome == Stream::Outcome::broken) {
-      blame_own_deadline();
+      client::throw_if_deadline_is_due();
       throw CallError(502, cause());
     }
     if (outcome == Stream::Outcome::timed_out) return std::nullopt;
@@ -81,10 +81,6 @@ class StreamRequest final : public client::Transport {
   }
 
  private:
-  // A gRPC server may reset the stream at the deadline that it was sent. That is no fault of its
-  // own, even if the reset is seen before the task's timer.
-  static void blame_own_deadline() { this_task::throw_if_cancelled(); }
-
   [[nodiscard]] std::string cause() const {
     const std::uint32_t code = stream_.failure().value();
     if (code == NGHTTP2_CONNECT_ERROR || code == NGHTTP2_REFUSED_STREAM) {
