@@ -6,6 +6,7 @@ option(WEFT_BUILD_TESTS "Build the tests" OFF)
 option(WEFT_BUILD_BENCHMARKS "Build the C++ programs of the load test" OFF)
 option(WEFT_BUILD_FUZZERS "Build the fuzz targets; the preset fuzz has their flags" OFF)
 option(WEFT_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_ASSERTS "Check the scheduler's invariants, at some cost in speed" OFF)
 option(WEFT_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)

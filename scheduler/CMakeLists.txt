@@ -45,12 +45,17 @@ weft_library(scheduler SOURCES
   src/sync/task_local.cpp
   src/sync/timer.cpp
   src/sync/wait.cpp
+  src/system/assert.cpp
   src/system/cgroup.cpp
   src/system/errno.cpp
   src/system/futex.cpp
   src/system/signal_mask.cpp
   src/system/thread.cpp
+  src/system/thread_context.cpp
 )
 target_link_libraries(weft_scheduler PUBLIC Threads::Threads PRIVATE Boost::context)
 # Users' code gets it too: without it, one large frame can jump over a stack's guard.
 target_compile_options(weft_scheduler PUBLIC -fstack-clash-protection)
+if(WEFT_ASSERTS)
+  target_compile_definitions(weft_scheduler PUBLIC WEFT_ASSERTS)
+endif()

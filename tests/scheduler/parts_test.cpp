@@ -14,6 +14,7 @@
 #include "queues/ring.hpp"
 #include "system/cgroup.hpp"
 #include "system/thread.hpp"
+#include "weft/scheduler/detail/ranked_lock.hpp"
 
 namespace weft::detail {
 namespace {
@@ -65,6 +66,20 @@ TEST(Ring, OfFourSlotsGivesEachItemToExactlyOneThread) {
     while (int* own = ring.pop()) ++*own;
   }
   EXPECT_EQ(std::ranges::count(taken, 1), taken.size());
+}
+
+TEST(LockOrderDeathTest, TakingAnEarlierRankUnderALaterOneAborts) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto take = [](LockRank outer, LockRank inner) {
+    note_locking(outer);
+    note_locking(inner);
+    note_unlocked(inner);
+    note_unlocked(outer);
+  };
+  take(LockRank::event_source, LockRank::leaf);
+  take(LockRank::task_tree, LockRank::task_tree);
+  EXPECT_DEATH(take(LockRank::leaf, LockRank::event_source), "order of their ranks");
+  EXPECT_DEATH(take(LockRank::leaf, LockRank::leaf), "order of their ranks");
 }
 
 TEST(ProcessorState, TicketIsGoodOnlyOnce) {

@@ -15,9 +15,6 @@
 // An idle processor that has sockets or timers keeps its worker, asleep in its epoll set. Input
 // then wakes the very thread that will serve it. One shared epoll set, as in Go, would need a
 // hand-over between threads for that, and all processors would contend for its lock.
-//
-// Lock order: a poll slot or a timer queue, then a task's groups, a group, and so on down the tree
-// of tasks; then a shared queue, a block pool or the dispatcher, under which nothing is locked.
 #pragma once
 
 #include <pthread.h>
@@ -108,7 +105,7 @@ class Dispatcher {
 
  private:
   friend struct DebuggerView;
-  using Lock = std::unique_lock<SpinLock>;
+  using Lock = std::unique_lock<RankedLock<LockRank::idle_processors>>;
 
   void wake_spinner() noexcept;
   void staff_neglected() noexcept;
@@ -130,7 +127,7 @@ class Dispatcher {
   std::atomic<bool> short_of_threads_{false};
   std::atomic<Worker*> newest_worker_{nullptr};
 
-  alignas(64) SpinLock lock_;        // Guards the rest.
+  alignas(64) RankedLock<LockRank::idle_processors> lock_;  // Guards the rest.
   List<Processor> idle_processors_;  // Most recent first; retired ones are left out.
   List<Worker> idle_workers_;        // Most recent first, so that the surplus times out.
   List<Worker> spare_workers_;       // Objects whose thread has exited.

@@ -5,6 +5,7 @@
 
 #include "stacks/block_pool.hpp"
 #include "weft/scheduler/detail/list.hpp"
+#include "weft/scheduler/detail/ranked_lock.hpp"
 #include "weft/scheduler/task.hpp"
 
 namespace weft {
@@ -38,7 +39,7 @@ struct alignas(64) Task : ListNode<Task> {
   std::atomic<bool> cancelled{false};
   std::atomic<const char*> name{nullptr};         // Null while the object is in the pool.
   std::atomic<const char*> wait_reason{nullptr};  // Of the latest wait.
-  SpinLock groups_lock;
+  RankedLock<LockRank::task_tree> groups_lock;
   List<TaskGroup> groups;  // Those that inherit this task's cancellation.
 
   // For whoever has the task: its creator, its queue's owner, its waker or the task itself.

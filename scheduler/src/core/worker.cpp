@@ -11,21 +11,19 @@
 #include "stacks/overflow.hpp"
 #include "system/opaque.hpp"
 #include "system/thread.hpp"
+#include "system/thread_context.hpp"
 #include "weft/scheduler/standby.hpp"
 
 namespace weft::detail {
-namespace {
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local Worker* this_worker = nullptr;
+WEFT_OPAQUE Worker* Worker::current() noexcept { return thread_context.worker; }
 
-}  // namespace
-
-WEFT_OPAQUE Worker* Worker::current() noexcept { return this_worker; }
-
-WEFT_OPAQUE Task* current_task() noexcept { return this_worker ? this_worker->task() : nullptr; }
+WEFT_OPAQUE Task* current_task() noexcept {
+  return thread_context.worker ? thread_context.worker->task() : nullptr;
+}
 
 void Worker::run() noexcept {
-  this_worker = this;
+  thread_context.worker = this;
   thread_id = gettid();
   exceptions_ = reinterpret_cast<ExceptionState*>(abi::__cxa_get_globals());
   errno_ = errno_location();
@@ -51,7 +49,7 @@ void Worker::run() noexcept {
   }
   runtime.tracer.thread_exits(number, thread_id);
   runtime.tasks.flush(task_cache);
-  this_worker = nullptr;  // Destructors of thread_locals see a plain thread.
+  thread_context.worker = nullptr;  // Destructors of thread_locals see a plain thread.
   dispatcher.leave(*this);
 }
 

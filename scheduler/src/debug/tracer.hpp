@@ -9,7 +9,7 @@
 #define DTRACE_PROBE2(provider, name, first, second)
 #endif
 
-#include "weft/scheduler/detail/spin_lock.hpp"
+#include "weft/scheduler/detail/ranked_lock.hpp"
 #include "weft/scheduler/inspection.hpp"
 
 namespace weft::detail {
@@ -60,7 +60,7 @@ class Tracer {
   }
 
   alignas(64) std::atomic<bool> recording_{false};
-  SpinLock lock_;  // Guards the rest.
+  LeafLock lock_;  // Guards the rest.
   std::optional<Trace> trace_;
 };
 

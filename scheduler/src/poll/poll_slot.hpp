@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "queues/task_list.hpp"
+#include "weft/scheduler/detail/ranked_lock.hpp"
 #include "weft/scheduler/detail/wait.hpp"
 #include "weft/scheduler/polled_file.hpp"
 
@@ -36,7 +37,7 @@ struct alignas(64) PollSlot {
 
   Processor* processor = nullptr;  // Fixed.
 
-  SpinLock lock;  // Guards the rest.
+  RankedLock<LockRank::event_source> lock;  // Guards the rest.
   bool peer_closed = false;
   bool signalled = false;
   std::atomic<bool> reset{false};  // These two may be read without the lock.

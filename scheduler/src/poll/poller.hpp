@@ -49,7 +49,7 @@ class Poller {
   std::atomic<TimePoint> last_poll_{};
   std::atomic<std::size_t> watched_{0};
 
-  SpinLock lock_;  // Guards the rest.
+  LeafLock lock_;  // Guards the rest.
   std::deque<PollSlot> slots_;
   PollSlot* free_slots_ = nullptr;
 };

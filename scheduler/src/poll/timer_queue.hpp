@@ -4,6 +4,7 @@
 #include <boost/intrusive/set.hpp>
 
 #include "queues/task_list.hpp"
+#include "weft/scheduler/detail/ranked_lock.hpp"
 #include "weft/scheduler/detail/wait.hpp"
 
 namespace weft::detail {
@@ -45,7 +46,7 @@ class TimerQueue {
   void publish_earliest() noexcept;
 
   std::atomic<TimePoint> earliest_{never};
-  SpinLock lock_;
+  RankedLock<LockRank::event_source> lock_;
   boost::intrusive::multiset<Alarm, boost::intrusive::constant_time_size<false>> timers_;
 };
 

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "queues/task_list.hpp"
-#include "weft/scheduler/detail/spin_lock.hpp"
+#include "weft/scheduler/detail/ranked_lock.hpp"
 
 namespace weft::detail {
 
@@ -41,7 +41,7 @@ class alignas(64) SharedQueue {
 
  private:
   std::atomic<std::size_t> size_{0};
-  SpinLock lock_;
+  LeafLock lock_;
   TaskList tasks_;
 };
 

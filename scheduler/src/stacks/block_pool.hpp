@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "weft/scheduler/detail/list.hpp"
-#include "weft/scheduler/detail/spin_lock.hpp"
+#include "weft/scheduler/detail/ranked_lock.hpp"
 
 namespace weft::detail {
 
@@ -64,7 +64,7 @@ class BlockPool {
   const std::function<bool(Block)> prepare_;
 
   std::mutex unmapping_;  // Held to unmap a slab, or to keep that from happening.
-  SpinLock lock_;         // Guards the rest, and the slabs.
+  LeafLock lock_;         // Guards the rest, and the slabs.
   List<Mapping> all_;
   List<Slab> warm_;  // With free blocks that take memory, most recently used first.
   List<Slab> cold_;  // With free blocks that take none.

@@ -39,6 +39,7 @@ Wait::Wait(const char* reason, Cancellable cancellable) noexcept {
 }
 
 Outcome Wait::suspend(TimePoint timeout) noexcept {
+  WEFT_ASSERT(!holds_ranked_lock());
   Outcome on_expiry = Outcome::timed_out;
   if (has_deadline_ && task_->deadline <= timeout) {
     timeout = task_->deadline;
@@ -99,20 +100,6 @@ Task* Wakeups::release_next() noexcept {
 
 void Wakeups::deliver() noexcept {
   while (Task* task = release_next()) task->runtime->make_runnable(*task);
-}
-
-Outcome WaitQueue::wait(Waiter& waiter, std::unique_lock<SpinLock>& lock, const char* reason,
-                        Cancellable cancellable, TimePoint timeout) noexcept {
-  Wait wait(reason, cancellable);
-  waiter.wait = &wait;
-  lock.unlock();
-  const Outcome outcome = wait.suspend(timeout);
-  if (outcome != Outcome::woken) {
-    const std::scoped_lock relocked(*lock.mutex());
-    leave(waiter);
-  }
-  waiter.wait = nullptr;
-  return outcome;
 }
 
 void WaitQueue::await_leavers(SpinLock& lock) const noexcept {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "weft/scheduler/detail/ranked_lock.hpp"
 #include "weft/scheduler/detail/wait.hpp"
 #include "weft/scheduler/task.hpp"
 
@@ -69,7 +70,7 @@ class TaskGroup : private detail::ListNode<TaskGroup> {
 
   std::atomic<detail::Task*> owner_{nullptr};  // Null if there is no cancellation to inherit.
 
-  detail::SpinLock lock_;  // Guards the rest.
+  detail::RankedLock<detail::LockRank::task_tree> lock_;  // Guards the rest.
   bool cancelling_ = false;
   bool cancel_requested_ = false;
   bool owner_cancelled_ = false;

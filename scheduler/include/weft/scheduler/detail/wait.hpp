@@ -98,8 +98,20 @@ class WaitQueue : public List<Waiter> {
 
   /// Drops `lock` and waits as `waiter`, which the caller has queued. Returns unlocked, with
   /// `waiter` out of the queue. After a wake-up it does not touch the queue again.
-  Outcome wait(Waiter& waiter, std::unique_lock<SpinLock>& lock, const char* reason,
-               Cancellable cancellable, TimePoint timeout = never) noexcept;
+  template <class Lock>
+  Outcome wait(Waiter& waiter, std::unique_lock<Lock>& lock, const char* reason,
+               Cancellable cancellable, TimePoint timeout = never) noexcept {
+    Wait wait(reason, cancellable);
+    waiter.wait = &wait;
+    lock.unlock();
+    const Outcome outcome = wait.suspend(timeout);
+    if (outcome != Outcome::woken) {
+      const std::scoped_lock relocked(*lock.mutex());
+      leave(waiter);
+    }
+    waiter.wait = nullptr;
+    return outcome;
+  }
 
   /// For a waiter that this queue's owner did not wake.
   void leave(Waiter& waiter) noexcept {
