@@ -2,21 +2,24 @@ find_package(Threads REQUIRED)
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS context)
 
 weft_library(scheduler SOURCES
+  src/api/debugger_view.cpp
+  src/api/new_task.cpp
+  src/api/polled_file.cpp
+  src/api/scheduler.cpp
+  src/api/stats.cpp
+  src/api/task_listing.cpp
+  src/api/this_task.cpp
+  src/api/trace.cpp
   src/core/dispatcher.cpp
-  src/core/dispatcher_threads.cpp
   src/core/find_task.cpp
   src/core/processor.cpp
-  src/core/resizing.cpp
+  src/core/processors.cpp
   src/core/runtime.cpp
-  src/core/scheduler.cpp
-  src/core/stats.cpp
   src/core/steal.cpp
-  src/core/task.cpp
-  src/core/task_pool.cpp
-  src/core/this_task.cpp
+  src/core/task_life.cpp
+  src/core/task_tree.cpp
+  src/core/thread_pool.cpp
   src/core/worker.cpp
-  src/debug/debugger_view.cpp
-  src/debug/task_listing.cpp
   src/debug/thread_stack.cpp
   src/debug/tracer.cpp
   src/monitor/adaptation.cpp
@@ -27,7 +30,6 @@ weft_library(scheduler SOURCES
   src/monitor/policy.cpp
   src/monitor/take_back.cpp
   src/poll/poll_slot.cpp
-  src/poll/polled_file.cpp
   src/poll/poller.cpp
   src/poll/timer_queue.cpp
   src/stacks/block_pool.cpp
@@ -52,6 +54,7 @@ weft_library(scheduler SOURCES
   src/system/signal_mask.cpp
   src/system/thread.cpp
   src/system/thread_context.cpp
+  src/task/task_pool.cpp
 )
 target_link_libraries(weft_scheduler PUBLIC Threads::Threads PRIVATE Boost::context)
 # Users' code gets it too: without it, one large frame can jump over a stack's guard.

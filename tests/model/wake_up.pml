@@ -17,7 +17,7 @@ byte wake_ups;  /* Sent, and not yet received. */
 
 /* Writes that the other threads do not see yet. */
 bool unseen_task;
-bool unseen_rest[WORKERS];
+bool unseen_idle[WORKERS];
 bool unseen_stop_spinning[WORKERS];
 
 inline publish_task() {
@@ -26,9 +26,9 @@ inline publish_task() {
 
 inline publish_worker(w) {
   atomic {
-    idle = idle + unseen_rest[w];
+    idle = idle + unseen_idle[w];
     spinning = spinning - unseen_stop_spinning[w];
-    unseen_rest[w] = false;
+    unseen_idle[w] = false;
     unseen_stop_spinning[w] = false
   }
 }
@@ -37,9 +37,9 @@ active proctype memory() {
 end:
   do
   :: atomic { unseen_task -> publish_task() }
-  :: atomic { unseen_rest[0] || unseen_stop_spinning[0] -> publish_worker(0) }
-  :: atomic { unseen_rest[1] || unseen_stop_spinning[1] -> publish_worker(1) }
-  :: atomic { unseen_rest[2] || unseen_stop_spinning[2] -> publish_worker(2) }
+  :: atomic { unseen_idle[0] || unseen_stop_spinning[0] -> publish_worker(0) }
+  :: atomic { unseen_idle[1] || unseen_stop_spinning[1] -> publish_worker(1) }
+  :: atomic { unseen_idle[2] || unseen_stop_spinning[2] -> publish_worker(2) }
   od
 }
 
@@ -109,7 +109,7 @@ proctype worker(byte me) {
         fi;
         break
      :: else ->  /* Worker::sleep. */
-        unseen_rest[me] = true;
+        unseen_idle[me] = true;
 #ifndef NO_WORKER_FENCE
         publish_worker(me);
 #endif

@@ -10,8 +10,9 @@
 #include <vector>
 
 #include "core/runtime.hpp"
-#include "core/wait_state.hpp"
+#include "core/task_life.hpp"
 #include "support/process.hpp"
+#include "task/wait_state.hpp"
 #include "weft/scheduler.hpp"
 
 namespace weft::testing {

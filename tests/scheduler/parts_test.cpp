@@ -38,10 +38,10 @@ TEST(Ring, KeepsOrderAndGivesThievesTheOlderHalf) {
   for (int i = 0; i < 4; ++i) EXPECT_TRUE(ring.push(items[i]));
   EXPECT_FALSE(ring.push(items[4]));
   EXPECT_EQ(*ring.pop(), 0);
-  Ring<int, 4>::Half loot;
-  ASSERT_EQ(ring.take_half(loot).size(), 2);
-  EXPECT_EQ(*loot[0], 1);
-  EXPECT_EQ(*loot[1], 2);
+  Ring<int, 4>::Half batch;
+  ASSERT_EQ(ring.take_half(batch).size(), 2);
+  EXPECT_EQ(*batch[0], 1);
+  EXPECT_EQ(*batch[1], 2);
   EXPECT_EQ(*ring.pop(), 3);
   EXPECT_EQ(ring.pop(), nullptr);
 }
@@ -52,8 +52,8 @@ TEST(Ring, OfFourSlotsGivesEachItemToExactlyOneThread) {
   {
     const auto steal = [&front =
                             static_cast<RingFront<int, 4>&>(ring)](const std::stop_token& stop) {
-      for (RingFront<int, 4>::Half loot; !stop.stop_requested();) {
-        for (int* item : front.take_half(loot)) ++*item;
+      for (RingFront<int, 4>::Half batch; !stop.stop_requested();) {
+        for (int* item : front.take_half(batch)) ++*item;
       }
     };
     const std::jthread first(steal);
@@ -84,17 +84,17 @@ TEST(LockOrderDeathTest, TakingAnEarlierRankUnderALaterOneAborts) {
 
 TEST(ProcessorState, TicketIsGoodOnlyOnce) {
   ProcessorState state;
-  const auto first = state.release(Mode::user);
+  const auto first = state.unclaim(Mode::user);
   EXPECT_TRUE(state.claim(first));
   EXPECT_FALSE(state.claim(first));
-  const auto second = state.release(Mode::user);
+  const auto second = state.unclaim(Mode::user);
   EXPECT_FALSE(state.claim(first));
   EXPECT_TRUE(state.claim(second));
 }
 
 TEST(Policy, TakesFromASleepingThreadButNotADescheduledOne) {
   const SliceLimits limits = slice_limits(10ms, false);
-  Sighting seen{.mode = Mode::user, .stuck_for = 1ms, .thread = ThreadState::asleep};
+  Sample seen{.mode = Mode::user, .stuck_for = 1ms, .thread = ThreadState::asleep};
   EXPECT_EQ(judge(seen, limits), Verdict::take_undeclared);
   seen.thread = ThreadState::runnable;
   EXPECT_EQ(judge(seen, limits), Verdict::leave);
@@ -104,7 +104,7 @@ TEST(Policy, TakesFromASleepingThreadButNotADescheduledOne) {
 
 TEST(Policy, AsksBeforeItTakesFromAComputingTask) {
   const SliceLimits limits = slice_limits(10ms, false);
-  Sighting seen{.mode = Mode::user, .thread = ThreadState::runnable, .slice_age = 9ms};
+  Sample seen{.mode = Mode::user, .thread = ThreadState::runnable, .slice_age = 9ms};
   EXPECT_EQ(judge(seen, limits), Verdict::leave);
   seen.slice_age = 1s;
   EXPECT_EQ(judge(seen, limits), Verdict::ask_to_yield);
@@ -119,9 +119,9 @@ TEST(Policy, AsksBeforeItTakesFromAComputingTask) {
 
 TEST(Policy, LazyHandoffAndAnUnreadableProcWaitForTheSlice) {
   const SliceLimits limits = slice_limits(10ms, false);
-  for (Sighting seen :
-       {Sighting{.mode = Mode::user, .thread = ThreadState::asleep, .thread_to_spare = false},
-        Sighting{.mode = Mode::user, .thread = ThreadState::unknown}}) {
+  for (Sample seen :
+       {Sample{.mode = Mode::user, .thread = ThreadState::asleep, .thread_to_spare = false},
+        Sample{.mode = Mode::user, .thread = ThreadState::unknown}}) {
     seen.stuck_for = seen.slice_age = 9ms;
     EXPECT_EQ(judge(seen, limits), Verdict::leave);
     seen.stuck_for = seen.slice_age = 10ms;

@@ -1,33 +1,22 @@
-// The dispatcher's dealings with processors. Those with threads are in dispatcher_threads.cpp.
 #include "core/dispatcher.hpp"
 
-#include "core/runtime.hpp"
-#include "core/worker.hpp"
+#include <algorithm>
 
 namespace weft::detail {
 
-void Dispatcher::mark_idle(Processor& processor, TimePoint now) noexcept {
-  busy_time_ += std::max(now - processor.busy_since, Duration::zero());
-  processor.idle.store(true, std::memory_order_relaxed);  // Others take it only as a hint.
-  --busy_count_;
-  if (processor.retired) return;
-  idle_processors_.push_front(processor);
-  ++idle_count_;
+void Dispatcher::mark_busy(Processor& processor, TimePoint now) noexcept {
+  if (idle_.remove(processor, now)) monitor_.unpark();
 }
 
-void Dispatcher::mark_busy(Processor& processor, TimePoint now) noexcept {
-  processor.busy_since = now;
-  // Relaxed, here and in `rest`: the lock orders these for those who act on them.
-  processor.idle.store(false, std::memory_order_relaxed);
-  if (processor.has_poller) {
-    processor.has_poller.store(false, std::memory_order_relaxed);
-    --idle_threads_;
+// Returns unlocked on success, and locked otherwise.
+bool Dispatcher::assign_thread(Assignment assignment, Lock& lock) noexcept {
+  if (const auto reservation = threads_.reserve(assignment)) {
+    lock.unlock();
+    if (threads_.launch(*reservation, assignment)) return true;
+    lock.lock();
   }
-  if (!processor.retired) {
-    idle_processors_.remove(processor);
-    --idle_count_;
-  }
-  if (busy_count_++ == 0) runtime_.monitor.unpark();
+  monitor_.unpark();  // It tries again, should no thread come free.
+  return false;
 }
 
 // Sets an idle processor going. Returns unlocked on success, and locked otherwise.
@@ -42,31 +31,25 @@ bool Dispatcher::wake(Assignment assignment, Lock& lock) noexcept {
     processor.poller.interrupt();
     return true;
   }
-  if (find_worker(assignment, lock)) return true;
-  mark_idle(processor, now);
+  if (assign_thread(assignment, lock)) return true;
+  idle_.add(processor, now);
   return false;
-}
-
-// A thread is created only if no idle one can do the work.
-Processor* Dispatcher::cheapest_to_wake() noexcept {
-  if (idle_workers_.empty()) {
-    for (Processor* idle = idle_processors_.front(); idle; idle = idle->next) {
-      if (idle->has_poller) return idle;
-    }
-  }
-  return idle_processors_.front();
 }
 
 void Dispatcher::wake_spinner() noexcept {
   unsigned none = 0;
   if (!spinning_.compare_exchange_strong(none, 1)) return;
   Lock lock(lock_);
-  Processor* processor = cheapest_to_wake();
-  // Giving up under the lock is safe: whoever goes idle later does so under it, and then rechecks.
+  // A thread is created only if no idle one can do the work.
+  Processor* processor = idle_.latest_with_poller();
+  if (processor != idle_.latest() && (!processor || threads_.counts().idle > 0)) {
+    processor = idle_.latest();
+  }
+  // Giving up under the lock is safe: whoever goes idle later takes it too, and then rechecks.
   if (!processor || !wake({processor, true}, lock)) --spinning_;
 }
 
-void Dispatcher::rouse(Processor& processor) noexcept {
+void Dispatcher::wake_poller(Processor& processor) noexcept {
   Lock lock(lock_);
   if (processor.idle && (processor.has_poller || processor.needs_poller())) {
     wake({&processor, false}, lock);
@@ -77,13 +60,14 @@ void Dispatcher::hand_off(Processor& processor) noexcept {
   processor.holder = nullptr;
   if (processor.queue.size() > 0 || processor.needs_poller()) {
     Lock lock(lock_);
-    if (find_worker({&processor, false}, lock)) return;
+    if (assign_thread({&processor, false}, lock)) return;
   }
   processor.queue.spill_all();  // An idle processor holds no tasks.
   {
-    const Lock lock(lock_);
-    mark_idle(processor, Clock::now());
-    if (processor.needs_poller()) short_of_threads_ = true;
+    Lock lock(lock_);
+    idle_.add(processor, Clock::now());
+    // A socket or a timer may have come since the look above.
+    if (processor.needs_poller()) wake({&processor, false}, lock);
   }
   recheck();
 }
@@ -95,33 +79,41 @@ bool Dispatcher::try_start_spinning() noexcept {
 }
 
 void Dispatcher::recheck() noexcept {
-  if (short_of_threads()) [[unlikely]]
-    staff_neglected();
-  if (idle_count_.load() != 0 && spinning() == 0 && runtime_.has_waiting_work()) wake_spinner();
+  if (threads_.short_of_threads()) [[unlikely]]
+    start_missing_pollers();
+  if (idle_.count() != 0 && spinning() == 0 && has_waiting_work()) wake_spinner();
 }
 
-void Dispatcher::staff_neglected() noexcept {
-  short_of_threads_ = false;  // The next failure sets it again.
-  for (Processor* processor : runtime_.processors()) {
+// Whether an idle processor would find something to do.
+bool Dispatcher::has_waiting_work() const noexcept {
+  if (!queues_.empty()) return true;
+  return busy() > 0 && std::ranges::any_of(processors_.all(), [](const Processor* processor) {
+           return processor->queue.ring_size() > 0 || processor->neglected_next();
+         });
+}
+
+void Dispatcher::start_missing_pollers() noexcept {
+  threads_.forget_shortage();  // The next failure notes it again.
+  for (Processor* processor : processors_.all()) {
     Lock lock(lock_);
-    const bool neglected = processor->idle && !processor->has_poller && processor->needs_poller();
-    if (neglected && !wake({processor, false}, lock)) return;
+    const bool missing = processor->idle && !processor->has_poller && processor->needs_poller();
+    if (missing && !wake({processor, false}, lock)) return;
   }
 }
 
-bool Dispatcher::rest(Worker& worker, Processor& processor, TimePoint now) noexcept {
+bool Dispatcher::go_idle(Worker& worker, Processor& processor, TimePoint now) noexcept {
   const Lock lock(lock_);
-  mark_idle(processor, now);
-  if (stopping_ || !processor.needs_poller()) {
-    list_idle(worker);
-    return false;
+  idle_.add(processor, now);
+  const bool polls = !stopping_ && processor.needs_poller();
+  if (polls) {
+    idle_.add_poller(processor);
+  } else {
+    threads_.add_idle(worker);
   }
-  processor.has_poller.store(true, std::memory_order_relaxed);
-  ++idle_threads_;
-  return true;
+  return polls;
 }
 
-bool Dispatcher::resume(Processor& processor, TimePoint now) noexcept {
+bool Dispatcher::end_idle(Processor& processor, TimePoint now) noexcept {
   const Lock lock(lock_);
   if (processor.idle) mark_busy(processor, now);
   return std::exchange(processor.woken_to_spin, false);
@@ -129,40 +121,44 @@ bool Dispatcher::resume(Processor& processor, TimePoint now) noexcept {
 
 void Dispatcher::set_retired(Processor& processor, bool retired) noexcept {
   const Lock lock(lock_);
-  if (processor.retired.exchange(retired) == retired) return;
-  if (!processor.idle) {
-    processor.wants_housekeeping = true;
-  } else if (retired) {
-    idle_processors_.remove(processor);
-    --idle_count_;
-  } else {
-    idle_processors_.push_back(processor);
-    ++idle_count_;
+  idle_.set_retired(processor, retired);
+}
+
+void Dispatcher::stop() noexcept {
+  {
+    const Lock lock(lock_);
+    stopping_ = true;
   }
+  threads_.close();
+  for (Processor* processor : processors_.all()) processor->poller.interrupt();
+  threads_.join();
+}
+
+std::optional<unsigned> Dispatcher::threads_if_all_idle() noexcept {
+  const Lock lock(lock_);
+  const ThreadPool::Counts threads = threads_.counts();
+  if (busy() > 0 || threads.idle + idle_.pollers() != threads.alive) return std::nullopt;
+  return threads.alive;
 }
 
 Duration Dispatcher::busy_time() noexcept {
   const Lock lock(lock_);
-  const TimePoint now = Clock::now();
-  Duration total = busy_time_;
-  for (const Processor* processor : runtime_.processors()) {
-    if (!processor->idle) total += now - processor->busy_since;
-  }
-  return total;
+  return idle_.busy_time(processors_.all(), Clock::now());
 }
 
 void Dispatcher::fill(SchedulerStats& stats) noexcept {
   stats.busy_seconds = std::chrono::duration<double>(busy_time()).count();
   const Lock lock(lock_);
-  const unsigned awake = threads_ - idle_threads_;
-  const unsigned with_processor = std::min(busy(), awake);
-  stats.threads.spinning = std::min(spinning(), with_processor);
+  const ThreadPool::Counts threads = threads_.counts();
+  stats.threads.idle = threads.idle + idle_.pollers();
+  const std::size_t awake = threads.alive - stats.threads.idle;
+  const std::size_t with_processor = std::min<std::size_t>(busy(), awake);
+  stats.threads.spinning = std::min<std::size_t>(spinning(), with_processor);
   stats.threads.running = with_processor - stats.threads.spinning;
-  stats.threads.idle = idle_threads_;
   stats.threads.blocked = awake - with_processor;
-  stats.threads_created = threads_created_;
-  stats.threads_retired = threads_retired_;
-  stats.thread_limit_hits = thread_limit_hits_;
+  stats.threads_created = threads.created;
+  stats.threads_retired = threads.retired;
+  stats.thread_limit_hits = threads.limit_hits;
 }
 
 }  // namespace weft::detail

@@ -15,12 +15,13 @@ constexpr Duration busy_poll_interval = std::chrono::milliseconds(1);
 
 // What can be done on a task's stack, with no clock and no system call.
 Task* Worker::pick_quickly() noexcept {
-  if (!processor_ || housekeeping_due() || !runtime.queue(Priority::high).empty()) return nullptr;
+  if (!lease_.claimed() || housekeeping_due() || !runtime.queues.of(Priority::high).empty())
+    return nullptr;
   return pick_local();
 }
 
 Task* Worker::pick_local() noexcept {
-  Processor& own = *processor_;
+  Processor& own = *lease_;
   own.turns.served(Priority::normal);
   // Tasks that wake each other share one slice, or two of them could keep the processor for ever.
   if (Task* successor = own.queue.pop_next()) return successor;
@@ -29,13 +30,13 @@ Task* Worker::pick_local() noexcept {
 }
 
 Task* Worker::pick() noexcept {
-  Processor& own = *processor_;
-  const bool high_waits = !runtime.queue(Priority::high).empty();
-  const bool low_waits = !runtime.queue(Priority::low).empty();
-  const bool spent_waits = !runtime.spent_queue().empty();
+  Processor& own = *lease_;
+  const bool high_waits = !runtime.queues.of(Priority::high).empty();
+  const bool low_waits = !runtime.queues.of(Priority::low).empty();
+  const bool preempted_waits = !runtime.queues.preempted().empty();
   if (own.queue.size() == 0) refill_from_global();
-  if (!spent_waits) own.spent_tasks_due = never;
-  if (!high_waits && !low_waits && !spent_waits) [[likely]] {
+  if (!preempted_waits) own.preempted_due = never;
+  if (!high_waits && !low_waits && !preempted_waits) [[likely]] {
     own.turns.served(Priority::low);
     return pick_local();
   }
@@ -43,11 +44,11 @@ Task* Worker::pick() noexcept {
   const TimePoint now = Clock::now();
   const Priority priority =
       own.turns
-          .choose({high_waits, own.queue.size() > 0 || spent_waits, low_waits}, now,
+          .choose({high_waits, own.queue.size() > 0 || preempted_waits, low_waits}, now,
                   runtime.monitor.low_priority_patience())
           .value_or(Priority::normal);
   turn_ends_ = own.turns.turn_ends(priority);
-  Task* task = priority == Priority::normal ? nullptr : runtime.queue(priority).pop();
+  Task* task = priority == Priority::normal ? nullptr : runtime.queues.of(priority).pop();
   if (!task) return pick_normal(now);
   own.slice.add();
   return task;
@@ -55,20 +56,20 @@ Task* Worker::pick() noexcept {
 
 // A task that used up its slice runs when no other waits, or has been passed over for a slice.
 Task* Worker::pick_normal(TimePoint now) noexcept {
-  Processor& own = *processor_;
-  if (own.spent_tasks_due == never) own.spent_tasks_due = now + runtime.options().time_slice;
-  if (own.queue.size() > 0 && now < own.spent_tasks_due) return pick_local();
-  Task* task = runtime.spent_queue().pop();
+  Processor& own = *lease_;
+  if (own.preempted_due == never) own.preempted_due = now + runtime.options().time_slice;
+  if (own.queue.size() > 0 && now < own.preempted_due) return pick_local();
+  Task* task = runtime.queues.preempted().pop();
   if (!task) return pick_local();
-  own.spent_tasks_due = never;
+  own.preempted_due = never;
   own.slice.add();
   return task;
 }
 
 Task* Worker::find_task() noexcept {
-  Processor& own = *processor_;
+  Processor& own = *lease_;
   for (;;) {
-    if (housekeeping_due()) keep_house();
+    if (housekeeping_due()) do_housekeeping();
 
     Task* task = nullptr;
     TimePoint now;
@@ -92,7 +93,7 @@ Task* Worker::find_task() noexcept {
       if (std::exchange(spinning_, false)) {
         runtime.dispatcher.stop_spinning();
         runtime.dispatcher.recheck();
-      } else if (own.queue.size() > 0 || runtime.has_shared_work()) {
+      } else if (own.queue.size() > 0 || !runtime.queues.empty()) {
         runtime.dispatcher.wake_for_work();
       }
       return task;
@@ -102,12 +103,12 @@ Task* Worker::find_task() noexcept {
 }
 
 // What a processor whose queue never empties would otherwise neglect.
-void Worker::keep_house() noexcept {
-  Processor& own = *processor_;
+void Worker::do_housekeeping() noexcept {
+  Processor& own = *lease_;
   own.wants_housekeeping = false;
   own.picks_until_housekeeping = picks_between_housekeeping;
   own.slice.add();
-  forgive_overrun();
+  end_confinement();
   if (own.wants_caches_emptied && own.wants_caches_emptied.exchange(false)) {
     own.stacks.flush();
     runtime.tasks.flush(task_cache);
@@ -122,30 +123,30 @@ void Worker::keep_house() noexcept {
   enqueue(ready);
 
   if (Task* successor = own.queue.pop_next()) own.queue.push_back(*successor);
-  if (Task* oldest = runtime.queue(Priority::normal).pop()) own.queue.push_next(*oldest);
+  if (Task* oldest = runtime.queues.of(Priority::normal).pop()) own.queue.push_next(*oldest);
   refill_from_global();
 }
 
 void Worker::refill_from_global() noexcept {
-  SharedQueue& global = runtime.queue(Priority::normal);
+  SharedQueue& global = runtime.queues.of(Priority::normal);
   if (global.empty()) [[likely]]
     return;
-  LocalQueue& local = processor_->queue;
+  LocalQueue& local = lease_->queue;
   const std::size_t half = ring_capacity / 2;
   const std::size_t room = half - std::min(half, local.ring_size());
-  TaskList share = global.pop(std::min(global.size() / runtime.procs() + 1, room));
+  TaskList share = global.pop(std::min(global.size() / runtime.processors.in_use() + 1, room));
   while (Task* task = share.pop()) local.push_back(*task);
 }
 
 void Worker::enqueue(TaskList& tasks) noexcept {
   // While the global queue has a backlog, newcomers join it rather than overtake it.
-  SharedQueue& global = runtime.queue(Priority::normal);
+  SharedQueue& global = runtime.queues.of(Priority::normal);
   bool local = global.empty();
   TaskList overflow;
   while (Task* task = tasks.pop()) {
     if (task->priority != Priority::normal) [[unlikely]] {
-      runtime.queue(task->priority).push(*task);
-    } else if (local = local && processor_->queue.try_push_back(*task); !local) {
+      runtime.queues.of(task->priority).push(*task);
+    } else if (local = local && lease_->queue.try_push_back(*task); !local) {
       overflow.push(*task);
     }
   }
@@ -154,21 +155,19 @@ void Worker::enqueue(TaskList& tasks) noexcept {
 
 // Makes the processor idle. False if the worker has parted with it.
 bool Worker::sleep(TimePoint now) noexcept {
-  Processor& own = *processor_;
+  Processor& own = lease_.surrender();
   Dispatcher& dispatcher = runtime.dispatcher;
-  claimed_ = false;
-  processor_ = nullptr;
-  const bool polls = dispatcher.rest(*this, own, now);
+  const bool polls = dispatcher.go_idle(*this, own, now);
   if (std::exchange(spinning_, false)) dispatcher.stop_spinning();
   dispatcher.recheck();
   if (!polls) return false;
 
-  // The timers are read after `rest`: whoever adds an earlier one later finds the processor idle.
+  // The timers are read after `go_idle`: whoever adds an earlier one later finds the processor
+  // idle.
   TaskList ready;
   now = own.poller.sleep(own.timers.earliest(), ready);
-  spinning_ = dispatcher.resume(own, now);
-  processor_ = &own;
-  claimed_ = true;
+  spinning_ = dispatcher.end_idle(own, now);
+  lease_.acquire(own);
   own.slice.add();
   own.timers.fire(now, ready);
   enqueue(ready);

@@ -4,12 +4,12 @@
 #include <atomic>
 
 #include "core/processor_state.hpp"
-#include "core/task_pool.hpp"
 #include "poll/poller.hpp"
 #include "poll/timer_queue.hpp"
 #include "queues/local_queue.hpp"
 #include "queues/priority_turns.hpp"
 #include "stacks/stack_pool.hpp"
+#include "task/owned_counter.hpp"
 #include "weft/scheduler/stats.hpp"
 
 namespace weft::detail {
@@ -17,8 +17,8 @@ namespace weft::detail {
 class Worker;
 
 /// Go's P: the right to run tasks, and what goes with it. It lives as long as its scheduler. The
-/// list node is for the dispatcher's idle list.
-struct alignas(64) Processor : ListNode<Processor> {
+/// list node is for IdleProcessors.
+struct alignas(64) Processor final : ListNode<Processor>, private PollOwner {
   Processor(Runtime& owner, unsigned number);
 
   [[nodiscard]] StealableQueue& stealable() noexcept { return queue; }
@@ -52,7 +52,7 @@ struct alignas(64) Processor : ListNode<Processor> {
   LocalQueue queue;
   StackCache stacks;
   PriorityTurns turns;
-  TimePoint spent_tasks_due = never;  // When those have been passed over for long enough.
+  TimePoint preempted_due = never;  // When preempted tasks have been passed over for long enough.
 
   // These synchronise themselves.
   TimerQueue timers;
@@ -71,6 +71,13 @@ struct alignas(64) Processor : ListNode<Processor> {
 
   Runtime& runtime;
   const unsigned index;
+
+ private:
+  [[nodiscard]] bool admits_tasks() const noexcept override;
+  Task* create_connection_task() noexcept override;
+  void cancel(Task& task) noexcept override;
+  void route_woken(Task& task, TaskList& ready) noexcept override;
+  void on_watching_changed() noexcept override;
 };
 
 }  // namespace weft::detail

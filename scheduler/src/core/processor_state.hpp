@@ -7,9 +7,9 @@ namespace weft::detail {
 
 /// The word that says who may touch what a processor owns.
 ///
-/// A worker *releases* its processor before it runs user code, keeping the word as a ticket, and
+/// A worker *unclaims* its processor before it runs user code, keeping the word as a ticket, and
 /// *claims* it back with that ticket whenever it re-enters the scheduler. The monitor takes the
-/// processor with the very same claim. Each release counts a tick, so a ticket is good only once,
+/// processor with the very same claim. Unclaiming counts a tick, so a ticket is good only once,
 /// and of a worker and the monitor exactly one succeeds. Nobody is ever interrupted.
 class ProcessorState {
  public:
@@ -29,7 +29,7 @@ class ProcessorState {
     return word_.compare_exchange_strong(ticket, ticket & ~mode_mask);
   }
 
-  Ticket release(Mode mode) noexcept {
+  Ticket unclaim(Mode mode) noexcept {
     // Relaxed: nobody else writes a claimed word. Release pairs with the next claim().
     const Ticket ticket = word_.load(std::memory_order_relaxed) + tick + static_cast<Ticket>(mode);
     word_.store(ticket, std::memory_order_release);

@@ -1,13 +1,13 @@
 #include "core/runtime.hpp"
 
 #include <algorithm>
-#include <boost/core/demangle.hpp>
 #include <cstdio>
 #include <stdexcept>
 #include <thread>
 
-#include "core/wait_state.hpp"
+#include "core/task_life.hpp"
 #include "core/worker.hpp"
+#include "task/wait_state.hpp"
 
 namespace weft::detail {
 namespace {
@@ -39,30 +39,20 @@ Runtime::Runtime(Options options)
     : name_(options.name.substr(0, 8)),
       options_(checked(std::move(options))),
       stacks(options_.stack_size, options_.stack_guards, Worker::run_tasks),
-      tasks(*this),
-      dispatcher(*this),
-      monitor(*this) {}
+      threads(options_,
+              [this](unsigned number) { return new (std::nothrow) Worker(*this, number); }) {}
 
-void Runtime::start() {
-  set_procs(options_.procs);
-  monitor.start();
-}
-
-void Runtime::stop() noexcept {
+bool Runtime::begin_stop() noexcept {
   // A wait opens before it looks at this flag, so it either sees the flag or is seen here.
-  if (stopping_.exchange(true)) return;
-  tasks.for_each([](Task& task) { task.interrupt(wait_state::ends_at_stop); });
+  if (stopping_.exchange(true)) return false;
+  tasks.for_each([](Task& task) { interrupt(task, wait_state::ends_at_stop); });
   ++awaiting_threads;
   monitor.unpark();  // To look for a deadlock, as locks ignore the cancellation.
-  await_last_task();
-  monitor.stop();
-  await_last_task();  // Its last poll may have started one.
-  dispatcher.stop();
-  while (visitors_.load() != 0) std::this_thread::yield();
+  return true;
 }
 
 // Polls, so that the end of a task need not touch anything that all processors share.
-void Runtime::await_last_task() noexcept {
+void Runtime::await_last_task() const noexcept {
   Duration pause = std::chrono::microseconds(10);
   while (tasks.alive() != 0) {
     std::this_thread::sleep_for(pause);
@@ -70,49 +60,87 @@ void Runtime::await_last_task() noexcept {
   }
 }
 
-void Runtime::make_runnable(Task& task) noexcept {
-  note_runnable(task);
+void Runtime::end_threads() noexcept {
+  dispatcher.stop();
+  while (visitors_.load() != 0) std::this_thread::yield();
+}
+
+void Runtime::set_procs(unsigned procs) {
+  require(procs <= max_procs, "procs must be at most 1024");
+  const std::scoped_lock lock(resizing_);
+  resize(procs != 0 ? procs : choose_procs(affinity_count(), cpu_cgroups.cpu_quota()));
+  follows_machine_ = procs == 0;
+}
+
+void Runtime::follow_machine(std::optional<double> quota) noexcept {
+  const std::unique_lock lock(resizing_, std::try_to_lock);
+  if (!lock || !follows_machine_) return;
+  try {
+    resize(choose_procs(affinity_count(), quota));
+  } catch (const std::exception& error) {
+    log(Severity::warning, error.what());
+  }
+}
+
+void Runtime::resize(unsigned procs) {
+  procs = std::min({procs, options_.max_threads, max_procs});
+  if (procs == processors.in_use()) return;
+  processors.resize(procs, *this);
+  for (Processor* processor : processors.all()) {
+    dispatcher.set_retired(*processor, processor->index >= procs);
+  }
+  // A retired processor keeps a thread too, while it has sockets or timers.
+  const auto made = static_cast<unsigned>(processors.all().size());
+  const std::ptrdiff_t permits = std::max(options_.max_threads - made, 1U);
+  thread_permits.release(permits - std::exchange(permits_issued_, permits));
+  dispatcher.recheck();
+}
+
+// Null unless the calling thread is one of this scheduler's.
+Worker* Runtime::own_worker() const noexcept {
   Worker* worker = Worker::current();
-  const bool own_thread = worker && &worker->runtime == this;
+  return worker && &worker->runtime == this ? worker : nullptr;
+}
+
+Task* Runtime::create_task(const TaskOptions& options) noexcept {
+  Worker* worker = own_worker();
+  return tasks.create(options, worker ? &worker->task_cache : nullptr);
+}
+
+void Runtime::destroy_task(Task& task) noexcept {
+  Worker* worker = own_worker();
+  tasks.destroy(task, worker ? &worker->task_cache : nullptr);
+}
+
+void Runtime::make_runnable(Task& task) noexcept {
+  task.note_runnable();
+  Worker* worker = own_worker();
   // Once the task is queued it may be the last to end, and the runtime be destroyed under us.
-  if (!own_thread) ++visitors_;
-  if (!own_thread || task.priority != Priority::normal || !worker->try_run_next(task)) {
-    queue(task.priority).push(task);
+  if (!worker) ++visitors_;
+  if (!worker || task.priority != Priority::normal || !worker->try_run_next(task)) {
+    queues.push(task);
   }
   dispatcher.wake_for_work();
-  if (!own_thread) --visitors_;
+  if (!worker) --visitors_;
 }
 
 void Runtime::share(TaskList& ready) noexcept {
   if (ready.empty()) return;
-  while (Task* task = ready.pop()) queue(task->priority).push(*task);
+  while (Task* task = ready.pop()) queues.push(*task);
   dispatcher.wake_for_work();
 }
 
-bool Runtime::has_waiting_work() const noexcept {
-  if (has_shared_work()) return true;
-  return dispatcher.busy() > 0 && std::ranges::any_of(processors(), [](const Processor* processor) {
-           return processor->queue.ring_size() > 0 || processor->neglected_next();
-         });
-}
-
-std::size_t Runtime::runnable() const noexcept {
-  std::size_t count = shared_length();
-  for (const Processor* processor : processors()) count += processor->queue.size();
-  return count;
-}
-
 bool Runtime::worth_a_thread_now(const Processor& blocked) noexcept {
-  const std::size_t waiting = blocked.queue.size() + shared_length();
+  const std::size_t waiting = blocked.queue.size() + queues.size();
   if (waiting == 0) return false;
   return options_.handoff == Handoff::eager || waiting >= lazy_handoff_queue ||
-         dispatcher.has_idle_worker();
+         threads.counts().idle > 0;
 }
 
 void Runtime::take_thread_permit() {
   checkpoint();
   if (thread_permits.try_acquire()) return;
-  ++permit_waits_;
+  ++permit_waits;
   thread_permits.acquire();
 }
 
@@ -134,16 +162,6 @@ void Runtime::log(Severity severity, std::string_view message) const noexcept {
     options_.log(severity, message);
   } else {
     std::fprintf(stderr, "weft: %.*s\n", static_cast<int>(message.size()), message.data());
-  }
-}
-
-std::string describe(const std::exception_ptr& error) {
-  try {
-    std::rethrow_exception(error);
-  } catch (const std::exception& known) {
-    return boost::core::demangle(typeid(known).name()) + ": " + known.what();
-  } catch (...) {
-    return "not a std::exception";
   }
 }
 

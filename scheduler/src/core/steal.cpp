@@ -10,10 +10,10 @@ namespace {
 
 constexpr int passes = 4;
 // While tasks keep waking each other on a busy processor, each wake-up would cost it a system call
-// to rouse this thread again. Spinning on for a while is the cheaper of the two.
+// to wake this thread again. Spinning on for a while is the cheaper of the two.
 constexpr Duration longest_spin = std::chrono::microseconds(100);
 // Such a task is in the next slot only part of the time, and each look costs its owner a miss.
-constexpr int looks_after_sighting = 4;
+constexpr int looks_after_seeing_next = 4;
 constexpr Duration pause_between_looks = std::chrono::microseconds(8);
 
 std::uint32_t xorshift(std::uint32_t& state) noexcept {
@@ -41,7 +41,7 @@ Task* Worker::steal() noexcept {
   for (int looks_left = 0;; --looks_left) {
     if (Task* task = steal_pass(true, saw_next)) return task;
     if (Task* task = pick()) return task;
-    if (std::exchange(saw_next, false)) looks_left = looks_after_sighting;
+    if (std::exchange(saw_next, false)) looks_left = looks_after_seeing_next;
     if (looks_left == 0 || Clock::now() >= give_up) return nullptr;
     spin_for(pause_between_looks);
   }
@@ -49,7 +49,7 @@ Task* Worker::steal() noexcept {
 
 Task* Worker::steal_pass(bool last, bool& saw_next) noexcept {
   // A random start and a random stride that is coprime to the count visit each one once.
-  const std::span<Processor* const> processors = runtime.processors();
+  const std::span<Processor* const> processors = runtime.processors.all();
   const std::size_t count = processors.size();
   std::size_t position = xorshift(random_) % count;
   std::size_t stride = xorshift(random_) % count + 1;
@@ -58,12 +58,12 @@ Task* Worker::steal_pass(bool last, bool& saw_next) noexcept {
   for (std::size_t visited = 0; visited < count; ++visited) {
     position = (position + stride) % count;
     Processor& victim = *processors[position];
-    if (&victim == processor_ || victim.idle) continue;
+    if (&victim == &*lease_ || victim.idle) continue;
     saw_next = saw_next || victim.stealable().peek_next();
     if (Task* task = steal_from(victim, last)) {
-      processor_->steals.add();
-      runtime.tracer.steal(number, processor_->index, victim.index);
-      processor_->slice.add();
+      lease_->steals.add();
+      runtime.tracer.steal(number, lease_->index, victim.index);
+      lease_->slice.add();
       return task;
     }
   }
@@ -71,9 +71,9 @@ Task* Worker::steal_pass(bool last, bool& saw_next) noexcept {
 }
 
 Task* Worker::steal_from(Processor& victim, bool last) noexcept {
-  StealableQueue::Loot loot;
-  if (const std::span<Task*> half = victim.stealable().steal_half(loot); !half.empty()) {
-    for (Task* task : half.subspan(1)) processor_->queue.push_back(*task);
+  StealableQueue::Batch batch;
+  if (const std::span<Task*> half = victim.stealable().steal_half(batch); !half.empty()) {
+    for (Task* task : half.subspan(1)) lease_->queue.push_back(*task);
     return half.front();
   }
   if (!last) return nullptr;

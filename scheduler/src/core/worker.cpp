@@ -7,14 +7,30 @@
 #include <string>
 
 #include "core/runtime.hpp"
-#include "core/wait_state.hpp"
+#include "core/task_life.hpp"
 #include "stacks/overflow.hpp"
 #include "system/opaque.hpp"
 #include "system/thread.hpp"
 #include "system/thread_context.hpp"
+#include "task/wait_state.hpp"
 #include "weft/scheduler/standby.hpp"
 
 namespace weft::detail {
+
+namespace {
+
+std::optional<OverflowReporter::Overflow> diagnose_overflow(const void* address) noexcept {
+  const Task* task = current_task();
+  if (!task || !task->stack || !task->stack->guard_holds(address)) return std::nullopt;
+  return {{task->name, task->runtime->options().stack_size}};
+}
+
+}  // namespace
+
+Worker::Worker(Runtime& owner, unsigned worker_number) noexcept
+    : runtime(owner), number(worker_number), random_(worker_number * 0x9E3779B9U | 1U) {
+  runtime.tasks.add_cache(task_cache);
+}
 
 WEFT_OPAQUE Worker* Worker::current() noexcept { return thread_context.worker; }
 
@@ -31,30 +47,28 @@ void Worker::run() noexcept {
   // The kernel's usual slack, which a thread that the monitor starts would not inherit.
   describe_this_thread(runtime.name() + "-m" + std::to_string(number),
                        std::chrono::microseconds(50));
-  const OverflowReporter overflow_reporter;
+  const OverflowReporter overflow_reporter(diagnose_overflow);
   if (runtime.has_confined) free_this_thread();
   runtime.tracer.thread_starts(number, thread_id);
 
-  Dispatcher& dispatcher = runtime.dispatcher;
   for (;;) {
-    const auto [processor, spinning] = dispatcher.await_assignment(*this);
+    const auto [processor, spinning] = runtime.threads.await_assignment(*this);
     if (!processor) break;
-    processor_ = last_processor_ = processor;
+    lease_.acquire(*processor);
     processor->holder = this;
     processor->slice.add();
-    claimed_ = true;
     spinning_ = spinning;
-    forgive_overrun();
+    end_confinement();
     serve();
   }
   runtime.tracer.thread_exits(number, thread_id);
   runtime.tasks.flush(task_cache);
   thread_context.worker = nullptr;  // Destructors of thread_locals see a plain thread.
-  dispatcher.leave(*this);
+  runtime.threads.exit(*this);
 }
 
 // The monitor may flag the worker only after it has a processor again, so housekeeping looks too.
-void Worker::forgive_overrun() noexcept {
+void Worker::end_confinement() noexcept {
   if (overran && overran.exchange(false) && runtime.has_confined) free_this_thread();
 }
 
@@ -65,10 +79,10 @@ void Worker::serve() noexcept {
     begin(*task);
     home_.switch_to(task->stack->context);
     // What a yielding task kept waiting goes ahead of it.
-    if (processor_ && housekeeping_due()) keep_house();
-    settle();
-    if (!processor_) {
-      runtime.dispatcher.enlist(*this);
+    if (lease_.claimed() && housekeeping_due()) do_housekeeping();
+    finish_switch();
+    if (!lease_.claimed()) {
+      runtime.threads.add_idle(*this);
       runtime.dispatcher.recheck();
       return;
     }
@@ -76,30 +90,22 @@ void Worker::serve() noexcept {
 }
 
 void Worker::run_tasks() noexcept {
-  current()->arrive();
+  current()->enter_task();
   for (;;) {
     Task& task = *current_task();
-    task.run();
+    run_to_end(task);
     current()->end_task(task);
   }
 }
 
-bool Worker::claim() noexcept {
-  if (!processor_) return false;
-  claimed_ = processor_->state.claim(ticket_);
-  if (!claimed_) processor_ = nullptr;
-  return claimed_;
-}
-
-void Worker::release() noexcept {
+void Worker::unclaim() noexcept {
   using Mode = ProcessorState::Mode;
-  claimed_ = false;
-  ticket_ = processor_->state.release(blocking_depth_ > 0 ? Mode::blocking : Mode::user);
+  lease_.unclaim(blocking_depth_ > 0 ? Mode::blocking : Mode::user);
 }
 
 bool Worker::bind_stack(Task& task) noexcept {
   if (task.stack) return true;
-  task.stack = processor_->stacks.take();
+  task.stack = lease_->stacks.take();
   if (!task.stack) [[unlikely]] {
     runtime.wait_for_stack(task);
     return false;
@@ -110,19 +116,19 @@ bool Worker::bind_stack(Task& task) noexcept {
 }
 
 void Worker::begin(Task& task) noexcept {
-  task_.store(&task, std::memory_order_release);  // Pairs with task(), as in `vacate`.
+  task_.store(&task, std::memory_order_release);  // Pairs with task(), as in `clear_task`.
   // Relaxed: the name was set before the task was queued.
-  runtime.tracer.task_runs(number, processor_->index, task.name.load(std::memory_order_relaxed));
-  processor_->picks.add();
-  if (processor_->picks_until_housekeeping > 0) --processor_->picks_until_housekeeping;
+  runtime.tracer.task_runs(number, lease_->index, task.name.load(std::memory_order_relaxed));
+  lease_->picks.add();
+  if (lease_->picks_until_housekeeping > 0) --lease_->picks_until_housekeeping;
   if (task.timed_since != never) [[unlikely]] {
-    processor_->record_latency(Clock::now() - std::exchange(task.timed_since, never));
+    lease_->record_latency(Clock::now() - std::exchange(task.timed_since, never));
   }
 }
 
-void Worker::vacate() noexcept {
+void Worker::clear_task() noexcept {
   task_.store(nullptr, std::memory_order_release);
-  runtime.tracer.task_stops(number, last_processor_->index);
+  runtime.tracer.task_stops(number, last_processor().index);
 }
 
 // Needs the claim, unless the processor is lost.
@@ -133,7 +139,7 @@ void Worker::leave_task(Departure::Kind kind) noexcept {
     begin(*successor);
     target = &successor->stack->context;
   } else {
-    vacate();
+    clear_task();
   }
   departure_ = {kind, &leaving};
 
@@ -141,37 +147,37 @@ void Worker::leave_task(Departure::Kind kind) noexcept {
   leaving.stack->context.switch_to(*target);
   Worker& resumer = *current();
   *resumer.exceptions_ = exceptions;
-  resumer.arrive();
+  resumer.enter_task();
 }
 
 void Worker::end_task(Task& task) noexcept {
   Stack& stack = *task.stack;
-  claim();
-  vacate();
-  runtime.tasks.destroy(task);
+  lease_.claim();
+  clear_task();
+  runtime.tasks.destroy(task, &task_cache);
 
   Task* successor = pick_quickly();
   if (successor) begin(*successor);
   if (successor && !successor->stack) {
     successor->stack = &stack;  // No switch at all: the common case for a server.
-    release();
+    unclaim();
     return;
   }
   departure_ = {.kind = Departure::Kind::ended, .stack = &stack};
   stack.context.switch_to(successor ? successor->stack->context : home_);
-  current()->arrive();  // The stack has been bound to another task.
+  current()->enter_task();  // The stack has been bound to another task.
 }
 
 // The last step into a task, taken on its stack.
-void Worker::arrive() noexcept {
+void Worker::enter_task() noexcept {
   const bool queued_work =
-      departure_.kind == Departure::Kind::yielded || departure_.kind == Departure::Kind::spent;
-  settle();
+      departure_.kind == Departure::Kind::yielded || departure_.kind == Departure::Kind::preempted;
+  finish_switch();
   if (queued_work) runtime.dispatcher.wake_for_work();
-  release();
+  unclaim();
 }
 
-void Worker::settle() noexcept {
+void Worker::finish_switch() noexcept {
   const auto [kind, left, stack] = std::exchange(departure_, {});
   switch (kind) {
     case Departure::Kind::none:
@@ -180,23 +186,23 @@ void Worker::settle() noexcept {
       if (wait_state::park(left->wait_state)) runtime.make_runnable(*left);
       break;
     case Departure::Kind::yielded:
-      note_runnable(*left);
-      if (processor_ && left->priority == Priority::normal) {
-        processor_->queue.push_back(*left);
+      left->note_runnable();
+      if (lease_.claimed() && left->priority == Priority::normal) {
+        lease_->queue.push_back(*left);
       } else {
-        runtime.queue(left->priority).push(*left);
+        runtime.queues.of(left->priority).push(*left);
       }
       break;
-    case Departure::Kind::spent:
-      note_runnable(*left);
-      runtime.spent_queue().push(*left);
+    case Departure::Kind::preempted:
+      left->note_runnable();
+      runtime.queues.preempted().push(*left);
       break;
     case Departure::Kind::ended:
       if (runtime.out_of_stacks()) [[unlikely]] {
         runtime.stacks.give(*stack);  // Where whichever processor gets the task can find it.
         runtime.retry_stackless();
-      } else if (processor_) {
-        processor_->stacks.give(*stack);
+      } else if (lease_.claimed()) {
+        lease_->stacks.give(*stack);
       } else {
         runtime.stacks.give(*stack);
       }
@@ -207,10 +213,10 @@ void Worker::settle() noexcept {
 void Worker::park(Alarm* timer) noexcept {
   const int saved_errno = *errno_;
   start_standby();
-  const bool has_processor = claim();
+  const bool has_processor = lease_.claim();
   // Under the claim, so that the processor cannot go idle without seeing the timer.
-  if (timer && last_processor_->timers.add(*timer) && !has_processor) {
-    runtime.dispatcher.rouse(*last_processor_);
+  if (timer && last_processor().timers.add(*timer) && !has_processor) {
+    runtime.dispatcher.wake_poller(last_processor());
   }
   leave_task(Departure::Kind::parked);
   *current()->errno_ = saved_errno;
@@ -219,61 +225,60 @@ void Worker::park(Alarm* timer) noexcept {
 void Worker::yield() noexcept {
   const int saved_errno = *errno_;
   start_standby();
-  const bool has_processor = claim();
-  const bool goes_last = runtime.monitor.io_first() && task()->priority == Priority::normal &&
+  const bool has_processor = lease_.claim();
+  const bool goes_last = runtime.monitor.io_first && task()->priority == Priority::normal &&
                          (has_processor ? slice_expired() : overran.load());
-  leave_task(goes_last ? Departure::Kind::spent : Departure::Kind::yielded);
+  leave_task(goes_last ? Departure::Kind::preempted : Departure::Kind::yielded);
   *current()->errno_ = saved_errno;
 }
 
 bool Worker::slice_expired() const noexcept {
   // Relaxed: a request that is missed now is seen at the next checkpoint.
-  return processor_->expired_slice.load(std::memory_order_relaxed) == processor_->slice.read();
+  return last_processor().expired_slice.load(std::memory_order_relaxed) ==
+         last_processor().slice.read();
 }
 
 bool Worker::should_yield() const noexcept {
   if (!holds_processor() || slice_expired()) return true;
   const Priority priority = task()->priority;
   const bool higher_waits =
-      (priority != Priority::high && !runtime.queue(Priority::high).empty()) ||
+      (priority != Priority::high && !runtime.queues.of(Priority::high).empty()) ||
       (priority == Priority::low &&
-       (processor_->queue.size() > 0 || !runtime.queue(Priority::normal).empty() ||
-        !runtime.spent_queue().empty()));
+       (last_processor().queue.size() > 0 || !runtime.queues.of(Priority::normal).empty() ||
+        !runtime.queues.preempted().empty()));
   return higher_waits && Clock::now() >= turn_ends_;
 }
 
 bool Worker::try_run_next(Task& task) noexcept {
-  const bool in_user_code = !claimed_;
+  const bool in_user_code = !lease_.claimed();
   // An empty slot needs no claim. This fills it and then reads the state, and the monitor writes
   // the state and then reads the queue, so a task is never left with a processor that goes idle.
-  if (in_user_code && holds_processor() && processor_->stealable().offer_next(task)) {
-    return holds_processor() || !processor_->stealable().steal_next(&task);
+  if (in_user_code && holds_processor() && last_processor().stealable().offer_next(task)) {
+    return holds_processor() || !last_processor().stealable().steal_next(&task);
   }
-  if (in_user_code && !claim()) return false;
-  processor_->queue.push_next(task);
-  if (in_user_code) release();
+  if (in_user_code && !lease_.claim()) return false;
+  lease_->queue.push_next(task);
+  if (in_user_code) unclaim();
   return true;
 }
 
 void Worker::give_up_processor() noexcept {
   start_standby();
-  if (!claim()) return;
-  claimed_ = false;
+  if (!lease_.claim()) return;
   ++runtime.handoffs.declared;
-  runtime.tracer.handoff(number, processor_->index, "declared");
-  runtime.dispatcher.hand_off(*std::exchange(processor_, nullptr));
+  runtime.tracer.handoff(number, lease_->index, "declared");
+  runtime.dispatcher.hand_off(lease_.surrender());
 }
 
 void Worker::begin_blocking() noexcept {
   if (blocking_depth_++ > 0) return;
   means_to_block = true;
-  forgive_overrun();  // A thread or process that it starts would inherit its confinement.
+  end_confinement();  // A thread or process that it starts would inherit its confinement.
   start_standby();
-  if (!processor_) return;
-  if (runtime.worth_a_thread_now(*processor_)) {
+  if (runtime.worth_a_thread_now(last_processor())) {
     give_up_processor();
-  } else if (claim()) {
-    release();  // In blocking mode: a call that ends soon keeps its processor.
+  } else if (lease_.claim()) {
+    unclaim();  // In blocking mode: a call that ends soon keeps its processor.
     runtime.monitor.hurry();
   }
 }
@@ -281,7 +286,7 @@ void Worker::begin_blocking() noexcept {
 void Worker::end_blocking() noexcept {
   if (--blocking_depth_ > 0) return;
   means_to_block = false;
-  if (claim()) release();
+  if (lease_.claim()) unclaim();
 }
 
 void Worker::start_standby() noexcept {

@@ -5,7 +5,9 @@
 #include <atomic>
 #include <cstdint>
 
-#include "core/dispatcher.hpp"
+#include "core/lease.hpp"
+#include "core/thread_pool.hpp"
+#include "task/task_pool.hpp"
 
 namespace weft {
 class Standby;
@@ -16,15 +18,15 @@ namespace weft::detail {
 /// Go's M: a thread that runs tasks while it has a processor.
 ///
 /// A task that stops running switches straight to the next one when that is cheap to pick, and to
-/// the thread's own stack, *home*, for everything else. Whoever gains control then *settles* the
-/// task that left, since a task must be off its stack before another thread may resume it.
+/// the thread's own stack, *home*, for everything else. Whoever gains control then finishes the
+/// switch for the task that left, since a task must be off its stack before another thread may
+/// resume it.
 ///
 /// A method that switches returns on whatever thread resumes the task: `this` is stale after it.
-/// The list node is for the dispatcher.
+/// The list node is for the thread pool.
 class alignas(64) Worker : public ListNode<Worker> {
  public:
-  Worker(Runtime& owner, unsigned worker_number) noexcept
-      : runtime(owner), number(worker_number), random_(worker_number * 0x9E3779B9U | 1U) {}
+  Worker(Runtime& owner, unsigned worker_number) noexcept;
 
   /// Null on any other thread.
   static Worker* current() noexcept;
@@ -46,10 +48,8 @@ class alignas(64) Worker : public ListNode<Worker> {
   void give_up_processor() noexcept;
   void begin_blocking() noexcept;
   void end_blocking() noexcept;
-  [[nodiscard]] bool holds_processor() const noexcept {
-    return processor_ && processor_->state.read() == ticket_;
-  }
-  [[nodiscard]] Processor& last_processor() const noexcept { return *last_processor_; }
+  [[nodiscard]] bool holds_processor() const noexcept { return lease_.unrevoked(); }
+  [[nodiscard]] Processor& last_processor() const noexcept { return lease_.latest(); }
   [[nodiscard]] bool unwinding() const noexcept { return exceptions_->uncaught > 0; }
 
   // For any thread.
@@ -71,7 +71,7 @@ class alignas(64) Worker : public ListNode<Worker> {
   std::atomic<bool> overran{false};  // The monitor took its processor because it was computing.
   std::atomic<bool> means_to_block{false};  // It has said so, or is pinned and waits.
   TaskCache task_cache;                     // For its own thread.
-  Dispatcher::Assignment assignment;        // Under the dispatcher's lock.
+  Assignment assignment;                    // Under the thread pool's lock.
   Signal assigned;
 
  private:
@@ -85,37 +85,36 @@ class alignas(64) Worker : public ListNode<Worker> {
 
   /// What remains to be done for the task that has just left this thread.
   struct Departure {
-    enum class Kind { none, parked, yielded, spent, ended } kind = Kind::none;
+    enum class Kind { none, parked, yielded, preempted, ended } kind = Kind::none;
     Task* task = nullptr;
     Stack* stack = nullptr;
   };
 
   // worker.cpp: entering and leaving tasks.
-  bool claim() noexcept;
-  void release() noexcept;
+  void unclaim() noexcept;
   void serve() noexcept;
-  void forgive_overrun() noexcept;
+  void end_confinement() noexcept;
   [[nodiscard]] bool slice_expired() const noexcept;
   bool bind_stack(Task& task) noexcept;
   void begin(Task& task) noexcept;
-  void vacate() noexcept;
+  void clear_task() noexcept;
   void leave_task(Departure::Kind kind) noexcept;
   void end_task(Task& task) noexcept;
-  void arrive() noexcept;
-  void settle() noexcept;
+  void enter_task() noexcept;
+  void finish_switch() noexcept;
 
   // find_task.cpp: choosing the next one.
   [[nodiscard]] bool housekeeping_due() const noexcept {
     // Relaxed: a request that is missed now is seen at the next pick.
-    return processor_->picks_until_housekeeping == 0 ||
-           processor_->wants_housekeeping.load(std::memory_order_relaxed);
+    return lease_->picks_until_housekeeping == 0 ||
+           lease_->wants_housekeeping.load(std::memory_order_relaxed);
   }
   Task* pick_quickly() noexcept;
   Task* find_task() noexcept;
   Task* pick() noexcept;
   Task* pick_local() noexcept;
   Task* pick_normal(TimePoint now) noexcept;
-  void keep_house() noexcept;
+  void do_housekeeping() noexcept;
   void refill_from_global() noexcept;
   void enqueue(TaskList& tasks) noexcept;
   bool sleep(TimePoint now) noexcept;
@@ -127,10 +126,7 @@ class alignas(64) Worker : public ListNode<Worker> {
   Task* steal_from(Processor& victim, bool last) noexcept;
 
   std::atomic<Task*> task_{nullptr};
-  Processor* processor_ = nullptr;  // Null once the worker has learnt that it lost it.
-  Processor* last_processor_ = nullptr;
-  ProcessorState::Ticket ticket_ = 0;
-  bool claimed_ = false;
+  Lease lease_;
   bool spinning_ = false;
   unsigned blocking_depth_ = 0;
   std::uint32_t random_;

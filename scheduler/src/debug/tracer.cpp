@@ -1,14 +1,9 @@
 #include "debug/tracer.hpp"
 
 #include <mutex>
-#include <stdexcept>
+#include <utility>
 
-#include "core/runtime.hpp"
-#include "core/worker.hpp"
-#include "weft/scheduler/run.hpp"
-
-namespace weft {
-namespace detail {
+namespace weft::detail {
 
 bool Tracer::start() {
   Trace fresh{.start = Clock::now()};
@@ -34,29 +29,4 @@ Trace Tracer::finish() noexcept {
   return *std::exchange(trace_, std::nullopt);
 }
 
-}  // namespace detail
-
-std::optional<Trace> Scheduler::trace(Duration length) {
-  detail::Tracer& tracer = runtime_->tracer;
-  if (!tracer.start()) return std::nullopt;
-  try {
-    // A task that blocks through the whole trace would make no event of its own.
-    runtime_->tasks.blocks().while_mapped([&] {
-      for (detail::Worker* worker : runtime_->dispatcher.workers()) {
-        if (const char* name = worker->task_name()) {
-          tracer.record(
-              {.text = name, .thread = worker->number, .kind = TraceEvent::Kind::task_runs});
-        }
-      }
-    });
-    for (const TimePoint end = after(length); tracer.recording() && Clock::now() < end;) {
-      sleep_until(std::min(end, after(std::chrono::milliseconds(100))));
-    }
-  } catch (...) {
-    tracer.finish();
-    throw;
-  }
-  return tracer.finish();
-}
-
-}  // namespace weft
+}  // namespace weft::detail

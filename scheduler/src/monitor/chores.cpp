@@ -29,15 +29,15 @@ bool Monitor::do_chores(TimePoint now) noexcept {
 
 void Monitor::follow_load(TimePoint now) noexcept {
   const Window ended = std::exchange(window_, {now, runtime_.dispatcher.busy_time()});
-  const std::chrono::duration<double> capacity = (now - ended.start) * runtime_.procs();
+  const std::chrono::duration<double> capacity = (now - ended.start) * runtime_.processors.in_use();
   const Load load{.busy = (window_.busy_before - ended.busy_before) / capacity,
                   .in_expired_slices = ended.in_expired_slices / capacity,
                   .memory = watches_memory_ ? memory_cgroups_.memory_in_use() : std::nullopt};
   watches_memory_ = load.memory.has_value();  // Without a limit, once a second is often enough.
   adopt(adapt(adaptation(), load, runtime_.options().adapt));
-  if (!memory_pressure()) return;
+  if (!link_.memory_pressure) return;
 
-  for (Processor* processor : runtime_.processors()) processor->wants_caches_emptied = true;
+  for (Processor* processor : runtime_.processors.all()) processor->wants_caches_emptied = true;
   // Two periods on, all that is free counts as long idle.
   for (int period = 0; period < 2; ++period) {
     runtime_.stacks.blocks().age();
@@ -48,9 +48,9 @@ void Monitor::follow_load(TimePoint now) noexcept {
 
 void Monitor::adopt(const Adaptation& next) noexcept {
   if (next == adaptation()) return;  // Workers read these, so a store would cost them a miss.
-  io_first_ = next.io_first;
-  slice_factor_ = next.slice_factor;
-  memory_pressure_ = next.memory_pressure;
+  link_.io_first = next.io_first;
+  link_.slice_factor = next.slice_factor;
+  link_.memory_pressure = next.memory_pressure;
 }
 
 }  // namespace weft::detail

@@ -22,10 +22,10 @@ std::optional<Standstill> find_standstill(Runtime& runtime) noexcept {
   const std::optional<unsigned> workers = runtime.dispatcher.threads_if_all_idle();
   const unsigned awaiting = runtime.awaiting_threads;
   if (!workers || awaiting == 0 || runtime.runnable() > 0 || runtime.tasks.alive() == 0) return {};
-  Standstill standstill{.own_threads = *workers + awaiting + 1};
-  for (const Processor* processor : runtime.processors()) {
+  Standstill standstill{.own_threads = *workers + awaiting + 1,
+                        .picks = runtime.processors.picks()};
+  for (const Processor* processor : runtime.processors.all()) {
     if (processor->needs_poller()) return {};
-    standstill.picks += processor->picks.read();
   }
   return standstill;
 }

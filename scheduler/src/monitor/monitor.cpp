@@ -17,6 +17,8 @@ constexpr int idle_looks_before_parking = 10;
 
 }  // namespace
 
+Monitor::Monitor(Runtime& runtime) noexcept : runtime_(runtime), link_(runtime.monitor) {}
+
 void Monitor::start() {
   watches_.resize(std::min(max_procs, runtime_.options().max_threads));
   const ProcessSignalsBlocked signals;
@@ -25,7 +27,7 @@ void Monitor::start() {
 
 void Monitor::stop() noexcept {
   stopping_ = true;
-  signal_.raise();
+  link_.signal.raise();
   thread_.join();
 }
 
@@ -41,56 +43,56 @@ void Monitor::run() noexcept {
     TimePoint next_look = look(now);
     if (do_chores(now)) next_look = std::min(next_look, now + 2 * trim_budget);
 
-    const bool idle = runtime_.dispatcher.busy() == 0 && !runtime_.dispatcher.short_of_threads();
+    const bool idle = runtime_.dispatcher.at_rest();
     idle_looks = idle && !trimming_ && !block_reporter_.has_suspect() ? idle_looks + 1 : 0;
     if (idle_looks >= idle_looks_before_parking) {
       if (!park()) continue;
       idle_looks = 0;
-      signal_.wait(after(250us));  // Until the task that ended the idleness may have blocked.
+      link_.signal.wait(after(250us));  // Until the task that ended the idleness may have blocked.
       continue;
     }
-    // A hurried look needs a second one. Hurrying again has to wait for a whole tick, or many
-    // short blocking calls would keep the monitor running.
+    // One sample cannot show that a thread is stuck, so take another soon. The next request to
+    // hurry has to wait for a whole tick, or many short blocking calls would keep the monitor busy.
     if (hurried) {
       next_look = std::min(next_look, now + 2 * fast_tick);
       last_hurried = now;
     }
-    may_hurry_ = now - last_hurried >= 1ms && next_look - now > 5 * fast_tick;
-    hurried = signal_.wait(next_look);
+    link_.may_hurry = now - last_hurried >= 1ms && next_look - now > 5 * fast_tick;
+    hurried = link_.signal.wait(next_look);
   }
 }
 
 // False if it woke only for its chores.
 bool Monitor::park() noexcept {
-  adopt({.memory_pressure = memory_pressure()});
-  parked_ = true;
-  const bool has_chores = check_for_deadlock(runtime_, parked_) || memory_pressure() ||
+  adopt({.memory_pressure = link_.memory_pressure});
+  link_.parked = true;
+  const bool has_chores = check_for_deadlock(runtime_, link_.parked) || link_.memory_pressure ||
                           runtime_.follows_machine() || runtime_.out_of_stacks() ||
                           runtime_.stacks.blocks().holds_idle_memory() ||
                           runtime_.tasks.blocks().holds_idle_memory();
-  if (runtime_.dispatcher.busy() == 0 && !runtime_.dispatcher.short_of_threads()) {
-    signal_.wait(has_chores ? next_chores_ : never);
+  if (runtime_.dispatcher.at_rest()) {
+    link_.signal.wait(has_chores ? next_chores_ : never);
   }
   last_look_ = last_progress_ = Clock::now();
-  return !parked_.exchange(false);
+  return !link_.parked.exchange(false);
 }
 
 // Returns when the next look is due.
 TimePoint Monitor::look(TimePoint now) noexcept {
-  sample(now);
+  measure_queues(now);
   const SliceLimits limits = slice_limits(time_slice(), computing_backlog_);
   TimePoint next_look = never;
   // A quick pick looks at neither queue.
   const bool some_are_passed_over =
-      !runtime_.spent_queue().empty() || !runtime_.queue(Priority::low).empty();
-  for (Processor* processor : runtime_.processors()) {
+      !runtime_.queues.preempted().empty() || !runtime_.queues.of(Priority::low).empty();
+  for (Processor* processor : runtime_.processors.all()) {
     if (some_are_passed_over) processor->wants_housekeeping = true;
     if (!processor->idle) next_look = std::min(next_look, look_at(*processor, limits, now));
-    stand_in_for(*processor, now);
+    poll_for(*processor, now);
   }
   runtime_.dispatcher.recheck();
   block_reporter_.follow_up(now);
-  if (blocker() && now - last_blocked_ > 100ms) blocker_ = nullptr;
+  if (link_.blocker && now - last_blocked_ > 100ms) link_.blocker = nullptr;
   last_look_ = now;
 
   const Duration slice = slice_limits(time_slice(), computing_backlog_).slice;
@@ -99,7 +101,7 @@ TimePoint Monitor::look(TimePoint now) noexcept {
 }
 
 // Serves the timers and sockets of a processor that is not getting round to them.
-void Monitor::stand_in_for(Processor& processor, TimePoint now) noexcept {
+void Monitor::poll_for(Processor& processor, TimePoint now) noexcept {
   if (processor.has_poller) return;
   TaskList ready;
   if (processor.timers.earliest() <= now - 1ms) processor.timers.fire(now, ready);
@@ -111,27 +113,20 @@ void Monitor::stand_in_for(Processor& processor, TimePoint now) noexcept {
   processor.wants_housekeeping = true;
 }
 
-void Monitor::sample(TimePoint now) noexcept {
+void Monitor::measure_queues(TimePoint now) noexcept {
   const std::size_t runnable = runtime_.runnable();
   const double seconds = std::chrono::duration<double>(now - last_look_).count();
-  runnable_task_seconds_ = runnable_task_seconds_ + static_cast<double>(runnable) * seconds;
+  link_.runnable_task_seconds =
+      link_.runnable_task_seconds + static_cast<double>(runnable) * seconds;
   if (runnable == 0) computing_backlog_ = false;
 
-  std::uint64_t picks = 0;
-  for (const Processor* processor : runtime_.processors()) picks += processor->picks.read();
+  const std::uint64_t picks = runtime_.processors.picks();
   if (std::exchange(last_picks_, picks) != picks || runnable == 0) last_progress_ = now;
-  stalled_for_ = now - last_progress_;
+  link_.stalled_for = now - last_progress_;
 }
 
 Duration Monitor::time_slice() const noexcept {
-  return runtime_.options().time_slice * slice_factor_.load();
-}
-
-void Monitor::fill(SchedulerStats& stats) const noexcept {
-  stats.runnable_task_seconds = runnable_task_seconds_;
-  stats.stalled_for = stalled_for_;
-  stats.adapted = {io_first_, slice_factor_ > 1, memory_pressure_};
-  stats.time_slice = time_slice();
+  return runtime_.options().time_slice * link_.slice_factor.load();
 }
 
 }  // namespace weft::detail

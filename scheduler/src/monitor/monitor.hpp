@@ -4,12 +4,12 @@
 #include <thread>
 #include <vector>
 
+#include "core/monitor_link.hpp"
 #include "core/processor.hpp"
 #include "monitor/adaptation.hpp"
 #include "monitor/block_reporter.hpp"
 #include "monitor/policy.hpp"
 #include "system/cgroup.hpp"
-#include "system/futex.hpp"
 
 namespace weft::detail {
 
@@ -18,28 +18,10 @@ namespace weft::detail {
 /// returns memory. It runs no user code, and parks while the scheduler is idle.
 class Monitor {
  public:
-  explicit Monitor(Runtime& runtime) noexcept : runtime_(runtime) {}
+  explicit Monitor(Runtime& runtime) noexcept;
 
   void start();
   void stop() noexcept;
-
-  /// Call it after making a processor busy; the monitor parks and then looks for one.
-  void unpark() noexcept {
-    if (parked_.load() && parked_.exchange(false)) signal_.raise();
-  }
-  /// Asks for a look right away, since a task has said that it is going to block.
-  void hurry() noexcept {
-    if (may_hurry_.load() && may_hurry_.exchange(false)) signal_.raise();
-  }
-
-  /// The name of the task that lost its processor by blocking a moment ago, if one did.
-  [[nodiscard]] const char* blocker() const noexcept { return blocker_.load(); }
-  [[nodiscard]] bool io_first() const noexcept { return io_first_.load(); }
-  [[nodiscard]] bool memory_pressure() const noexcept { return memory_pressure_.load(); }
-  [[nodiscard]] Duration low_priority_patience() const noexcept {
-    return PriorityTurns::usual_low_patience * (memory_pressure() ? 10 : 1);
-  }
-  void fill(SchedulerStats& stats) const noexcept;
 
  private:
   /// What the monitor remembers of a processor between looks.
@@ -67,34 +49,22 @@ class Monitor {
   TimePoint look(TimePoint now) noexcept;
   TimePoint look_at(Processor& processor, const SliceLimits& limits, TimePoint now) noexcept;
   void take(Processor& processor, Worker& holder, Verdict verdict, TimePoint now) noexcept;
-  void stand_in_for(Processor& processor, TimePoint now) noexcept;
-  void sample(TimePoint now) noexcept;
+  void poll_for(Processor& processor, TimePoint now) noexcept;
+  void measure_queues(TimePoint now) noexcept;
   bool do_chores(TimePoint now) noexcept;
   void follow_load(TimePoint now) noexcept;
   void adopt(const Adaptation& next) noexcept;
   [[nodiscard]] Adaptation adaptation() const noexcept {
-    return {io_first_, slice_factor_, memory_pressure_};
+    return {link_.io_first, link_.slice_factor, link_.memory_pressure};
   }
   [[nodiscard]] Duration time_slice() const noexcept;
 
   Runtime& runtime_;
+  MonitorLink& link_;
   std::thread thread_;
-  Signal signal_;
   std::atomic<bool> stopping_{false};
-  std::atomic<bool> parked_{false};
-  std::atomic<bool> may_hurry_{false};
 
-  // Written by the monitor's thread when they change, and read by workers.
-  alignas(64) std::atomic<bool> io_first_{false};
-  std::atomic<bool> memory_pressure_{false};
-  std::atomic<unsigned> slice_factor_{1};
-  std::atomic<const char*> blocker_{nullptr};
-
-  // Written by the monitor's thread, on a line that workers do not read.
-  alignas(64) std::atomic<double> runnable_task_seconds_{0};
-  std::atomic<Duration> stalled_for_{};
-
-  // For that thread alone.
+  // For the monitor's thread alone.
   std::vector<Watch> watches_;
   BlockReporter block_reporter_;
   const Cgroups memory_cgroups_{"memory"};

@@ -9,25 +9,24 @@ using Mode = ProcessorState::Mode;
 
 constexpr Duration wariness = 2s;
 
-Verdict judge(const Sighting& sighting, const SliceLimits& limits) noexcept {
-  const bool slice_over = sighting.slice_age >= limits.slice;
-  if (sighting.mode != Mode::claimed && (sighting.thread_to_spare || slice_over)) {
-    const bool asleep = sighting.thread == ThreadState::asleep;
-    if (sighting.mode == Mode::blocking && (asleep || sighting.stuck_for > 0s)) {
+Verdict judge(const Sample& sample, const SliceLimits& limits) noexcept {
+  const bool slice_over = sample.slice_age >= limits.slice;
+  if (sample.mode != Mode::claimed && (sample.thread_to_spare || slice_over)) {
+    const bool asleep = sample.thread == ThreadState::asleep;
+    if (sample.mode == Mode::blocking && (asleep || sample.stuck_for > 0s)) {
       return Verdict::take_declared;
     }
     // Without /proc, a thread that uses no CPU for a whole slice has to count as blocked.
-    if (asleep || (sighting.thread == ThreadState::unknown && sighting.stuck_for >= limits.slice)) {
+    if (asleep || (sample.thread == ThreadState::unknown && sample.stuck_for >= limits.slice)) {
       return Verdict::take_undeclared;
     }
   }
   if (!slice_over) return Verdict::leave;
-  if (!sighting.cpu_since_asked) return Verdict::ask_to_yield;
+  if (!sample.cpu_since_asked) return Verdict::ask_to_yield;
   // CPU time, not wall time: a thread that is only descheduled has had no chance to yield, and
   // another thread would get no more of the CPU than it does.
-  const bool ignored_request = *sighting.cpu_since_asked >= limits.grace;
-  return ignored_request && sighting.mode != Mode::claimed ? Verdict::take_computing
-                                                           : Verdict::leave;
+  const bool ignored_request = *sample.cpu_since_asked >= limits.grace;
+  return ignored_request && sample.mode != Mode::claimed ? Verdict::take_computing : Verdict::leave;
 }
 
 SliceLimits slice_limits(Duration time_slice, bool backlog) noexcept {

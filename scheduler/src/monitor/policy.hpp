@@ -10,7 +10,7 @@
 namespace weft::detail {
 
 /// One look at a busy processor.
-struct Sighting {
+struct Sample {
   ProcessorState::Mode mode = ProcessorState::Mode::claimed;
   /// How long it has been seen in this very stretch of user code. Zero on the first look.
   Duration stuck_for{};
@@ -31,7 +31,7 @@ struct SliceLimits {
 
 enum class Verdict { leave, ask_to_yield, take_declared, take_undeclared, take_computing };
 
-Verdict judge(const Sighting& sighting, const SliceLimits& limits) noexcept;
+Verdict judge(const Sample& sample, const SliceLimits& limits) noexcept;
 
 /// `backlog` holds from a take-back from a computing task until the queues have drained. The tasks
 /// behind one such task are often more of the same, and would each take a whole slice.

@@ -26,23 +26,23 @@ TimePoint Monitor::look_at(Processor& processor, const SliceLimits& limits,
   if (!holder) return never;
   const pid_t thread = holder->thread_id;
 
-  Sighting sighting{.mode = ProcessorState::mode(ticket),
-                    .stuck_for = now - watch.ticket_seen,
-                    .slice_age = now - watch.slice_started};
-  if (sighting.mode != ProcessorState::Mode::claimed &&
-      may_be_blocked(sighting.stuck_for, picks - picks_before, now - last_blocked_)) {
-    sighting.thread = thread_state(thread);
-    sighting.thread_to_spare = runtime_.options().handoff == Handoff::eager ||
-                               runtime_.dispatcher.has_idle_worker() ||
-                               runtime_.worth_a_thread_now(processor);
+  Sample sample{.mode = ProcessorState::mode(ticket),
+                .stuck_for = now - watch.ticket_seen,
+                .slice_age = now - watch.slice_started};
+  if (sample.mode != ProcessorState::Mode::claimed &&
+      may_be_blocked(sample.stuck_for, picks - picks_before, now - last_blocked_)) {
+    sample.thread = thread_state(thread);
+    sample.thread_to_spare = runtime_.options().handoff == Handoff::eager ||
+                             runtime_.threads.counts().idle > 0 ||
+                             runtime_.worth_a_thread_now(processor);
   }
   if (watch.cpu_when_asked)
-    sighting.cpu_since_asked = thread_cpu_time(thread) - *watch.cpu_when_asked;
+    sample.cpu_since_asked = thread_cpu_time(thread) - *watch.cpu_when_asked;
 
-  const Verdict verdict = judge(sighting, limits);
+  const Verdict verdict = judge(sample, limits);
   if (verdict == Verdict::ask_to_yield) {
     watch.cpu_when_asked = thread_cpu_time(thread);
-    window_.in_expired_slices += sighting.slice_age;
+    window_.in_expired_slices += sample.slice_age;
     processor.expired_slice = slice;
     processor.wants_housekeeping = true;
   } else if (verdict != Verdict::leave) {
@@ -73,7 +73,7 @@ void Monitor::take(Processor& processor, Worker& holder, Verdict verdict, TimePo
   }
   if (verdict != Verdict::take_computing) {
     last_blocked_ = now;
-    blocker_ = holder.task_name();
+    link_.blocker = holder.task_name();
   }
   runtime_.tracer.handoff(holder.number, processor.index, reason);
   holder.start_standby();

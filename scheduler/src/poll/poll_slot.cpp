@@ -2,8 +2,6 @@
 
 #include <sys/epoll.h>
 
-#include "core/runtime.hpp"
-
 namespace weft::detail {
 namespace {
 
@@ -14,29 +12,28 @@ void pass_edge(PollSlot::Side& side, Wakeups& wakeups) noexcept {
 
 }  // namespace
 
-bool PollSlot::notify(std::uint32_t events, TimePoint now, Wakeups& wakeups,
+bool PollSlot::notify(PollOwner& owner, std::uint32_t events, TimePoint now, Wakeups& wakeups,
                       TaskList& ready) noexcept {
   if (events & (EPOLLRDHUP | EPOLLHUP)) peer_closed = true;
   if (events & (EPOLLERR | EPOLLHUP)) {
     reset = true;
-    if (handler_task && cancel_on_reset) handler_task->cancel();
+    if (handler_task && cancel_on_reset) owner.cancel(*handler_task);
     events |= EPOLLIN | EPOLLOUT;
   }
   if (waiter_for_any) wakeups.claim(*std::exchange(waiter_for_any, nullptr));
   if (events & EPOLLOUT) pass_edge(side(PolledFile::Direction::write), wakeups);
   if (!(events & (EPOLLIN | EPOLLRDHUP))) return true;
 
-  Runtime& runtime = processor->runtime;
-  if (!handler || runtime.stopping()) {
+  if (!handler || !owner.admits_tasks()) {
     if (!side(PolledFile::Direction::read).ready) input_at = now;
     pass_edge(side(PolledFile::Direction::read), wakeups);
     return true;
   }
-  handler_task = runtime.tasks.create({.name = "connection"});
+  handler_task = owner.create_connection_task();
   if (!handler_task) return false;
   handler_task->body.assign(
       [started = std::exchange(handler, nullptr), now] { started->on_readable(now); });
-  note_runnable(*handler_task);
+  handler_task->note_runnable();
   ready.push(*handler_task);
   return true;
 }

@@ -4,14 +4,14 @@
 #include <atomic>
 #include <cstdint>
 
-#include "queues/task_list.hpp"
+#include "poll/poll_owner.hpp"
 #include "weft/scheduler/detail/ranked_lock.hpp"
 #include "weft/scheduler/detail/wait.hpp"
 #include "weft/scheduler/polled_file.hpp"
 
 namespace weft::detail {
 
-struct Processor;
+class Poller;
 
 /// What an epoll event points at. Slots are reused but never freed, and an event carries the
 /// generation that it was meant for, so one that arrives after a close is simply dropped.
@@ -23,7 +23,8 @@ struct alignas(64) PollSlot {
 
   /// Passes epoll's `events` on to whoever waits, and appends the tasks to queue to `ready`.
   /// False if a handler's task could not be made. Needs `lock`.
-  bool notify(std::uint32_t events, TimePoint now, Wakeups& wakeups, TaskList& ready) noexcept;
+  bool notify(PollOwner& owner, std::uint32_t events, TimePoint now, Wakeups& wakeups,
+              TaskList& ready) noexcept;
 
   /// Uses up an edge. Once the peer has closed, input is always ready. Needs `lock`.
   bool take_edge(PolledFile::Direction direction) noexcept {
@@ -35,7 +36,7 @@ struct alignas(64) PollSlot {
     return sides[static_cast<std::size_t>(direction)];
   }
 
-  Processor* processor = nullptr;  // Fixed.
+  Poller* poller = nullptr;  // Fixed.
 
   RankedLock<LockRank::event_source> lock;  // Guards the rest.
   bool peer_closed = false;

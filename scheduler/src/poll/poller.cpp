@@ -6,8 +6,7 @@
 
 #include <span>
 
-#include "core/runtime.hpp"
-#include "core/worker.hpp"
+#include "system/futex.hpp"
 
 namespace weft::detail {
 namespace {
@@ -24,8 +23,8 @@ void clear(const Descriptor& counter) noexcept {
 
 }  // namespace
 
-Poller::Poller(Processor& processor)
-    : processor_(processor),
+Poller::Poller(PollOwner& owner)
+    : owner_(owner),
       epoll_(epoll_create1(EPOLL_CLOEXEC), "epoll_create1"),
       interrupter_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd"),
       alarm_(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), "timerfd_create") {
@@ -53,12 +52,12 @@ PollSlot& Poller::add(int descriptor) {
   lock.unlock();
   {
     const std::scoped_lock slot_lock(slot.lock);
-    slot.processor = &processor_;
+    slot.poller = this;
     slot.descriptor = descriptor;
   }
   const bool first = watched_++ == 0;
   const int error = watch(slot, EPOLL_CTL_ADD) ? 0 : errno;
-  if (first) processor_.runtime.dispatcher.rouse(processor_);
+  if (first) owner_.on_watching_changed();
   if (error != 0) {
     remove(slot);
     throw std::system_error(error, std::system_category(), "epoll_ctl");
@@ -81,7 +80,7 @@ void Poller::remove(PollSlot& slot) noexcept {
     slot.next_free = std::exchange(free_slots_, &slot);
   }
   // A thread that sleeps here for this file alone can go.
-  if (--watched_ == 0) processor_.runtime.dispatcher.rouse(processor_);
+  if (--watched_ == 0) owner_.on_watching_changed();
 }
 
 void Poller::interrupt() noexcept { eventfd_write(interrupter_.get(), 1); }
@@ -131,16 +130,9 @@ void Poller::dispatch(PollSlot& slot, std::uint16_t generation, std::uint32_t ev
     const std::scoped_lock lock(slot.lock);
     if (slot.generation != generation) return;
     // With no memory for a task, have epoll report the edge again rather than lose it.
-    if (!slot.notify(events, now, wakeups, ready)) watch(slot, EPOLL_CTL_MOD);
+    if (!slot.notify(owner_, events, now, wakeups, ready)) watch(slot, EPOLL_CTL_MOD);
   }
-  while (Task* task = wakeups.release_next()) {
-    if (task->runtime == &processor_.runtime) {
-      note_runnable(*task);
-      ready.push(*task);
-    } else {
-      task->runtime->make_runnable(*task);
-    }
-  }
+  while (Task* task = wakeups.release_next()) owner_.route_woken(*task, ready);
 }
 
 }  // namespace weft::detail

@@ -11,7 +11,7 @@ namespace weft::detail {
 /// One processor's epoll set. Any thread may add, remove and poll; only its worker sleeps in it.
 class Poller {
  public:
-  explicit Poller(Processor& processor);
+  explicit Poller(PollOwner& owner);
 
   /// Throws `std::system_error`.
   PollSlot& add(int descriptor);
@@ -39,7 +39,7 @@ class Poller {
   TimePoint collect(bool sleeping, TaskList& ready) noexcept;
   bool watch(PollSlot& slot, int operation) noexcept;
 
-  Processor& processor_;
+  PollOwner& owner_;
   Descriptor epoll_;
   // Both are level-triggered and cleared only by a sleeper, so that another thread's poll cannot
   // swallow a wake-up. A timerfd is exact, and unlike a timeout costs nothing until it changes.

@@ -1,7 +1,5 @@
 #include "poll/timer_queue.hpp"
 
-#include "core/runtime.hpp"
-
 namespace weft::detail {
 
 void TimerQueue::publish_earliest() noexcept {
@@ -37,7 +35,7 @@ void TimerQueue::fire_due(TimePoint now, TaskList& ready) noexcept {
     publish_earliest();
   }
   while (Task* task = wakeups.release_next()) {
-    note_runnable(*task);
+    task->note_runnable();
     ready.push(*task);
   }
 }

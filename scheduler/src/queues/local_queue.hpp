@@ -12,13 +12,13 @@ inline constexpr std::uint32_t ring_capacity = 256;
 /// What other threads may do with a processor's runnable tasks.
 class StealableQueue {
  public:
-  using Loot = RingFront<Task, ring_capacity>::Half;
+  using Batch = RingFront<Task, ring_capacity>::Half;
 
   [[nodiscard]] std::size_t size() const noexcept { return ring_size() + (peek_next() ? 1 : 0); }
   [[nodiscard]] std::size_t ring_size() const noexcept { return ring_.size(); }
   [[nodiscard]] Task* peek_next() const noexcept { return next_.load(); }
 
-  std::span<Task*> steal_half(Loot& loot) noexcept { return ring_.take_half(loot); }
+  std::span<Task*> steal_half(Batch& batch) noexcept { return ring_.take_half(batch); }
   /// False unless the slot is empty.
   bool offer_next(Task& task) noexcept {
     Task* none = nullptr;
@@ -63,7 +63,7 @@ class LocalQueue : public StealableQueue {
  private:
   // Not inlined, so that its array stays off the stacks of tasks that never get here.
   [[gnu::noinline]] void spill_half() noexcept {
-    Loot older;
+    Batch older;
     TaskList spilled;
     for (Task* task : ring_.take_half(older)) spilled.push(*task);
     overflow_.push(spilled);

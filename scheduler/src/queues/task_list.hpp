@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "core/task.hpp"
+#include "task/task.hpp"
 
 namespace weft::detail {
 

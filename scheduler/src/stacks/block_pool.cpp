@@ -37,12 +37,12 @@ List<BlockPool::Slab>* BlockPool::list_for(const Slab& slab) noexcept {
   return slab.warm != 0 ? &warm_ : &cold_;
 }
 
-void BlockPool::file(Slab& slab) noexcept {
+void BlockPool::link(Slab& slab) noexcept {
   slab.used_in_period = period_;
   if (List<Slab>* list = list_for(slab)) list->push_front(slab);
 }
 
-void BlockPool::unfile(Slab& slab) noexcept {
+void BlockPool::unlink(Slab& slab) noexcept {
   if (List<Slab>* list = list_for(slab)) list->remove(slab);
 }
 
@@ -64,7 +64,7 @@ BlockPool::Block BlockPool::take() noexcept {
   const int index = std::countr_zero(slab->warm != 0 ? slab->warm : slab->free);
   slab->free &= ~(std::uint64_t{1} << index);
   slab->warm &= slab->free;
-  file(*slab);
+  link(*slab);
   return {slab->mapping.base + index * block_size_, slab};
 }
 
@@ -72,10 +72,10 @@ void BlockPool::give(Block block) noexcept {
   Slab& slab = *block.slab;
   const std::uint64_t bit = std::uint64_t{1} << (block.memory - slab.mapping.base) / block_size_;
   const std::scoped_lock lock(lock_);
-  unfile(slab);
+  unlink(slab);
   slab.free |= bit;
   slab.warm |= bit;
-  file(slab);
+  link(slab);
 }
 
 BlockPool::Slab* BlockPool::map_slab() noexcept {
@@ -130,7 +130,7 @@ bool BlockPool::trim_one() noexcept {
   // The blocks are borrowed meanwhile, so that nobody takes one as its pages are dropped.
   const std::uint64_t borrowed = std::exchange(slab->warm, 0);
   slab->free &= ~borrowed;
-  file(*slab);
+  link(*slab);
   lock.unlock();
   if (block_size_ % getpagesize() == 0) {
     for (std::uint64_t left = borrowed; left != 0; left &= left - 1) {
@@ -139,9 +139,9 @@ bool BlockPool::trim_one() noexcept {
     }
   }
   lock.lock();
-  unfile(*slab);
+  unlink(*slab);
   slab->free |= borrowed;
-  file(*slab);
+  link(*slab);
   return true;
 }
 

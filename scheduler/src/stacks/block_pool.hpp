@@ -55,8 +55,8 @@ class BlockPool {
 
   Slab* map_slab() noexcept;
   void unmap(Slab& slab) noexcept;
-  void file(Slab& slab) noexcept;
-  void unfile(Slab& slab) noexcept;
+  void link(Slab& slab) noexcept;
+  void unlink(Slab& slab) noexcept;
   List<Slab>* list_for(const Slab& slab) noexcept;
 
   const std::size_t block_size_;

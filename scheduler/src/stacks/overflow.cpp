@@ -9,34 +9,31 @@
 #include <new>
 #include <string_view>
 
-#include "core/runtime.hpp"
-#include "core/worker.hpp"
-
 namespace weft::detail {
 namespace {
 
 constexpr std::size_t signal_stack_size = std::size_t{64} * 1024;
 
 struct sigaction previous_action;
+OverflowReporter::Diagnose diagnose_fault = nullptr;
 
 void say(std::string_view text) noexcept {
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, text.data(), text.size());
 }
 
-void report(const Task& task) noexcept {
+void report(const OverflowReporter::Overflow& overflow) noexcept {
   std::array<char, 24> digits{};
-  const std::size_t kibibytes = task.runtime->options().stack_size / 1024;
+  const std::size_t kibibytes = overflow.stack_size / 1024;
   const char* end = std::to_chars(digits.begin(), digits.end(), kibibytes).ptr;
   say("weft: stack overflow in task \"");
-  say(task.name.load());
+  say(overflow.task_name);
   say("\": it needs more than its ");
   say({digits.data(), end});
   say(" KiB; raise scheduler.stack_size\n");
 }
 
 void on_fault(int signal, siginfo_t* info, void* context) {
-  const Task* task = current_task();
-  if (task && task->stack && task->stack->guard_holds(info->si_addr)) report(*task);
+  if (const auto overflow = diagnose_fault(info->si_addr)) report(*overflow);
 
   if (previous_action.sa_handler == SIG_DFL || previous_action.sa_handler == SIG_IGN) {
     std::signal(signal, SIG_DFL);
@@ -48,7 +45,8 @@ void on_fault(int signal, siginfo_t* info, void* context) {
   }
 }
 
-void install_handler() noexcept {
+void install_handler(OverflowReporter::Diagnose diagnose) noexcept {
+  diagnose_fault = diagnose;
   struct sigaction action{};
   action.sa_sigaction = on_fault;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
@@ -57,9 +55,9 @@ void install_handler() noexcept {
 
 }  // namespace
 
-OverflowReporter::OverflowReporter() noexcept {
+OverflowReporter::OverflowReporter(Diagnose diagnose) noexcept {
   static std::once_flag installed;
-  std::call_once(installed, install_handler);
+  std::call_once(installed, install_handler, diagnose);
 
   stack_t stack{};
   sigaltstack(nullptr, &stack);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 
 namespace weft::detail {
 
@@ -9,7 +10,14 @@ namespace weft::detail {
 /// fault then goes on to the handler that was there before, or ends the process.
 class OverflowReporter {
  public:
-  OverflowReporter() noexcept;
+  struct Overflow {
+    const char* task_name = nullptr;
+    std::size_t stack_size = 0;
+  };
+  /// Called in a signal handler. Empty unless `address` is in the running task's guard.
+  using Diagnose = std::optional<Overflow> (*)(const void* address) noexcept;
+
+  explicit OverflowReporter(Diagnose diagnose) noexcept;
   OverflowReporter(const OverflowReporter&) = delete;
   OverflowReporter& operator=(const OverflowReporter&) = delete;
   ~OverflowReporter();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/task.hpp"
+#include "core/task_life.hpp"
 
 namespace weft {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 using detail::current_task;
 using detail::Task;
 
-bool asked_to_stop(const Task& task) noexcept { return task.shields == 0 && task.told_to_stop(); }
+bool asked_to_stop(const Task& task) noexcept { return task.shields == 0 && told_to_stop(task); }
 
 }  // namespace
 

@@ -29,7 +29,7 @@ void Standby::start() noexcept {
   // The owner waits for the job and keeps its own stack meanwhile, so the job must not queue for
   // one.
   detail::Stack* stack = runtime.stacks.take();
-  detail::Task* task = stack ? runtime.tasks.create({.name = "standby"}) : nullptr;
+  detail::Task* task = stack ? runtime.create_task({.name = "standby"}) : nullptr;
   if (!task) {
     if (stack) runtime.stacks.give(*stack);
     return finish();

@@ -1,6 +1,8 @@
 #include "weft/scheduler/task_group.hpp"
 
 #include "core/runtime.hpp"
+#include "core/task_life.hpp"
+#include "core/task_tree.hpp"
 #include "weft/scheduler/cancellation.hpp"
 #include "weft/scheduler/run.hpp"
 
@@ -54,7 +56,7 @@ void TaskGroup::attach_to(Task& owner) noexcept {
 
 void TaskGroup::detach() noexcept {
   Task* owner = owner_;
-  // Only another task can race with the owner's end; see Task::leave_groups.
+  // Only another task can race with the owner's end; see TaskTree::disown_groups.
   if (owner != detail::current_task()) owner = owner_.exchange(nullptr);
   if (!owner) return;
   const std::scoped_lock lock(owner->groups_lock);
@@ -87,7 +89,8 @@ void TaskGroup::child_ended(Task& child, std::exception_ptr&& error) noexcept {
 // Needs `lock_`, which also keeps the children from ending.
 void TaskGroup::cancel_children() noexcept {
   if (std::exchange(cancelling_, true)) return;
-  for (Task* child = children_.front(); child; child = child->next) child->cancel();
+  for (Task* child = children_.front(); child; child = child->next)
+    detail::TaskTree::cancel(*child);
 }
 
 void TaskGroup::owner_cancelled() noexcept {

@@ -1,6 +1,6 @@
 #include "weft/scheduler/task_local.hpp"
 
-#include "core/task.hpp"
+#include "core/task_life.hpp"
 
 namespace weft::detail {
 namespace {

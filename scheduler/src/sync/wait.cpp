@@ -1,18 +1,12 @@
 #include "weft/scheduler/detail/wait.hpp"
 
 #include "core/runtime.hpp"
-#include "core/wait_state.hpp"
+#include "core/task_life.hpp"
 #include "core/worker.hpp"
+#include "task/wait_state.hpp"
 #include "weft/scheduler/cancellation.hpp"
 
 namespace weft::detail {
-
-bool wait_state::release(std::atomic<std::uint32_t>& word, std::uint32_t claimed_from) noexcept {
-  if (claimed_from & parked) return true;  // The worker came first, and nothing else looks.
-  const std::uint32_t before = word.fetch_add(released);
-  if (claimed_from & on_thread) futex_wake(&word);
-  return (before & parked) != 0;
-}
 
 Wait::Wait(const char* reason, Cancellable cancellable) noexcept {
   const Worker* worker = Worker::current();
@@ -45,7 +39,7 @@ Outcome Wait::suspend(TimePoint timeout) noexcept {
     timeout = task_->deadline;
     on_expiry = Outcome::deadline_passed;
   }
-  if ((opened_as_ & wait_state::cancellable) && task_->told_to_stop() &&
+  if ((opened_as_ & wait_state::cancellable) && told_to_stop(*task_) &&
       wait_state::claim(*state_, Outcome::cancelled)) {
     return Outcome::cancelled;
   }

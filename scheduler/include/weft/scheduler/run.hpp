@@ -23,7 +23,7 @@ class Scheduler {
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
 
-  ~Scheduler() { stop(); }
+  ~Scheduler();
 
   /// Cancels every task, then joins them and the threads. No task can be started afterwards. None
   /// of its own tasks may call it, and only one thread.
@@ -69,10 +69,12 @@ class Scheduler {
 
  private:
   friend class TaskGroup;
+  struct Observers;
 
   void run_and_wait(const std::function<void()>& function);
 
   std::shared_ptr<detail::Runtime> runtime_;
+  std::unique_ptr<Observers> observers_;
 };
 
 /// Starts a scheduler and returns what `first_task` returns, after cancelling and joining the tasks

@@ -11,6 +11,9 @@
 
 namespace weft {
 
+namespace detail {
+struct TaskTree;
+}
 class Scheduler;
 
 /// Children inherit the deadline and the cancellation of the task that made the group. The first
@@ -52,7 +55,7 @@ class TaskGroup : private detail::ListNode<TaskGroup> {
 
  private:
   friend class detail::List<TaskGroup>;
-  friend struct detail::Task;
+  friend struct detail::TaskTree;
 
   void attach_to(detail::Task& owner) noexcept;
   void detach() noexcept;

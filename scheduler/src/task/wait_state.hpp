@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "system/futex.hpp"
 #include "weft/scheduler/detail/wait.hpp"
 
 namespace weft::detail::wait_state {
@@ -33,7 +34,12 @@ inline std::uint32_t claim(std::atomic<std::uint32_t>& word, Outcome outcome,
 
 /// Lets the waiter go on. True if the caller has to queue the task. Of the source that releases
 /// and the worker that parks, the second to arrive does that.
-bool release(std::atomic<std::uint32_t>& word, std::uint32_t claimed_from) noexcept;
+inline bool release(std::atomic<std::uint32_t>& word, std::uint32_t claimed_from) noexcept {
+  if (claimed_from & parked) return true;  // The worker came first, and nothing else looks.
+  const std::uint32_t before = word.fetch_add(released);
+  if (claimed_from & on_thread) futex_wake(&word);
+  return (before & parked) != 0;
+}
 
 /// For the worker, once it has left the task's stack. True if it has to queue the task.
 inline bool park(std::atomic<std::uint32_t>& word) noexcept {

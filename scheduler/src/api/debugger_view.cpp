@@ -1,4 +1,4 @@
-#include "debug/debugger_view.hpp"
+#include "api/debugger_view.hpp"
 
 #include <mutex>
 
@@ -22,7 +22,7 @@ constinit std::mutex listing_schedulers;
 DebuggerView::DebuggerView(Runtime& runtime) noexcept
     : name(runtime.name().c_str()),
       first_mapping(&runtime.tasks.blocks().all_),
-      newest_worker(&runtime.dispatcher.newest_worker_),
+      newest_worker(&runtime.threads.newest_worker_),
       mapping_next(offsetof(BlockPool::Mapping, next)),
       mapping_base(offsetof(BlockPool::Mapping, base)),
       tasks_per_mapping(BlockPool::blocks_per_slab),

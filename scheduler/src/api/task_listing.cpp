@@ -4,9 +4,9 @@
 #include <unordered_map>
 
 #include "core/runtime.hpp"
-#include "core/wait_state.hpp"
 #include "core/worker.hpp"
 #include "debug/thread_stack.hpp"
+#include "task/wait_state.hpp"
 #include "weft/scheduler/run.hpp"
 
 namespace weft {
@@ -31,9 +31,9 @@ bool unwind_parked(Task& task, std::vector<void*>& stack) {
 void describe_on_thread(const Worker& worker, const Task& task, TimePoint stop_sampling,
                         TaskInfo& info) {
   const detail::Runtime& runtime = worker.runtime;
-  const bool has_processor = std::ranges::any_of(runtime.processors(), [&](const auto* processor) {
-    return !processor->idle && processor->holder == &worker;
-  });
+  const bool has_processor = std::ranges::any_of(
+      runtime.processors.all(),
+      [&](const auto* processor) { return !processor->idle && processor->holder == &worker; });
   if (info.state != TaskInfo::State::waiting) {
     info.state = has_processor ? TaskInfo::State::running : TaskInfo::State::blocked;
   }
@@ -55,7 +55,7 @@ void describe_on_thread(const Worker& worker, const Task& task, TimePoint stop_s
 
 std::vector<TaskInfo> Scheduler::tasks() const {
   std::unordered_map<const Task*, const Worker*> on_thread;
-  for (const Worker* worker : runtime_->dispatcher.workers()) on_thread[worker->task()] = worker;
+  for (const Worker* worker : runtime_->threads.workers()) on_thread[worker->task()] = worker;
 
   std::vector<TaskInfo> listing;
   const TimePoint stop_sampling = after(std::chrono::milliseconds(500));

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/runtime.hpp"
+#include "core/task_life.hpp"
 #include "core/worker.hpp"
 #include "weft/scheduler/blocking.hpp"
 #include "weft/scheduler/cancellation.hpp"
@@ -92,7 +93,7 @@ void set_name(TaskName name) noexcept {
 void begin_job(TaskName name) noexcept {
   set_name(name);
   const Worker* worker = Worker::current();
-  if (worker && worker->runtime.monitor.blocker() == name.c_str()) [[unlikely]]
+  if (worker && worker->runtime.monitor.blocker == name.c_str()) [[unlikely]]
     return yield();
   checkpoint();
 }

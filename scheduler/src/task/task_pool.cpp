@@ -1,11 +1,8 @@
-#include "core/task_pool.hpp"
+#include "task/task_pool.hpp"
 
 #include <limits>
 #include <new>
 #include <type_traits>
-
-#include "core/runtime.hpp"
-#include "core/worker.hpp"
 
 namespace weft::detail {
 namespace {
@@ -18,12 +15,11 @@ Task& task_in(std::byte* memory) noexcept { return *std::launder(reinterpret_cas
 
 }  // namespace
 
-TaskPool::TaskPool(Runtime& runtime)
-    : runtime_(runtime),
-      blocks_(
-          sizeof(Task), std::numeric_limits<std::size_t>::max(), [this](BlockPool::Block block) {
+TaskPool::TaskPool(Runtime* runtime)
+    : blocks_(
+          sizeof(Task), std::numeric_limits<std::size_t>::max(), [runtime](BlockPool::Block block) {
             Task& task = *new (block.memory) Task;
-            task.runtime = &runtime_;
+            task.runtime = runtime;
             task.block = block;
             // Staggered, so that tasks which run only once are timed as often as any.
             task.wakeups =
@@ -31,13 +27,13 @@ TaskPool::TaskPool(Runtime& runtime)
             return true;
           }) {}
 
-TaskCache* TaskPool::local_cache() const noexcept {
-  Worker* worker = Worker::current();
-  return worker && &worker->runtime == &runtime_ ? &worker->task_cache : nullptr;
+void TaskPool::add_cache(TaskCache& cache) noexcept {
+  cache.older = newest_cache_;
+  while (!newest_cache_.compare_exchange_weak(cache.older, &cache)) {
+  }
 }
 
-Task* TaskPool::create(const TaskOptions& options) noexcept {
-  TaskCache* cache = local_cache();
+Task* TaskPool::create(const TaskOptions& options, TaskCache* cache) noexcept {
   Task* task = cache ? cache->first : nullptr;
   if (task) {
     cache->first = task->next_queued;
@@ -64,9 +60,8 @@ Task* TaskPool::create(const TaskOptions& options) noexcept {
   return task;
 }
 
-void TaskPool::destroy(Task& task) noexcept {
+void TaskPool::destroy(Task& task, TaskCache* cache) noexcept {
   task.name.store(nullptr, std::memory_order_relaxed);  // It publishes nothing.
-  TaskCache* cache = local_cache();
   if (cache && cache->size < cache_capacity) {
     task.next_queued = std::exchange(cache->first, &task);
     ++cache->size;
@@ -87,8 +82,8 @@ void TaskPool::flush(TaskCache& cache) noexcept {
 
 std::uint64_t TaskPool::created() const noexcept {
   std::uint64_t total = created_elsewhere_;
-  for (const Worker* worker : runtime_.dispatcher.workers()) {
-    total += worker->task_cache.created.read();
+  for (const TaskCache* cache = newest_cache_; cache; cache = cache->older) {
+    total += cache->created.read();
   }
   return total;
 }
@@ -96,8 +91,8 @@ std::uint64_t TaskPool::created() const noexcept {
 std::uint64_t TaskPool::alive() const noexcept {
   // Ends are read first: every end that is seen then has its creation seen too.
   std::uint64_t ended = ended_elsewhere_;
-  for (const Worker* worker : runtime_.dispatcher.workers()) {
-    ended += worker->task_cache.ended.read();
+  for (const TaskCache* cache = newest_cache_; cache; cache = cache->older) {
+    ended += cache->ended.read();
   }
   return created() - ended;
 }

@@ -4,24 +4,10 @@
 #include <cstdint>
 #include <functional>
 
-#include "core/task.hpp"
+#include "task/owned_counter.hpp"
+#include "task/task.hpp"
 
 namespace weft::detail {
-
-/// A count that one thread raises and any thread reads.
-class OwnedCounter {
- public:
-  // Release pairs with read(), so that what led to the count is seen with it.
-  void add(std::uint64_t amount = 1) noexcept {
-    value_.store(value_.load(std::memory_order_relaxed) + amount, std::memory_order_release);
-  }
-  [[nodiscard]] std::uint64_t read() const noexcept {
-    return value_.load(std::memory_order_acquire);
-  }
-
- private:
-  std::atomic<std::uint64_t> value_{0};
-};
 
 /// The Task objects that one worker keeps at hand. It belongs to the thread, not to a processor,
 /// so that making a task needs no claim.
@@ -30,16 +16,21 @@ struct TaskCache {
   unsigned size = 0;
   OwnedCounter created;
   OwnedCounter ended;
+  const TaskCache* older = nullptr;  // Fixed once the pool knows of this cache.
 };
 
 /// Makes, recycles and counts the tasks of one scheduler.
 class TaskPool {
  public:
-  explicit TaskPool(Runtime& runtime);
+  /// `runtime` is only written into each task.
+  explicit TaskPool(Runtime* runtime);
 
-  /// Null if there is no memory.
-  Task* create(const TaskOptions& options) noexcept;
-  void destroy(Task& task) noexcept;
+  /// Has `cache` counted from now on. It must live as long as the pool is used.
+  void add_cache(TaskCache& cache) noexcept;
+
+  /// `cache` is the calling thread's, or null. The result is null if there is no memory.
+  Task* create(const TaskOptions& options, TaskCache* cache) noexcept;
+  void destroy(Task& task, TaskCache* cache) noexcept;
   void flush(TaskCache& cache) noexcept;
 
   [[nodiscard]] std::uint64_t created() const noexcept;
@@ -52,10 +43,8 @@ class TaskPool {
   BlockPool& blocks() noexcept { return blocks_; }
 
  private:
-  [[nodiscard]] TaskCache* local_cache() const noexcept;
-
-  Runtime& runtime_;
   BlockPool blocks_;
+  std::atomic<const TaskCache*> newest_cache_{nullptr};
   std::atomic<std::uint64_t> created_elsewhere_{0};  // By threads that are not workers.
   std::atomic<std::uint64_t> ended_elsewhere_{0};
 };

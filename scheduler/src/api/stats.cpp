@@ -1,13 +1,15 @@
+#include "api/stats.hpp"
+
 #include "core/runtime.hpp"
 
 namespace weft::detail {
 
-SchedulerStats Runtime::stats() {
+SchedulerStats stats_of(Runtime& runtime) {
   SchedulerStats stats;
-  stats.procs = procs();
-  stats.global_queue_length = shared_length();
+  stats.procs = runtime.processors.in_use();
+  stats.global_queue_length = runtime.queues.size();
   stats.tasks.runnable = stats.global_queue_length;
-  for (const Processor* processor : processors()) {
+  for (const Processor* processor : runtime.processors.all()) {
     const std::size_t length = processor->queue.size();
     if (processor->index < stats.procs) stats.local_queue_lengths.push_back(length);
     stats.tasks.runnable += length;
@@ -21,14 +23,19 @@ SchedulerStats Runtime::stats() {
     }
   }
 
-  dispatcher.fill(stats);
-  stats.thread_limit_hits += permit_waits_;
-  monitor.fill(stats);
+  runtime.dispatcher.fill(stats);
+  stats.thread_limit_hits += runtime.permit_waits;
+  const MonitorLink& monitor = runtime.monitor;
+  stats.runnable_task_seconds = monitor.runnable_task_seconds;
+  stats.stalled_for = monitor.stalled_for;
+  stats.adapted = {monitor.io_first, monitor.slice_factor > 1, monitor.memory_pressure};
+  stats.time_slice = runtime.options().time_slice * monitor.slice_factor.load();
+  const auto& handoffs = runtime.handoffs;
   stats.handoffs = {handoffs.declared, handoffs.undeclared, handoffs.time_slice};
-  stats.tasks_created = tasks.created();
+  stats.tasks_created = runtime.tasks.created();
 
   // Counting waits as they happen would cost every switch, so they are what is left over.
-  const std::size_t alive = tasks.alive();
+  const std::size_t alive = runtime.tasks.alive();
   const std::size_t off_processor =
       alive - std::min(alive, stats.tasks.runnable + stats.tasks.running);
   stats.tasks.blocked = std::min(off_processor, stats.threads.blocked);

@@ -3,6 +3,8 @@
 #include <sys/epoll.h>
 
 #include "core/runtime.hpp"
+#include "core/task_life.hpp"
+#include "core/task_tree.hpp"
 #include "core/worker.hpp"
 
 namespace weft {
@@ -11,7 +13,7 @@ namespace {
 void feign_input(detail::Runtime& runtime, detail::PollSlot& slot,
                  std::uint16_t generation) noexcept {
   detail::TaskList ready;
-  slot.processor->poller.dispatch(slot, generation, EPOLLIN, Clock::now(), ready);
+  slot.poller->dispatch(slot, generation, EPOLLIN, Clock::now(), ready);
   runtime.share(ready);
 }
 
@@ -20,7 +22,7 @@ void feign_input(detail::Runtime& runtime, detail::PollSlot& slot,
 PolledFile::PolledFile(int descriptor, Placement placement) try : descriptor_(descriptor) {
   runtime_ = detail::require_task("a socket").runtime->shared_from_this();
   detail::Processor& processor = placement == Placement::spread
-                                     ? runtime_->next_in_turn()
+                                     ? runtime_->processors.next_in_turn()
                                      : detail::Worker::current()->last_processor();
   slot_ = &processor.poller.add(descriptor);
 } catch (...) {
@@ -40,7 +42,7 @@ PolledFile& PolledFile::operator=(PolledFile&& other) noexcept {
 
 void PolledFile::close() noexcept {
   if (!slot_) return;
-  slot_->processor->poller.remove(*slot_);
+  slot_->poller->remove(*slot_);
   slot_ = nullptr;
   ::close(std::exchange(descriptor_, -1));
   runtime_.reset();
@@ -130,7 +132,7 @@ void PolledFile::nudge() noexcept {
 
 void PolledFile::cancel_handler() noexcept {
   const std::scoped_lock lock(slot_->lock);
-  if (slot_->handler_task) slot_->handler_task->cancel();
+  if (slot_->handler_task) detail::TaskTree::cancel(*slot_->handler_task);
 }
 
 void PolledFile::cancel_handler_on_reset(bool cancel) noexcept {
@@ -138,7 +140,7 @@ void PolledFile::cancel_handler_on_reset(bool cancel) noexcept {
     return;
   const std::scoped_lock lock(slot_->lock);
   slot_->cancel_on_reset = cancel;
-  if (cancel && slot_->reset && slot_->handler_task) slot_->handler_task->cancel();
+  if (cancel && slot_->reset && slot_->handler_task) detail::TaskTree::cancel(*slot_->handler_task);
 }
 
 bool PolledFile::was_reset() const noexcept { return slot_->reset; }

@@ -20,15 +20,11 @@ struct Stack;
 /// Go's G. The object is built once, when its memory is mapped, and then reused, so a thread that
 /// walks the pool may read the atomics of any task at any time. The list node is for its group.
 struct alignas(64) Task : ListNode<Task> {
-  /// Calls the function, and then does all that has to happen on the task's own stack.
-  void run() noexcept;
-
-  /// Also cancels the groups that the task has made. The caller keeps the task from ending.
-  void cancel() noexcept;
-  /// Ends the task's wait as cancelled, if it is in one that has this bit of wait_state.
-  void interrupt(std::uint32_t permission) noexcept;
-  /// Whether it or its scheduler has been told to stop. Shields are not taken into account.
-  [[nodiscard]] bool told_to_stop() const noexcept;
+  /// Call it whenever the task becomes runnable. It starts the clock on one wake-up in 32.
+  void note_runnable() noexcept {
+    if (++wakeups % 32 == 0) [[unlikely]]
+      timed_since = Clock::now();
+  }
 
   // Fixed while the memory is mapped.
   Runtime* runtime = nullptr;
@@ -56,17 +52,6 @@ struct alignas(64) Task : ListNode<Task> {
   TaskGroup* group = nullptr;
   LocalValue* locals = nullptr;
   TaskBody body;
-
- private:
-  void leave_groups() noexcept;
 };
-
-/// Null on a plain thread. Call it afresh after every wait.
-Task* current_task() noexcept;
-
-/// Throws `std::logic_error`, naming `what`, on a plain thread.
-Task& require_task(const char* what);
-
-void destroy_locals(LocalValue*& newest) noexcept;
 
 }  // namespace weft::detail

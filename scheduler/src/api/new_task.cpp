@@ -1,0 +1,31 @@
+#include "weft/scheduler/detail/new_task.hpp"
+
+#include <system_error>
+
+#include "core/runtime.hpp"
+#include "core/task_life.hpp"
+
+namespace weft::detail {
+
+NewTask::NewTask(Runtime* runtime, const TaskOptions& options) {
+  if (!runtime) runtime = require_task("weft::go").runtime;
+  task_ = runtime->out_of_stacks() ? nullptr : runtime->create_task(options);
+  if (!task_) {
+    throw std::system_error(std::make_error_code(std::errc::not_enough_memory),
+                            "no stack for a new task (see vm.max_map_count)");
+  }
+}
+
+TaskBody& NewTask::body() const noexcept { return task_->body; }
+
+void NewTask::start() noexcept {
+  Task& task = *std::exchange(task_, nullptr);
+  task.runtime->make_runnable(task);
+}
+
+void NewTask::discard() noexcept {
+  destroy_locals(task_->locals);
+  task_->runtime->destroy_task(*task_);
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+
+#include "queues/priority_turns.hpp"
+#include "system/futex.hpp"
+
+namespace weft::detail {
+
+/// All that the rest of the scheduler knows of the monitor: how to wake it, and what it publishes.
+struct MonitorLink {
+  /// Call it after making a processor busy; the monitor parks and then looks for one.
+  void unpark() noexcept {
+    if (parked.load() && parked.exchange(false)) signal.raise();
+  }
+  /// Asks for a look right away, since a task has said that it is going to block.
+  void hurry() noexcept {
+    if (may_hurry.load() && may_hurry.exchange(false)) signal.raise();
+  }
+  [[nodiscard]] Duration low_priority_patience() const noexcept {
+    return PriorityTurns::usual_low_patience * (memory_pressure.load() ? 10 : 1);
+  }
+
+  Signal signal;
+  std::atomic<bool> parked{false};
+  std::atomic<bool> may_hurry{false};
+
+  // The adaptive rules. The monitor writes them only when they change, since workers read them.
+  alignas(64) std::atomic<bool> io_first{false};
+  std::atomic<bool> memory_pressure{false};
+  std::atomic<unsigned> slice_factor{1};
+  /// The name of the task that lost its processor by blocking a moment ago, if one did.
+  std::atomic<const char*> blocker{nullptr};
+
+  // Its figures, on a line that workers do not read.
+  alignas(64) std::atomic<double> runnable_task_seconds{0};
+  std::atomic<Duration> stalled_for{};
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/processor.hpp"
+
+namespace weft::detail {
+
+/// Every processor that one scheduler has had. The first `in_use()` run tasks, and the rest are
+/// retired. Any thread may read it.
+class Processors {
+ public:
+  [[nodiscard]] std::span<Processor* const> all() const noexcept {
+    return {table_.data(), count_.load()};
+  }
+  [[nodiscard]] unsigned in_use() const noexcept { return in_use_.load(); }
+  Processor& next_in_turn() noexcept { return *table_[placements_++ % in_use()]; }
+
+  /// The tasks in their own queues.
+  [[nodiscard]] std::size_t queued() const noexcept;
+  /// How many times they have started or resumed a task.
+  [[nodiscard]] std::uint64_t picks() const noexcept;
+
+  /// Makes those that are missing. For one thread at a time; throws `std::system_error`.
+  void resize(unsigned in_use, Runtime& owner);
+
+ private:
+  std::atomic<unsigned> in_use_{0};
+  std::atomic<unsigned> count_{0};
+  std::array<Processor*, max_procs> table_{};  // An entry is set before it is counted.
+  std::atomic<unsigned> placements_{0};
+  std::vector<std::unique_ptr<Processor>> owned_;
+};
+
+}  // namespace weft::detail

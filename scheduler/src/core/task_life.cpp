@@ -1,0 +1,65 @@
+#include "core/task_life.hpp"
+
+#include <boost/core/demangle.hpp>
+#include <stdexcept>
+
+#include "core/runtime.hpp"
+#include "core/task_tree.hpp"
+#include "task/wait_state.hpp"
+#include "weft/scheduler/cancellation.hpp"
+
+namespace weft::detail {
+namespace {
+
+[[noreturn, gnu::cold]] void die_of_current_exception(const Task& task) {
+  task.runtime->log(Severity::fatal, "task \"" + std::string(task.name.load()) +
+                                         "\" ended with an exception that nothing catches: " +
+                                         describe(std::current_exception()));
+  std::terminate();
+}
+
+}  // namespace
+
+void run_to_end(Task& task) noexcept {
+  std::exception_ptr error;
+  try {
+    task.body.run(task.body.storage);
+  } catch (const Cancelled&) {
+    error = std::current_exception();
+  } catch (...) {
+    if (!task.group) die_of_current_exception(task);
+    error = std::current_exception();
+  }
+  if (task.locals) destroy_locals(task.locals);
+  TaskTree::remove(task, std::move(error));
+}
+
+void interrupt(Task& task, std::uint32_t permission) noexcept {
+  const std::uint32_t claimed =
+      wait_state::claim(task.wait_state, Outcome::cancelled, wait_state::open | permission);
+  if (claimed != 0 && wait_state::release(task.wait_state, claimed)) {
+    task.runtime->make_runnable(task);
+  }
+}
+
+bool told_to_stop(const Task& task) noexcept {
+  return task.cancelled.load() || (task.runtime->stopping() && !task.outlasts_stop);
+}
+
+Task& require_task(const char* what) {
+  if (Task* task = current_task()) [[likely]]
+    return *task;
+  throw std::logic_error(std::string(what) + " works only in a task; see weft::run");
+}
+
+std::string describe(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::exception& known) {
+    return boost::core::demangle(typeid(known).name()) + ": " + known.what();
+  } catch (...) {
+    return "not a std::exception";
+  }
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,31 @@
+// Running a task's function, and interrupting its waits.
+#pragma once
+
+#include <exception>
+#include <string>
+
+#include "task/task.hpp"
+
+namespace weft::detail {
+
+/// Null on a plain thread. Call it afresh after every wait.
+Task* current_task() noexcept;
+
+/// Throws `std::logic_error`, naming `what`, on a plain thread.
+Task& require_task(const char* what);
+
+/// Calls the task's function, and then does all that has to happen on the task's own stack.
+void run_to_end(Task& task) noexcept;
+
+/// Ends the task's wait as cancelled, if it is in one that has this bit of wait_state.
+void interrupt(Task& task, std::uint32_t permission) noexcept;
+
+/// Whether the task or its scheduler has been told to stop. Shields are not taken into account.
+[[nodiscard]] bool told_to_stop(const Task& task) noexcept;
+
+void destroy_locals(LocalValue*& newest) noexcept;
+
+/// The exception's type and message, for a log line.
+std::string describe(const std::exception_ptr& error);
+
+}  // namespace weft::detail
