@@ -1,7 +1,7 @@
 # Debian 13 has dropped grpc-proto, so there it comes from Debian 12.
 set(unpacked ${CMAKE_CURRENT_BINARY_DIR}/unpacked)
 if(NOT WEFT_GRPC_PROTOS AND NOT EXISTS /usr/share/grpc-proto AND NOT EXISTS ${unpacked})
-  weft_unpack_debian_package(grpc-proto bookworm ${unpacked})
+  weft_unpack_debian_packages(grpc-proto bookworm ${unpacked})
 endif()
 find_path(WEFT_GRPC_PROTOS grpc/testing/test.proto REQUIRED
           PATHS /usr/share/grpc-proto ${unpacked}/usr/share/grpc-proto)
