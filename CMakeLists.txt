@@ -7,6 +7,7 @@ option(WEFT_BUILD_BENCHMARKS "Build the C++ programs of the load test" OFF)
 option(WEFT_BUILD_FUZZERS "Build the fuzz targets; the preset fuzz has their flags" OFF)
 option(WEFT_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_ASSERTS "Check the scheduler's invariants, at some cost in speed" OFF)
+option(WEFT_SCHEDULER_ONLY "Build only the scheduler and, if asked for, its tests" OFF)
 option(WEFT_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -17,6 +18,16 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 include(cmake/targets.cmake)
+
+if(WEFT_SCHEDULER_ONLY)
+  add_subdirectory(scheduler)
+  if(WEFT_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+  endif()
+  return()
+endif()
+
 include(cmake/llhttp.cmake)
 include(cmake/protos.cmake)
 

@@ -28,7 +28,12 @@ function(weft_unit_tests folder)
                        PROPERTIES TIMEOUT 120 LABELS unit)
 endfunction()
 
-foreach(folder IN ITEMS scheduler metrics net config server model e2e rpc operations soak package)
+add_subdirectory(scheduler)
+if(WEFT_SCHEDULER_ONLY)
+  return()
+endif()
+
+foreach(folder IN ITEMS metrics net config server model e2e rpc operations soak package)
   add_subdirectory(${folder})
 endforeach()
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples/orders orders)
