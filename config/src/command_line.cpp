@@ -4,12 +4,12 @@
 #include <ostream>
 
 #include "describing/describe.hpp"
-#include "fault.hpp"
 #include "flags.hpp"
 #include "loading/loader.hpp"
 #include "loading/printing.hpp"
 #include "loading/restart.hpp"
 #include "server_schema.hpp"
+#include "text/fault.hpp"
 #include "text/strings.hpp"
 
 namespace weft::config {

@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "fault.hpp"
+#include "text/fault.hpp"
 #include "text/strings.hpp"
 
 namespace weft::config {

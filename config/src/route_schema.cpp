@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "fault.hpp"
+#include "text/fault.hpp"
 #include "text/strings.hpp"
 
 namespace weft::config {

@@ -1,7 +1,7 @@
 #include "server_schema.hpp"
 
-#include "fault.hpp"
 #include "route_schema.hpp"
+#include "text/fault.hpp"
 #include "text/strings.hpp"
 
 namespace weft::config {

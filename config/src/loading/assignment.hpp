@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "fault.hpp"
+#include "text/fault.hpp"
 
 namespace weft::config {
 

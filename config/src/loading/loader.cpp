@@ -2,9 +2,9 @@
 
 #include <span>
 
-#include "fault.hpp"
 #include "loading/references.hpp"
 #include "loading/unknown_key.hpp"
+#include "text/fault.hpp"
 #include "text/files.hpp"
 #include "text/strings.hpp"
 #include "yaml/parse.hpp"

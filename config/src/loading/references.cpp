@@ -1,6 +1,6 @@
 #include "loading/references.hpp"
 
-#include "fault.hpp"
+#include "text/fault.hpp"
 #include "text/files.hpp"
 #include "text/strings.hpp"
 #include "weft/config/codec.hpp"

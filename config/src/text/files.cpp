@@ -7,7 +7,7 @@
 #include <fstream>
 #include <system_error>
 
-#include "fault.hpp"
+#include "text/fault.hpp"
 
 namespace weft::config {
 namespace {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "fault.hpp"
+#include "text/fault.hpp"
 #include "text/files.hpp"
 #include "text/strings.hpp"
 #include "yaml/tree_builder.hpp"
