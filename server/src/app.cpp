@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <iostream>
 
-#include "plan.hpp"
 #include "process/health_check.hpp"
 #include "process/lifecycle.hpp"
+#include "process/plan.hpp"
 #include "process/resources.hpp"
 #include "weft/config/command_line.hpp"
 

@@ -1,7 +1,7 @@
 // App::test: a protocol whose wire is two structs.
 #include "weft/server/testing.hpp"
 
-#include "plan.hpp"
+#include "process/plan.hpp"
 #include "serving/pipeline.hpp"
 #include "weft/scheduler.hpp"
 

@@ -1,6 +1,6 @@
 #include "process/admin.hpp"
 
-#include "describe.hpp"
+#include "serving/describe.hpp"
 #include "weft/client.hpp"
 #include "weft/metrics/standard.hpp"
 

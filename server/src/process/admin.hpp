@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "plan.hpp"
+#include "process/plan.hpp"
 #include "serving/listener.hpp"
 #include "weft/scheduler.hpp"
 

@@ -5,9 +5,9 @@
 
 #include "debug/debug_routes.hpp"
 #include "debug/task_report.hpp"
-#include "describe.hpp"
 #include "process/resources.hpp"
 #include "process/spare_memory.hpp"
+#include "serving/describe.hpp"
 
 namespace weft::server {
 namespace {

@@ -5,10 +5,10 @@
 #include <memory>
 #include <optional>
 
-#include "plan.hpp"
 #include "process/admin.hpp"
 #include "process/frontend.hpp"
 #include "process/jobs.hpp"
+#include "process/plan.hpp"
 #include "process/reloader.hpp"
 #include "process/signals.hpp"
 #include "weft/config/command_line.hpp"

@@ -4,8 +4,8 @@
 #include <mutex>
 #include <thread>
 
-#include "process/file_watch.hpp"
 #include "serving/certificates.hpp"
+#include "serving/file_watch.hpp"
 #include "weft/config/command_line.hpp"
 #include "weft/metrics/registry.hpp"
 #include "weft/scheduler/channel.hpp"

@@ -3,7 +3,7 @@
 #include <mutex>
 #include <optional>
 
-#include "process/file_watch.hpp"
+#include "serving/file_watch.hpp"
 #include "weft/net/tls.hpp"
 
 namespace weft::server {

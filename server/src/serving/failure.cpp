@@ -1,6 +1,6 @@
 #include "serving/failure.hpp"
 
-#include "describe.hpp"
+#include "serving/describe.hpp"
 #include "weft/client.hpp"
 #include "weft/scheduler/cancellation.hpp"
 
