@@ -19,19 +19,19 @@ endif()
 weft_library(net USES scheduler metrics SOURCES
   src/http/breaker.cpp
   src/http/budget.cpp
+  src/http/client/http1_request.cpp
+  src/http/client/http2_connection.cpp
   src/http/error.cpp
   src/http/exchange.cpp
   src/http/exchange_file.cpp
   src/http/exchange_gzip.cpp
   src/http/headers.cpp
-  src/http/http1/client_request.cpp
   src/http/http1/parser.cpp
   src/http/http1/reader.cpp
   src/http/http1/request_rules.cpp
   src/http/http1/session.cpp
   src/http/http1/session_exchange.cpp
   src/http/http1/writer.cpp
-  src/http/http2/client.cpp
   src/http/http2/engine.cpp
   src/http/http2/engine_callbacks.cpp
   src/http/http2/server.cpp
@@ -40,7 +40,7 @@ weft_library(net USES scheduler metrics SOURCES
   src/http/linger.cpp
   src/http/request.cpp
   src/http/response.cpp
-  src/http/serve.cpp
+  src/http/server/serve.cpp
   src/http/target.cpp
   src/http/trace_context.cpp
   src/socket/pool.cpp

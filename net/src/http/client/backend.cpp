@@ -3,8 +3,8 @@
 #include <array>
 #include <system_error>
 
-#include "http/http1/client_request.hpp"
-#include "http/http2/client.hpp"
+#include "http/client/http1_request.hpp"
+#include "http/client/http2_connection.hpp"
 #include "weft/scheduler/cancellation.hpp"
 #include "weft/scheduler/task.hpp"
 

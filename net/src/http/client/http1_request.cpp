@@ -1,4 +1,4 @@
-#include "http/http1/client_request.hpp"
+#include "http/client/http1_request.hpp"
 
 #include <atomic>
 #include <system_error>

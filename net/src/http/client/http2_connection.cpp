@@ -1,4 +1,4 @@
-#include "http/http2/client.hpp"
+#include "http/client/http2_connection.hpp"
 
 #include "http/client/own_deadline.hpp"
 #include "http/http2/server_stream.hpp"
