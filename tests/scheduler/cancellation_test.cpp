@@ -132,5 +132,25 @@ TEST_P(Cancellation, ExceptionThatNobodyWaitedForIsLogged) {
   EXPECT_THAT(errors, ::testing::ElementsAre(::testing::HasSubstr("lost parcel")));
 }
 
+void nest(int depth, std::atomic<int>& cancelled) {
+  TaskGroup empty;
+  TaskGroup below;
+  if (depth > 1) below.go([depth, &cancelled] { nest(depth - 1, cancelled); });
+  EXPECT_THROW(sleep_for(1h), Cancelled);
+  ++cancelled;
+}
+
+TEST(DeepTree, IsCancelledWithoutRecursion) {
+  const int depth = sanitized ? 1000 : 10'000;
+  std::atomic<int> cancelled = 0;
+  run({.procs = 2, .stack_size = 64 * 1024}, [&] {
+    TaskGroup root;
+    root.go([&] { nest(depth, cancelled); });
+    await_waiting_tasks(depth);
+    root.cancel();
+  });
+  EXPECT_EQ(cancelled, depth);
+}
+
 }  // namespace
 }  // namespace weft::testing

@@ -6,12 +6,48 @@
 
 namespace weft::detail {
 
+// A depth-first walk that does not recurse, since the tree may be deeper than a stack allows. It
+// holds the locks of the path from `root`, which keeps those tasks and groups from ending.
 void TaskTree::cancel(Task& root) noexcept {
+  if (!mark_cancelled(root)) return;
+  root.groups_lock.lock();
+  Task* task = &root;
+  TaskGroup* group = root.groups.front();
+  Task* child = enter(group, root);
+  while (group || task != &root) {
+    if (child && mark_cancelled(*child)) {  // Down.
+      task = child;
+      task->groups_lock.lock();
+      group = task->groups.front();
+      child = enter(group, *task);
+    } else if (child) {  // To the next child.
+      child = child->next;
+    } else if (group) {  // To the next group.
+      std::exchange(group, group->next)->lock_.unlock();
+      child = enter(group, *task);
+    } else {  // Up.
+      group = task->group;
+      child = task->next;
+      std::exchange(task, group->cancelled_owner_)->groups_lock.unlock();
+    }
+  }
+  root.groups_lock.unlock();
+}
+
+// False if it was cancelled before, and so has all below it.
+bool TaskTree::mark_cancelled(Task& task) noexcept {
   // The flag comes before the look at the wait, and Wait opens before it looks at the flag.
-  if (root.cancelled.exchange(true)) return;
-  interrupt(root, wait_state::cancellable);
-  const std::scoped_lock lock(root.groups_lock);
-  for (TaskGroup* made = root.groups.front(); made; made = made->next) made->owner_cancelled();
+  if (task.cancelled.exchange(true)) return false;
+  interrupt(task, wait_state::cancellable);
+  return true;
+}
+
+// Locks `group`, unless it is null, and returns the first child that remains to be cancelled.
+Task* TaskTree::enter(TaskGroup* group, Task& owner) noexcept {
+  if (!group) return nullptr;
+  group->lock_.lock();
+  group->cancelled_owner_ = &owner;
+  return std::exchange(group->cancelling_, true) ? nullptr : group->children_.front();
 }
 
 void TaskTree::remove(Task& task, std::exception_ptr&& error) noexcept {

@@ -15,6 +15,8 @@ struct TaskTree {
   static void remove(Task& task, std::exception_ptr&& error) noexcept;
 
  private:
+  static bool mark_cancelled(Task& task) noexcept;
+  static Task* enter(TaskGroup* group, Task& owner) noexcept;
   static void disown_groups(Task& task) noexcept;
 };
 

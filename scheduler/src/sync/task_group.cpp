@@ -51,7 +51,8 @@ void TaskGroup::attach_to(Task& owner) noexcept {
   owner.made_groups = true;
   const std::scoped_lock lock(owner.groups_lock);
   owner.groups.push_front(*this);
-  cancelling_ = owner_cancelled_ = owner.cancelled;
+  cancelling_ = owner.cancelled;
+  if (cancelling_) cancelled_owner_ = &owner;
 }
 
 void TaskGroup::detach() noexcept {
@@ -93,12 +94,6 @@ void TaskGroup::cancel_children() noexcept {
     detail::TaskTree::cancel(*child);
 }
 
-void TaskGroup::owner_cancelled() noexcept {
-  const std::scoped_lock lock(lock_);
-  owner_cancelled_ = true;
-  cancel_children();
-}
-
 void TaskGroup::cancel() noexcept {
   const std::scoped_lock lock(lock_);
   cancel_requested_ = true;
@@ -117,7 +112,7 @@ std::exception_ptr TaskGroup::join() noexcept {
     cancellable = detail::Cancellable::no;
     cancel_children();
   }
-  cancelling_ = owner_cancelled_;
+  cancelling_ = cancelled_owner_ != nullptr;
   cancel_requested_ = false;
   return std::exchange(error_, nullptr);
 }

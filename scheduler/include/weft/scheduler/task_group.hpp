@@ -61,7 +61,6 @@ class TaskGroup : private detail::ListNode<TaskGroup> {
   void detach() noexcept;
   void adopt(detail::Task& child) noexcept;
   void child_ended(detail::Task& child, std::exception_ptr&& error) noexcept;
-  void owner_cancelled() noexcept;
   void cancel_children() noexcept;
   std::exception_ptr join() noexcept;
 
@@ -76,7 +75,7 @@ class TaskGroup : private detail::ListNode<TaskGroup> {
   detail::RankedLock<detail::LockRank::task_tree> lock_;  // Guards the rest.
   bool cancelling_ = false;
   bool cancel_requested_ = false;
-  bool owner_cancelled_ = false;
+  detail::Task* cancelled_owner_ = nullptr;  // Set once the owner has been cancelled.
   detail::List<detail::Task> children_;
   detail::WaitQueue joiners_;
   std::exception_ptr error_;
