@@ -29,6 +29,31 @@ TEST(Run, GoOnAPlainThreadSaysWhatIsWrong) {
   EXPECT_THROW(go([] {}), std::logic_error);
 }
 
+TEST(Run, AfterStopNoTaskIsAccepted) {
+  Scheduler scheduler;
+  scheduler.stop();
+  EXPECT_THROW(scheduler.go([] {}), std::system_error);
+  EXPECT_THROW(scheduler.run([] {}), std::system_error);
+}
+
+TEST(Run, EveryTaskThatIsAcceptedDuringStopRuns) {
+  for (int round = 0; round < 50; ++round) {
+    Scheduler scheduler({.procs = 1});
+    std::atomic<int> ran = 0;
+    int accepted = 0;
+    std::thread producer([&] {
+      try {
+        for (;; ++accepted) scheduler.go([&] { ++ran; });
+      } catch (const std::system_error&) {
+      }
+    });
+    EXPECT_TRUE(eventually([&] { return ran > 0; }));
+    scheduler.stop();
+    producer.join();
+    ASSERT_EQ(ran, accepted);
+  }
+}
+
 TEST(Run, TwoSchedulersShareAChannel) {
   Channel<int> numbers;
   Scheduler producer({.procs = 1});

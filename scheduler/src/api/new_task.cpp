@@ -14,6 +14,13 @@ NewTask::NewTask(Runtime* runtime, const TaskOptions& options) {
     throw std::system_error(std::make_error_code(std::errc::not_enough_memory),
                             "no stack for a new task (see vm.max_map_count)");
   }
+  // The task is counted before this look, and `stop` sets the flag before it counts the tasks. The
+  // scheduler's own tasks may still start others, since `stop` waits for them.
+  if (runtime->stopping() && !runtime->own_worker()) [[unlikely]] {
+    runtime->destroy_task(*task_);
+    throw std::system_error(std::make_error_code(std::errc::operation_canceled),
+                            "the scheduler has stopped");
+  }
 }
 
 TaskBody& NewTask::body() const noexcept { return task_->body; }

@@ -96,7 +96,6 @@ void Runtime::resize(unsigned procs) {
   dispatcher.recheck();
 }
 
-// Null unless the calling thread is one of this scheduler's.
 Worker* Runtime::own_worker() const noexcept {
   Worker* worker = Worker::current();
   return worker && &worker->runtime == this ? worker : nullptr;

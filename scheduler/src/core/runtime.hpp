@@ -24,6 +24,9 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
   void log(Severity severity, std::string_view message) const noexcept;
 
+  /// Null unless the calling thread is one of this scheduler's.
+  [[nodiscard]] Worker* own_worker() const noexcept;
+
   // Stopping, in this order.
 
   /// Closes admission, and then cancels every task. False if that has been done already.
@@ -63,7 +66,6 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   void retry_stackless() noexcept;
 
  private:
-  [[nodiscard]] Worker* own_worker() const noexcept;
   void resize(unsigned procs);
 
   const std::string name_;

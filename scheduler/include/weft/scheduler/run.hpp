@@ -25,8 +25,9 @@ class Scheduler {
 
   ~Scheduler();
 
-  /// Cancels every task, then joins them and the threads. No task can be started afterwards. None
-  /// of its own tasks may call it, and only one thread.
+  /// Closes admission, cancels every task, and joins them and the threads. From then on, starting a
+  /// task from outside throws `std::system_error`. None of its own tasks may call it, and only one
+  /// thread.
   void stop() noexcept;
 
   /// As `weft::go`, from any task or thread.
