@@ -201,5 +201,14 @@ TEST(Standby, StaysUnusedWhileItsTaskKeepsRunning) {
   });
 }
 
+TEST(PolledFile, ADuplicateCanBeWatchedAgainAndAgain) {
+  run({.procs = 1}, [] {
+    const SocketPair sockets;
+    for (int round = 0; round < 3; ++round) {
+      EXPECT_NO_THROW(PolledFile(dup(sockets.other), PolledFile::Placement::here));
+    }
+  });
+}
+
 }  // namespace
 }  // namespace weft::testing

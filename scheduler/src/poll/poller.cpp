@@ -68,6 +68,8 @@ PollSlot& Poller::add(int descriptor) {
 void Poller::remove(PollSlot& slot) noexcept {
   {
     const std::scoped_lock lock(slot.lock);
+    // Closing is not enough: a duplicate, here or in a child process, would keep the entry.
+    watch(slot, EPOLL_CTL_DEL);
     ++slot.generation;
     slot.peer_closed = slot.signalled = false;
     slot.reset = slot.cancel_on_reset = false;

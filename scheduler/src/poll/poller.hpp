@@ -15,7 +15,7 @@ class Poller {
 
   /// Throws `std::system_error`.
   PollSlot& add(int descriptor);
-  /// The caller goes on to close the descriptor, which takes it out of the set.
+  /// Call it before the descriptor is closed.
   void remove(PollSlot& slot) noexcept;
 
   [[nodiscard]] bool watching() const noexcept { return watched_.load() != 0; }
