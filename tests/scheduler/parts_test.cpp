@@ -204,12 +204,25 @@ TEST_F(Container, MemoryInUseIsOfTheTightestLimitAndLeavesOutOldFileCache) {
   EXPECT_EQ(Cgroups("memory", root_).memory_in_use(), 0.75);
 }
 
+TEST_F(Container, MemoryHighIsALimitAndActivePageCacheIsNotInUse) {
+  write("/proc/self/cgroup", "0::/\n");
+  write("/proc/self/mountinfo", "30 25 0:26 / /c rw - cgroup2 cgroup2 rw\n");
+  write("/c/memory.max", "max\n");
+  write("/c/memory.high", "1000\n");
+  write("/c/memory.current", "990\n");
+  write("/c/memory.stat", "anon 250\ninactive_file 40\nactive_file 700\n");
+  EXPECT_EQ(Cgroups("memory", root_).memory_limit(), 1000);
+  EXPECT_EQ(Cgroups("memory", root_).memory_in_use(), 0.25);
+  write("/c/memory.max", "500\n");
+  EXPECT_EQ(Cgroups("memory", root_).memory_limit(), 500);
+}
+
 TEST_F(Container, MemoryInUseIsReadOnCgroupV1) {
   write("/proc/self/cgroup", "4:memory:/\n");
   write("/proc/self/mountinfo", "32 25 0:28 / /m ro - cgroup cgroup rw,memory\n");
   write("/m/memory.limit_in_bytes", "9223372036854771712\n");
   write("/m/memory.usage_in_bytes", "600\n");
-  write("/m/memory.stat", "inactive_file 1\ntotal_inactive_file 100\n");
+  write("/m/memory.stat", "inactive_file 1\ntotal_inactive_file 60\ntotal_active_file 40\n");
   EXPECT_EQ(Cgroups("memory", root_).memory_in_use(), std::nullopt);
   write("/m/memory.limit_in_bytes", "1000\n");
   EXPECT_EQ(Cgroups("memory", root_).memory_in_use(), 0.5);

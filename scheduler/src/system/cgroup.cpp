@@ -72,10 +72,13 @@ std::optional<double> quota_of(const std::string& folder) {
 
 std::optional<double> memory_limit_of(const std::string& folder) {
   constexpr double unlimited_in_v1 = 0x1p62;
-  double limit = 0;
-  if (!(std::ifstream(folder + "/memory.max") >> limit))
-    std::ifstream(folder + "/memory.limit_in_bytes") >> limit;
-  return limit > 0 && limit < unlimited_in_v1 ? std::optional(limit) : std::nullopt;
+  double smallest = unlimited_in_v1;
+  // Above memory.high the kernel throttles the process, which is as good as a limit.
+  for (const char* name : {"/memory.max", "/memory.high", "/memory.limit_in_bytes"}) {
+    double limit = 0;
+    if (std::ifstream(folder + name) >> limit && limit > 0) smallest = std::min(smallest, limit);
+  }
+  return smallest < unlimited_in_v1 ? std::optional(smallest) : std::nullopt;
 }
 
 std::optional<double> memory_in_use_of(const std::string& folder) {
@@ -86,10 +89,11 @@ std::optional<double> memory_in_use_of(const std::string& folder) {
   if (!v2) std::ifstream(folder + "/memory.usage_in_bytes") >> used;
   std::ifstream details(folder + "/memory.stat");
   std::string name;
+  const std::string prefix = v2 ? "" : "total_";
   for (double bytes = 0; details >> name >> bytes;) {
-    if (name == (v2 ? "inactive_file" : "total_inactive_file")) return (used - bytes) / limit;
+    if (name == prefix + "inactive_file" || name == prefix + "active_file") used -= bytes;
   }
-  return used / limit;
+  return std::max(used, 0.0) / limit;
 }
 
 }  // namespace

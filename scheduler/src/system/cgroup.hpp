@@ -16,8 +16,8 @@ class Cgroups {
 
   /// The smallest quota on the way up, in CPUs. Needs the "cpu" controller.
   [[nodiscard]] std::optional<double> cpu_quota() const;
-  /// The largest share of a limit that is in use, less the file cache that the kernel would drop
-  /// first. Empty without a limit. Needs the "memory" controller.
+  /// The largest share of a limit that is in use, less the page cache, which the kernel can drop.
+  /// Empty without a limit. Needs the "memory" controller.
   [[nodiscard]] std::optional<double> memory_in_use() const;
   /// The smallest on the way up, in bytes.
   [[nodiscard]] std::optional<double> memory_limit() const;
