@@ -51,7 +51,7 @@ weft_library(scheduler SOURCES
   src/system/cgroup.cpp
   src/system/errno.cpp
   src/system/futex.cpp
-  src/system/signal_mask.cpp
+  src/system/signals.cpp
   src/system/thread.cpp
   src/system/thread_context.cpp
   src/task/task_pool.cpp

@@ -1,3 +1,6 @@
+#include <spawn.h>
+#include <sys/wait.h>
+
 #include <array>
 #include <condition_variable>
 #include <csignal>
@@ -175,12 +178,42 @@ TEST_P(Tasks, StolenTaskKeepsItsExceptionAndErrno) {
   });
 }
 
-TEST_P(Tasks, ThreadsBlockSignalsThatAreSentToTheProcess) {
+TEST_P(Tasks, AProgramThatOneStartsEndsOnSigterm) {
   in_task([] {
-    sigset_t blocked;
-    pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
-    EXPECT_TRUE(sigismember(&blocked, SIGTERM));
-    EXPECT_FALSE(sigismember(&blocked, SIGSEGV));
+    std::string name = "sleep";
+    std::string seconds = "600";
+    const std::array<char*, 3> arguments{name.data(), seconds.data(), nullptr};
+    for (const int number : {SIGTERM, SIGPIPE}) {
+      pid_t child = 0;
+      ASSERT_EQ(posix_spawnp(&child, "sleep", nullptr, nullptr, arguments.data(), environ), 0);
+      kill(child, number);
+      int status = 0;
+      ASSERT_EQ(blocking([&] { return waitpid(child, &status, 0); }), child);
+      EXPECT_EQ(WTERMSIG(status), number);
+    }
+  });
+}
+
+TEST(Signals, WorkersBlockWhatTheThreadThatMadeTheSchedulerDoes) {
+  std::thread([] {
+    sigset_t mask;
+    sigemptyset(&mask);
+    sigaddset(&mask, SIGUSR1);
+    pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+    mask = run(detail::current_signal_mask);
+    EXPECT_TRUE(sigismember(&mask, SIGUSR1));
+    EXPECT_FALSE(sigismember(&mask, SIGTERM));
+  }).join();
+}
+
+TEST(Signals, AWriteToABrokenPipeFailsInATask) {
+  run([] {
+    std::array<int, 2> ends{};
+    ASSERT_EQ(pipe(ends.data()), 0);
+    close(ends[0]);
+    EXPECT_EQ(write(ends[1], "x", 1), -1);
+    EXPECT_EQ(errno, EPIPE);
+    close(ends[1]);
   });
 }
 

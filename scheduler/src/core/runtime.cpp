@@ -40,7 +40,9 @@ Runtime::Runtime(Options options)
       options_(checked(std::move(options))),
       stacks(options_.stack_size, options_.stack_guards, Worker::run_tasks),
       threads(options_,
-              [this](unsigned number) { return new (std::nothrow) Worker(*this, number); }) {}
+              [this](unsigned number) { return new (std::nothrow) Worker(*this, number); }) {
+  spare_workers_from_sigpipe();
+}
 
 bool Runtime::begin_stop() noexcept {
   // A wait opens before it looks at this flag, so it either sees the flag or is seen here.

@@ -8,6 +8,7 @@
 #include "core/dispatcher.hpp"
 #include "debug/tracer.hpp"
 #include "system/cgroup.hpp"
+#include "system/signals.hpp"
 #include "task/task_pool.hpp"
 #include "weft/scheduler/options.hpp"
 #include "weft/scheduler/semaphore.hpp"
@@ -80,6 +81,8 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
 
  public:
   const Cgroups cpu_cgroups{"cpu"};
+  /// For workers: that of the thread which made the scheduler.
+  const sigset_t signal_mask = current_signal_mask();
   Tracer tracer;
   MonitorLink monitor;
   GlobalQueues queues;

@@ -48,6 +48,7 @@ void Worker::run() noexcept {
   describe_this_thread(runtime.name() + "-m" + std::to_string(number),
                        std::chrono::microseconds(50));
   const OverflowReporter overflow_reporter(diagnose_overflow);
+  pthread_sigmask(SIG_SETMASK, &runtime.signal_mask, nullptr);
   if (runtime.has_confined) free_this_thread();
   runtime.tracer.thread_starts(number, thread_id);
 

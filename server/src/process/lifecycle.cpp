@@ -54,7 +54,8 @@ Lifecycle::Lifecycle(Plan& plan, const config::Program& program,
 }
 
 int Lifecycle::run() {
-  std::signal(SIGPIPE, SIG_IGN);  // A log pipe or a library's socket may lose its reader.
+  // A log pipe or a library's socket may lose its reader. SIG_IGN would pass on to child processes.
+  std::signal(SIGPIPE, [](int) {});
   TaskGroup tidying(small_);  // Apart from the rest, so that a long trim is not taken for stuck.
   tidying.go({.name = "spare memory"}, [this] { return_spare_memory(main_); });
   TaskGroup conducting(small_);
