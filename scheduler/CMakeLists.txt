@@ -52,6 +52,7 @@ weft_library(scheduler SOURCES
   src/system/errno.cpp
   src/system/futex.cpp
   src/system/signals.cpp
+  src/system/standard_error.cpp
   src/system/thread.cpp
   src/system/thread_context.cpp
   src/task/task_pool.cpp

@@ -89,6 +89,27 @@ TEST(UndeclaredBlocking, IsLoggedOnceByName) {
               ::testing::ElementsAre(::testing::StartsWith("\"forgets\" blocked its thread")));
 }
 
+TEST(UndeclaredBlocking, OnAFullStandardErrorDoesNotBlockTheMonitor) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  const int original = dup(STDERR_FILENO);
+  dup2(ends[1], STDERR_FILENO);
+  const std::string flood(1 << 20, 'x');
+  run({.procs = 1}, [&] {
+    TaskGroup group;
+    group.go([&] { std::fputs(flood.c_str(), stderr); });
+    sleep_for(50ms);  // The monitor warns meanwhile.
+    std::atomic<bool> done = false;
+    group.go([&] { set(done); });
+    block_until(done);  // Only the monitor can get that task a thread.
+    std::vector<char> sink(flood.size());
+    for (std::size_t left = flood.size(); left > 0;) left -= read(ends[0], sink.data(), left);
+    group.wait();
+  });
+  dup2(original, STDERR_FILENO);
+  for (const int descriptor : {original, ends[0], ends[1]}) close(descriptor);
+}
+
 TEST(DeadlockDeathTest, IsReportedWithWhoWaitsForWhat) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_DEATH(run([] { Channel<int>().receive(); }),

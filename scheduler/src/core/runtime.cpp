@@ -1,12 +1,12 @@
 #include "core/runtime.hpp"
 
 #include <algorithm>
-#include <cstdio>
 #include <stdexcept>
 #include <thread>
 
 #include "core/task_life.hpp"
 #include "core/worker.hpp"
+#include "system/standard_error.hpp"
 #include "task/wait_state.hpp"
 
 namespace weft::detail {
@@ -161,8 +161,10 @@ void Runtime::retry_stackless() noexcept {
 void Runtime::log(Severity severity, std::string_view message) const noexcept {
   if (options_.log) {
     options_.log(severity, message);
+  } else if (severity == Severity::warning) {
+    print_line_in_background(message);  // Warnings are the monitor's, which must never block.
   } else {
-    std::fprintf(stderr, "weft: %.*s\n", static_cast<int>(message.size()), message.data());
+    print_line(message);
   }
 }
 
