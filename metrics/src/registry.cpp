@@ -6,6 +6,7 @@
 
 #include "weft/metrics/log.hpp"
 #include "weft/metrics/text.hpp"
+#include "weft/scheduler/cancellation.hpp"
 
 namespace weft {
 
@@ -133,6 +134,8 @@ void Registry::collect(Scrape& scrape) const {
       collector(scrape);
     } catch (const std::exception& error) {
       logger().error("a metrics collector failed: ", error.what());
+    } catch (const Cancelled& cancelled) {
+      logger().error("a metrics collector failed: ", cancelled.what());
     }
   }
 }

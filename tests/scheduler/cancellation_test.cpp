@@ -152,5 +152,18 @@ TEST(DeepTree, IsCancelledWithoutRecursion) {
   EXPECT_EQ(cancelled, depth);
 }
 
+TEST(RetryLoop, EndsWhenItsTaskIsCancelled) {
+  const auto retry_for_ever = [] {
+    const Deadline deadline(1ms);
+    for (;;) {
+      try {
+        sleep_for(1h);
+      } catch (const std::exception&) {
+      }
+    }
+  };
+  EXPECT_THROW(run(retry_for_ever), Cancelled);
+}
+
 }  // namespace
 }  // namespace weft::testing

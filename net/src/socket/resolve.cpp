@@ -35,7 +35,7 @@ std::vector<Endpoint> resolve(const std::string& host, std::uint16_t port) {
     go({.name = "dns"}, [answers, host, port] {
       try {
         answers->send(blocking([&] { return look_up(host, port, 0); }));
-      } catch (const std::exception&) {
+      } catch (...) {
         answers->close();
       }
     });

@@ -19,6 +19,8 @@ void run_handlers(boost::asio::io_context& context) {
       context.run();
     } catch (const std::exception& error) {
       logger().error("an Asio completion handler threw: ", error.what());
+    } catch (const Cancelled& cancelled) {
+      logger().error("an Asio completion handler threw: ", cancelled.what());
     }
   }
 }

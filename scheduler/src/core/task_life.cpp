@@ -57,6 +57,8 @@ std::string describe(const std::exception_ptr& error) {
     std::rethrow_exception(error);
   } catch (const std::exception& known) {
     return boost::core::demangle(typeid(known).name()) + ": " + known.what();
+  } catch (const Cancelled& cancelled) {
+    return cancelled.what();
   } catch (...) {
     return "not a std::exception";
   }

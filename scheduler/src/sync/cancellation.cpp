@@ -1,6 +1,7 @@
 #include "weft/scheduler/cancellation.hpp"
 
 #include <algorithm>
+#include <exception>
 
 #include "core/task_life.hpp"
 

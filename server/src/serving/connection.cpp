@@ -1,5 +1,6 @@
 #include "serving/connection.hpp"
 
+#include "serving/describe.hpp"
 #include "serving/listener.hpp"
 #include "weft/http/serve.hpp"
 #include "weft/metrics/log.hpp"
@@ -35,9 +36,9 @@ bool Connection::shake_hands() noexcept {
     const Deadline deadline(listener_.expiry(*this));
     socket_.accept_tls(listener_.certificates()->current());
     return true;
-  } catch (const std::exception& error) {
+  } catch (...) {
     listener_.service().note({http::Rejection::Reason::tls, 400, {}});
-    logger().debug("no TLS with ", peer_.to_string(), ": ", error.what());
+    logger().debug("no TLS with ", peer_.to_string(), ": ", describe_current_exception());
     return false;
   }
 }

@@ -3,6 +3,8 @@
 #include <exception>
 #include <string>
 
+#include "weft/scheduler/cancellation.hpp"
+
 namespace weft::server {
 
 /// For a log line, inside a `catch`.
@@ -11,6 +13,8 @@ inline std::string describe_current_exception() {
     throw;
   } catch (const std::exception& error) {
     return error.what();
+  } catch (const Cancelled& cancelled) {
+    return cancelled.what();
   } catch (...) {
     return "an exception that is not a std::exception";
   }

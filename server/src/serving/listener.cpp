@@ -58,8 +58,6 @@ void Listener::accept_until_cancelled() {
       if (!sweeper) sweeper = spawn({.name = "idle sweeper"}, [this] { sweep_until_cancelled(); });
       admit(std::move(accepted));
       pause = 1ms;
-    } catch (const Cancelled&) {
-      throw;
     } catch (const std::exception& error) {
       vacancies_.release();
       warn_rarely(error.what());

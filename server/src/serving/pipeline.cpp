@@ -122,7 +122,7 @@ void Pipeline::serve(http::Exchange& exchange) noexcept {
     index = destination.index;
     protocol = protocol_of(exchange, destination);
     outcome = admit(exchange, destination, *table, protocol);
-  } catch (const std::exception&) {
+  } catch (...) {
     exchange.abort();  // Not even an error could be sent.
   }
   exchange.ended_at = Clock::now();

@@ -130,7 +130,7 @@ void ClientConnection::close_when_idle() noexcept {
 void ClientConnection::own() noexcept {
   try {
     run({});
-  } catch (const std::exception&) {
+  } catch (...) {
     // `break_streams` tells the callers.
   }
   calls_ |= closed;

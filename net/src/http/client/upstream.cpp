@@ -90,6 +90,8 @@ void Upstream::look_up() noexcept {
       addresses = net::resolve(origin.host, origin.port);
     } catch (const std::exception& error) {
       failure = error.what();  // The addresses that it had are still the best guess.
+    } catch (const Cancelled& cancelled) {
+      failure = cancelled.what();
     }
     const std::scoped_lock lock(lock_);
     for (const std::shared_ptr<Backend>& known : backends_) {

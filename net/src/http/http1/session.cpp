@@ -35,7 +35,7 @@ VisitResult Session::serve(const http::Visit& visit,
     } catch (const Rejection& rejection) {
       refuse(rejection);
     }
-  } catch (const std::exception&) {
+  } catch (...) {
     // A reset, a cancellation or a lack of memory: none leaves anything to tell the client.
   }
   recycle();

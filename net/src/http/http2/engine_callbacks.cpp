@@ -23,7 +23,7 @@ int Engine::call(void* engine, Arguments... arguments) noexcept {
   try {
     (static_cast<Engine*>(engine)->*method)(arguments...);
     return 0;
-  } catch (const std::exception&) {
+  } catch (...) {
     return NGHTTP2_ERR_CALLBACK_FAILURE;
   }
 }

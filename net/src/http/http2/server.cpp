@@ -37,14 +37,14 @@ void Server::serve(std::string after_preface) noexcept {
       run({});
     }
     clean = true;
-  } catch (const std::exception&) {
+  } catch (...) {
     // The connection has failed, and `break_streams` tells those whom that concerns.
   }
   if (flooded_) visit_.service.note({http::Rejection::Reason::flood, 429, {}});
   break_streams();
   try {
     if (clean && !input_ended_) http::linger(socket_, visit_.service, flooded_ ? 100ms : 30s);
-  } catch (const std::exception&) {
+  } catch (...) {
     // It was only a courtesy.
   }
   socket_.shutdown_write();
@@ -73,7 +73,7 @@ bool Server::on_head(Stream& stream, bool too_large) {
     static_cast<ServerStream&>(stream).start(too_large);
     stream.owned_.released = false;
     started_tasks_ = true;
-  } catch (const std::exception&) {
+  } catch (...) {
     reset(stream, NGHTTP2_REFUSED_STREAM);  // There is no stack for it.
   }
   return true;

@@ -63,7 +63,7 @@ void ServerStream::serve(bool head_too_large) noexcept {
       reply_with_error(rejection.status(), rejection.what());
       finish();
     }
-  } catch (const std::exception&) {
+  } catch (...) {
     abort();
   }
   drop_user_values();

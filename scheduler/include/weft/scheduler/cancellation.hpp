@@ -1,22 +1,22 @@
 // Deadlines and cancellation. Each task has one deadline and one cancelled flag.
 #pragma once
 
-#include <exception>
-
 #include "weft/scheduler/time.hpp"
 
 namespace weft {
 
 /// Thrown by sleeps, channel waits and I/O in a task that is cancelled or past its deadline.
 /// Taking a lock never throws it, and nothing does while the stack unwinds.
-class Cancelled : public std::exception {
+///
+/// It is no `std::exception`, so that a loop which retries after errors does not swallow it.
+class Cancelled {
  public:
   enum class Reason { requested, deadline };
 
   explicit Cancelled(Reason reason = Reason::requested) noexcept : reason_(reason) {}
 
   [[nodiscard]] Reason reason() const noexcept { return reason_; }
-  [[nodiscard]] const char* what() const noexcept override;
+  [[nodiscard]] const char* what() const noexcept;
 
  private:
   Reason reason_;
