@@ -35,6 +35,8 @@ weft_library(scheduler SOURCES
   src/stacks/block_pool.cpp
   src/stacks/context.cpp
   src/stacks/overflow.cpp
+  src/stacks/own_stacks.cpp
+  src/stacks/stack_memory.cpp
   src/stacks/stack_pool.cpp
   src/sync/cancellation.cpp
   src/sync/mutex.cpp
@@ -56,8 +58,14 @@ weft_library(scheduler SOURCES
   src/system/thread.cpp
   src/system/thread_context.cpp
   src/task/task_pool.cpp
+  src/thread_locals/control_block.cpp
+  src/thread_locals/credentials.cpp
+  src/thread_locals/dormant_thread.cpp
+  src/thread_locals/mode.cpp
+  src/thread_locals/program.cpp
+  src/thread_locals/self_check.cpp
 )
-target_link_libraries(weft_scheduler PUBLIC Threads::Threads PRIVATE Boost::context)
+target_link_libraries(weft_scheduler PUBLIC Threads::Threads PRIVATE Boost::context ${CMAKE_DL_LIBS})
 # Users' code gets it too: without it, one large frame can jump over a stack's guard.
 target_compile_options(weft_scheduler PUBLIC -fstack-clash-protection)
 if(WEFT_ASSERTS)

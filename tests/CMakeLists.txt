@@ -14,9 +14,11 @@ function(weft_python_tests label)
 endfunction()
 
 # Declares the unit tests of one library folder. They may include its private headers.
+# With THREAD_LOCALS, each runs once in each of the modes that follow.
 function(weft_unit_tests folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" THREAD_LOCALS)
   set(target ${folder}_tests)
-  add_executable(${target} ${ARGN})
+  add_executable(${target} ${arg_UNPARSED_ARGUMENTS})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/${folder}/src
                                                ${PROJECT_SOURCE_DIR}/scheduler/src ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${target} PRIVATE weft::${folder} GTest::gmock GTest::gtest_main)
@@ -24,8 +26,15 @@ function(weft_unit_tests folder)
   # Compiling GoogleTest's headers once, and lightly optimised, is most of what keeps CI short.
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_compile_options(${target} PRIVATE -O1)
-  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-                       PROPERTIES TIMEOUT 120 LABELS unit)
+  set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                PROPERTIES TIMEOUT 120 LABELS unit)
+  foreach(mode IN LISTS arg_THREAD_LOCALS)
+    gtest_discover_tests(${target} TEST_PREFIX ${mode}/ ${discovery}
+                         ENVIRONMENT WEFT_TEST_THREAD_LOCALS=${mode})
+  endforeach()
+  if(NOT arg_THREAD_LOCALS)
+    gtest_discover_tests(${target} ${discovery})
+  endif()
 endfunction()
 
 add_subdirectory(scheduler)

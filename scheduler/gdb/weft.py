@@ -16,6 +16,7 @@ import gdb.unwinder  # type: ignore[import-not-found,import-untyped,unused-ignor
 
 WORD = 8
 PAGE = 4096
+RED_ZONE = 128
 WAIT_IS_OPEN, WAIT_IS_ON_THREAD, WAIT_IS_PARKED = 1, 4, 8
 # What Boost.Context's jump_fcontext leaves on a stack, from 1.81 on, by word.
 SAVED_REGISTERS = {"r12": 2, "r13": 3, "r14": 4, "r15": 5, "rbx": 6, "rbp": 7, "rip": 8}
@@ -38,7 +39,7 @@ class View(NamedTuple):
     task_wait_reason: int
     task_stack: int
     stack_registers: int
-    stack_size: int
+    stack_memory: int
     worker_older: int
     worker_task: int
     worker_thread_id: int
@@ -51,7 +52,7 @@ class Task:
     state: str
     thread_id: int | None
     registers: int  # Where they were saved, or 0 if it has not run yet.
-    stack_pages: range
+    stack: range
 
 
 def read(address: int, size: int = WORD) -> int:
@@ -84,14 +85,32 @@ def tasks_of(view: View) -> Iterator[Task]:
                 state = f"waiting: {text(read(task + view.task_wait_reason))}"
             stack = read(task + view.task_stack)
             registers = stack and read(stack + view.stack_registers)
-            top = stack // PAGE * PAGE
-            pages = range(top, max(top - view.stack_size, 0), -PAGE)
-            yield Task(text(view.name), text(name), state, threads.get(task), registers, pages)
+            low = stack and read(stack + view.stack_memory)
+            memory = range(low, stack and low + read(stack + view.stack_memory + WORD))
+            yield Task(text(view.name), text(name), state, threads.get(task), registers, memory)
 
 
 def all_tasks() -> Iterator[Task]:
     for view in chain(read(int(gdb.parse_and_eval("(long) &weft_schedulers"))), WORD):
         yield from tasks_of(View(*(read(view + WORD * i) for i in range(len(View._fields)))))
+
+
+def thread_of(task: Task) -> Any:
+    [thread] = (t for t in gdb.selected_inferior().threads() if t.ptid[1] == task.thread_id)
+    return thread
+
+
+def used_stack(task: Task) -> range:
+    """From the page of its stack pointer to the top, where its thread-locals are."""
+    pointer = task.registers
+    if task.thread_id:
+        selected = gdb.selected_thread()
+        thread_of(task).switch()
+        pointer = int(gdb.newest_frame().read_register("rsp"))
+        selected.switch()
+    if pointer not in task.stack:
+        return range(0)
+    return range(max((pointer - RED_ZONE) // PAGE * PAGE, task.stack.start), task.stack.stop)
 
 
 class FrameId(NamedTuple):
@@ -146,8 +165,7 @@ class Backtrace(gdb.Command):  # type: ignore[misc,unused-ignore]
         if task is None:
             raise gdb.GdbError('Give the number of a task, as "weft tasks" shows it.')
         if task.thread_id:
-            [thread] = (t for t in gdb.selected_inferior().threads() if t.ptid[1] == task.thread_id)
-            gdb.execute(f"thread apply {thread.num} backtrace {options}")
+            gdb.execute(f"thread apply {thread_of(task).num} backtrace {options}")
         elif not task.registers:
             print("It has not run yet.")
         else:
@@ -173,12 +191,11 @@ class WriteCore(gdb.Command):  # type: ignore[misc,unused-ignore]
             table, entry_size, count = struct.unpack("<32xQ14xHH", core.read(58))
             core.seek(table)
             segments = [struct.unpack_from("<8xQQ8xQ", core.read(entry_size)) for _ in range(count)]
-            for task in all_tasks():
+            for used in filter(None, map(used_stack, all_tasks())):
                 for offset, start, size in segments:
-                    if task.stack_pages and start <= task.stack_pages[0] < start + size:
-                        for page in task.stack_pages:
-                            core.seek(offset + page - start)
-                            core.write(gdb.selected_inferior().read_memory(page, PAGE))
+                    if start <= used.start < start + size:
+                        core.seek(offset + used.start - start)
+                        core.write(gdb.selected_inferior().read_memory(used.start, len(used)))
 
 
 class Prefix(gdb.Command):  # type: ignore[misc,unused-ignore]

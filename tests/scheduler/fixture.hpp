@@ -19,6 +19,38 @@ namespace weft::testing {
 
 using namespace std::chrono_literals;
 
+/// ctest runs each test twice, with WEFT_TEST_THREAD_LOCALS set to `own` and to `shared`.
+inline bool own_thread_locals() {
+  const char* mode = std::getenv("WEFT_TEST_THREAD_LOCALS");
+  return !mode || std::string_view(mode) == "own";
+}
+
+inline Options in_tested_mode(Options options) {
+  if (options.thread_locals == ThreadLocals::automatic) {
+    options.thread_locals = own_thread_locals() ? ThreadLocals::own : ThreadLocals::shared;
+  }
+  return options;
+}
+
+/// These two hide Weft's own, and put the scheduler in that mode.
+struct Scheduler : weft::Scheduler {
+  explicit Scheduler(Options options = {}) : weft::Scheduler(in_tested_mode(std::move(options))) {}
+};
+
+inline constexpr struct {
+  template <class F>
+  auto operator()(Options options, F&& first_task) const {
+    return weft::run(in_tested_mode(std::move(options)), std::forward<F>(first_task));
+  }
+  template <class F>
+  auto operator()(F&& first_task) const {
+    return (*this)({}, std::forward<F>(first_task));
+  }
+} run;
+
+/// Under qemu-user, /proc describes the emulator: its threads, its memory and its system calls.
+inline bool emulated() { return std::getenv("WEFT_EMULATED_PROGRAM") != nullptr; }
+
 /// Runs a test at 1, 2, 8 and 64 processors, and checks that it leaks no descriptor.
 class AtAnyProcs : public ::testing::TestWithParam<unsigned> {
  protected:

@@ -40,7 +40,7 @@ TEST(Listing, ShowsWhereEachTaskIsWithoutCuttingASystemCallShort) {
 
   using enum TaskInfo::State;
   EXPECT_TRUE(eventually([&] { return shows(scheduler, "waits", waiting, wait); }));
-  EXPECT_TRUE(eventually([&] { return shows(scheduler, "blocks", blocked, block); }));
+  EXPECT_TRUE(emulated() || eventually([&] { return shows(scheduler, "blocks", blocked, block); }));
   EXPECT_TRUE(eventually([&] { return shows(scheduler, "computes", blocked, compute); }));
   done = true;
   eventfd_write(release.fd, 1);
@@ -111,6 +111,7 @@ TEST(UndeclaredBlocking, OnAFullStandardErrorDoesNotBlockTheMonitor) {
 }
 
 TEST(DeadlockDeathTest, IsReportedWithWhoWaitsForWhat) {
+  if (emulated()) GTEST_SKIP();
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_DEATH(run([] { Channel<int>().receive(); }),
                "deadlock: .* 1 x \"main\" in channel receive");

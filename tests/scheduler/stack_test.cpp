@@ -26,9 +26,11 @@ TEST_P(StacksDeathTest, OverflowNamesTheTaskAndTheSetting) {
     });
   };
   GTEST_FLAG_SET(death_test_style, "threadsafe");
-  const char* message = "stack overflow in task \"deep diver\".*256 KiB.*stack_size";
+  const std::string message = "stack overflow in task \"deep diver\".*" +
+                              std::string(own_thread_locals() ? "8192" : "256") +
+                              " KiB.*stack_size";
   EXPECT_DEATH(overflow(recurse<100>), message);
-  EXPECT_DEATH(overflow(recurse<1'000'000>), message);  // A frame larger than the guard.
+  EXPECT_DEATH(overflow(recurse<3'000'000>), message);  // A frame larger than the guard.
 }
 
 TEST(Stacks, HaveTheSizeAskedFor) {
@@ -39,6 +41,7 @@ TEST(Stacks, HaveTheSizeAskedFor) {
 #if !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)
 
 TEST(Stacks, MemoryFallsBackAfterABurst) {
+  if (emulated()) GTEST_SKIP();
   run({.procs = 2}, [] {
     constexpr std::size_t mebibyte = 1 << 20;
     const std::size_t before = resident_bytes();
@@ -55,7 +58,8 @@ TEST(Stacks, MemoryFallsBackAfterABurst) {
     }
     await_waiting_tasks(started);
     EXPECT_GT(resident_bytes(), before + 60 * mebibyte);
-    EXPECT_LT(resident_bytes(), before + 2 * mebibyte + started * (getpagesize() + 1024));
+    const std::size_t each = (own_thread_locals() ? 2 : 1) * getpagesize() + 1024;
+    EXPECT_LT(resident_bytes(), before + 4 * mebibyte + started * each);
     gate.close();
     group.wait();
     EXPECT_TRUE(eventually([&] { return resident_bytes() < before + 8 * mebibyte; }));

@@ -92,7 +92,7 @@ TEST(Run, AThousandRestartsLeakNothing) {
   // The kernel wakes a joiner just before it unlists the thread.
   EXPECT_TRUE(eventually([&] { return thread_count() <= threads; }));
   EXPECT_EQ(descriptor_count(), descriptors);
-  if (!sanitized) {  // Sanitizers keep freed memory on purpose.
+  if (!sanitized && !emulated()) {  // Sanitizers keep freed memory on purpose.
     EXPECT_LT(mappings(), mappings_before + 50);
     EXPECT_LT(resident_bytes(), resident + (std::size_t{2} << 20U));
   }

@@ -32,7 +32,7 @@ DebuggerView::DebuggerView(Runtime& runtime) noexcept
       task_wait_reason(offsetof(Task, wait_reason)),
       task_stack(offsetof(Task, stack)),
       stack_registers(offsetof(Stack, context) + offsetof(Context, registers_)),
-      stack_size(runtime.options().stack_size),
+      stack_memory(offsetof(Stack, memory)),
       worker_older(offsetof(Worker, older)),
       worker_task(offsetof(Worker, task_)),
       worker_thread_id(offsetof(Worker, thread_id)) {

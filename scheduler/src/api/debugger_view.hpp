@@ -22,7 +22,7 @@ struct DebuggerView : ListNode<DebuggerView> {
   std::size_t mapping_next = 0, mapping_base = 0, tasks_per_mapping = 0;
   std::size_t task_size = 0, task_name = 0, task_wait_state = 0, task_wait_reason = 0,
               task_stack = 0;
-  std::size_t stack_registers = 0, stack_size = 0;
+  std::size_t stack_registers = 0, stack_memory = 0;
   std::size_t worker_older = 0, worker_task = 0, worker_thread_id = 0;
 };
 

@@ -9,7 +9,8 @@ namespace weft::detail {
 
 NewTask::NewTask(Runtime* runtime, const TaskOptions& options) {
   if (!runtime) runtime = require_task("weft::go").runtime;
-  task_ = runtime->out_of_stacks() ? nullptr : runtime->create_task(options);
+  const bool exhausted = runtime->out_of_stacks() && !runtime->stacks.ration();
+  task_ = exhausted ? nullptr : runtime->create_task(options);
   if (!task_) {
     throw std::system_error(std::make_error_code(std::errc::not_enough_memory),
                             "no stack for a new task (see vm.max_map_count)");

@@ -7,6 +7,7 @@ namespace weft::detail {
 SchedulerStats stats_of(Runtime& runtime) {
   SchedulerStats stats;
   stats.procs = runtime.processors.in_use();
+  stats.own_thread_locals = runtime.thread_locals.kind() == ThreadLocalMode::Kind::own;
   stats.global_queue_length = runtime.queues.size();
   stats.tasks.runnable = stats.global_queue_length;
   for (const Processor* processor : runtime.processors.all()) {

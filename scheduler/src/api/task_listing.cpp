@@ -44,8 +44,7 @@ void describe_on_thread(const Worker& worker, const Task& task, TimePoint stop_s
       info.stack = detail::sample_running_stack(thread);
     }
   } else {
-    info.stack = detail::search_sleeping_stack(thread, runtime.options().stack_size,
-                                               reinterpret_cast<void*>(Worker::run_tasks));
+    info.stack = detail::search_sleeping_stack(thread, reinterpret_cast<void*>(Worker::run_tasks));
     info.stack_is_guessed = true;
   }
   if (worker.task() != &task) info.stack.clear();  // The thread has moved on to another.

@@ -29,7 +29,7 @@ TaskName TaskName::intern(std::string_view text) {
 void yield() noexcept {
   Worker* worker = Worker::current();
   const Task* task = worker ? worker->task() : nullptr;
-  if (task && task->pins == 0) [[likely]] {
+  if (task && !worker->is_pinned()) [[likely]] {
     worker->yield();
   } else if (task && worker->holds_processor()) {
     worker->give_up_processor();  // The task keeps its thread, so the processor is what moves.
@@ -41,7 +41,8 @@ void yield() noexcept {
 void checkpoint() noexcept {
   const Worker* worker = Worker::current();
   const Task* task = worker ? worker->task() : nullptr;
-  if (task && worker->should_yield() && (task->pins == 0 || worker->holds_processor())) yield();
+  if (task && worker->should_yield() && (!worker->is_pinned() || worker->holds_processor()))
+    yield();
 }
 
 void sleep_until(TimePoint when) {

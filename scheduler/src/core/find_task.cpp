@@ -73,7 +73,9 @@ Task* Worker::find_task() noexcept {
 
     Task* task = nullptr;
     TimePoint now;
-    if (own.retired) [[unlikely]] {
+    if (deferred_) {
+      task = std::exchange(deferred_, nullptr);
+    } else if (own.retired) [[unlikely]] {
       own.queue.spill_all();  // It still serves its sockets and timers, but others run the tasks.
       own.stacks.flush();
       now = Clock::now();

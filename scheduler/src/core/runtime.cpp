@@ -27,7 +27,8 @@ Options checked(Options options) {
   require(options.time_slice >= std::chrono::microseconds(100) &&
               options.time_slice <= std::chrono::hours(1),
           "time_slice must be from 100 us to 1 h");
-  require(options.stack_size >= 64 * kibibyte && options.stack_size <= kibibyte << 20U,
+  require(options.stack_size == 0 ||
+              (options.stack_size >= 64 * kibibyte && options.stack_size <= kibibyte << 20U),
           "stack_size must be from 64 KiB to 1 GiB");
   options.name = {};  // The view may not last; Runtime::name() has the text.
   return options;
@@ -38,10 +39,19 @@ Options checked(Options options) {
 Runtime::Runtime(Options options)
     : name_(options.name.substr(0, 8)),
       options_(checked(std::move(options))),
-      stacks(options_.stack_size, options_.stack_guards, Worker::run_tasks),
+      thread_locals(options_.thread_locals,
+                    [this](std::string_view message) { log(Severity::warning, message); }),
+      stacks(options_, name_, thread_locals.kind() == ThreadLocalMode::Kind::pinned,
+             Worker::run_tasks),
       threads(options_,
               [this](unsigned number) { return new (std::nothrow) Worker(*this, number); }) {
   spare_workers_from_sigpipe();
+  if (stacks.ration() && thread_locals.kind() == ThreadLocalMode::Kind::own) {
+    log(Severity::warning,
+        "the program's thread-local variables take " +
+            std::to_string(thread_local_bytes().without_sanitizers / 1024) +
+            " KiB for each task, so only max_threads tasks start at once, and the others queue");
+  }
 }
 
 bool Runtime::begin_stop() noexcept {
@@ -65,6 +75,8 @@ void Runtime::await_last_task() const noexcept {
 void Runtime::end_threads() noexcept {
   dispatcher.stop();
   while (visitors_.load() != 0) std::this_thread::yield();
+  for (Processor* processor : processors.all()) processor->stacks.flush();
+  stacks.close();
 }
 
 void Runtime::set_procs(unsigned procs) {
@@ -147,7 +159,7 @@ void Runtime::take_thread_permit() {
 
 void Runtime::wait_for_stack(Task& task) noexcept {
   stackless_.push(task);
-  if (reported_no_stacks_.exchange(true)) return;
+  if (stacks.ration() || reported_no_stacks_.exchange(true)) return;
   log(Severity::error,
       "out of stacks: new tasks are refused until others end; raise vm.max_map_count or the "
       "memory limit, or use Linux 6.13 or later");

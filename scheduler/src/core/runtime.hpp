@@ -10,6 +10,7 @@
 #include "system/cgroup.hpp"
 #include "system/signals.hpp"
 #include "task/task_pool.hpp"
+#include "thread_locals/mode.hpp"
 #include "weft/scheduler/options.hpp"
 #include "weft/scheduler/semaphore.hpp"
 
@@ -60,9 +61,16 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   /// For a task that is about to keep its thread. Throws `Cancelled`.
   void take_thread_permit();
 
-  // Tasks that were accepted just before the stacks ran out. They start as stacks come free.
+  // Stacks. Tasks that find none start as stacks come free.
 
+  /// What a task that has not started needs.
+  [[nodiscard]] StackKind stack_kind_for(const Task& task) noexcept {
+    // Rationed stacks are for the program's code alone.
+    return static_cast<StackKind>(thread_locals.kind() == ThreadLocalMode::Kind::own &&
+                                  !(stacks.ration() && task.is_internal));
+  }
   [[nodiscard]] bool out_of_stacks() const noexcept { return !stackless_.empty(); }
+  [[nodiscard]] std::size_t stackless() const noexcept { return stackless_.size(); }
   void wait_for_stack(Task& task) noexcept;
   void retry_stackless() noexcept;
 
@@ -86,6 +94,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   Tracer tracer;
   MonitorLink monitor;
   GlobalQueues queues;
+  ThreadLocalMode thread_locals;
   StackPool stacks;
   TaskPool tasks{this};
   Processors processors;

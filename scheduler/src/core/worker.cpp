@@ -1,7 +1,6 @@
 // How a worker enters and leaves tasks.
 #include "core/worker.hpp"
 
-#include <cxxabi.h>
 #include <unistd.h>
 
 #include <string>
@@ -22,7 +21,7 @@ namespace {
 std::optional<OverflowReporter::Overflow> diagnose_overflow(const void* address) noexcept {
   const Task* task = current_task();
   if (!task || !task->stack || !task->stack->guard_holds(address)) return std::nullopt;
-  return {{task->name, task->runtime->options().stack_size}};
+  return {{task->name, task->stack->nominal_size}};
 }
 
 }  // namespace
@@ -32,18 +31,26 @@ Worker::Worker(Runtime& owner, unsigned worker_number) noexcept
   runtime.tasks.add_cache(task_cache);
 }
 
-WEFT_OPAQUE Worker* Worker::current() noexcept { return thread_context.worker; }
+WEFT_OPAQUE Worker* Worker::current() noexcept {
+  return static_cast<Worker*>(thread_context.carrier);
+}
 
 WEFT_OPAQUE Task* current_task() noexcept {
-  return thread_context.worker ? thread_context.worker->task() : nullptr;
+  const auto* worker = static_cast<Worker*>(thread_context.carrier);
+  return worker ? worker->task() : nullptr;
 }
 
 void Worker::run() noexcept {
-  thread_context.worker = this;
+  live();
+  runtime.threads.exit(*this);
+}
+
+void Worker::live() noexcept {
   thread_id = gettid();
-  exceptions_ = reinterpret_cast<ExceptionState*>(abi::__cxa_get_globals());
-  errno_ = errno_location();
   home_ = Context::of_this_thread();
+  locals_ = &home_.block();
+  locals_->context->carrier = this;
+  const CarrierRegistration registration(*this);
   // The kernel's usual slack, which a thread that the monitor starts would not inherit.
   describe_this_thread(runtime.name() + "-m" + std::to_string(number),
                        std::chrono::microseconds(50));
@@ -64,8 +71,7 @@ void Worker::run() noexcept {
   }
   runtime.tracer.thread_exits(number, thread_id);
   runtime.tasks.flush(task_cache);
-  thread_context.worker = nullptr;  // Destructors of thread_locals see a plain thread.
-  runtime.threads.exit(*this);
+  locals_->context->carrier = nullptr;  // Destructors of thread_locals see a plain thread.
 }
 
 // The monitor may flag the worker only after it has a processor again, so housekeeping looks too.
@@ -78,7 +84,7 @@ void Worker::serve() noexcept {
   while (Task* task = find_task()) {
     if (!bind_stack(*task)) continue;
     begin(*task);
-    home_.switch_to(task->stack->context);
+    switch_between(home_, task->stack->context);
     // What a yielding task kept waiting goes ahead of it.
     if (lease_.claimed() && housekeeping_due()) do_housekeeping();
     finish_switch();
@@ -104,9 +110,12 @@ void Worker::unclaim() noexcept {
   lease_.unclaim(blocking_depth_ > 0 ? Mode::blocking : Mode::user);
 }
 
+// Only at home, since making a stack takes deep calls that would stay resident on a task's.
 bool Worker::bind_stack(Task& task) noexcept {
   if (task.stack) return true;
-  task.stack = lease_->stacks.take();
+  const StackKind kind = runtime.stack_kind_for(task);
+  task.stack = lease_->stacks.take(kind);
+  if (!task.stack) task.stack = runtime.stacks.take(kind);
   if (!task.stack) [[unlikely]] {
     runtime.wait_for_stack(task);
     return false;
@@ -132,22 +141,44 @@ void Worker::clear_task() noexcept {
   runtime.tracer.task_stops(number, last_processor().index);
 }
 
+// The task to switch to straight from `current`, or null to go home. With `may_take_it_over`, a
+// task that has not started is left without a stack.
+inline Task* Worker::pick_successor(const Stack& current, bool may_take_it_over) noexcept {
+  Task* task = pick_quickly();
+  if (!task) return nullptr;
+  const StackKind kind = kind_of(current);
+  if (task->stack) {
+    if (kind_of(*task->stack) == kind) [[likely]]
+      return task;
+  } else if (runtime.stack_kind_for(*task) == kind) {
+    if (!may_take_it_over) task->stack = lease_->stacks.take(kind);
+    if (may_take_it_over || task->stack) return task;
+  }
+  deferred_ = task;
+  return nullptr;
+}
+
+inline void Worker::switch_between(Context& from, Context& to) noexcept {
+  locals_ = &(to.has_own_thread_locals() ? to : home_).block();
+  from.switch_to(to);
+}
+
 // Needs the claim, unless the processor is lost.
 void Worker::leave_task(Departure::Kind kind) noexcept {
   Task& leaving = *task();
-  Context* target = &home_;
-  if (Task* successor = pick_quickly(); successor && bind_stack(*successor)) {
+  Task* successor = pick_successor(*leaving.stack, false);
+  if (successor) {
     begin(*successor);
-    target = &successor->stack->context;
   } else {
     clear_task();
   }
   departure_ = {kind, &leaving};
 
-  const ExceptionState exceptions = std::exchange(*exceptions_, {});
-  leaving.stack->context.switch_to(*target);
+  // A fiber has to take these along. For a task with its own thread-locals this changes nothing.
+  const ExceptionState exceptions = std::exchange(*locals_->exceptions, {});
+  switch_between(leaving.stack->context, successor ? successor->stack->context : home_);
   Worker& resumer = *current();
-  *resumer.exceptions_ = exceptions;
+  *resumer.locals_->exceptions = exceptions;
   resumer.enter_task();
 }
 
@@ -157,7 +188,7 @@ void Worker::end_task(Task& task) noexcept {
   clear_task();
   runtime.tasks.destroy(task, &task_cache);
 
-  Task* successor = pick_quickly();
+  Task* successor = pick_successor(stack, true);
   if (successor) begin(*successor);
   if (successor && !successor->stack) {
     successor->stack = &stack;  // No switch at all: the common case for a server.
@@ -165,7 +196,7 @@ void Worker::end_task(Task& task) noexcept {
     return;
   }
   departure_ = {.kind = Departure::Kind::ended, .stack = &stack};
-  stack.context.switch_to(successor ? successor->stack->context : home_);
+  switch_between(stack.context, successor ? successor->stack->context : home_);
   current()->enter_task();  // The stack has been bound to another task.
 }
 
@@ -212,7 +243,7 @@ void Worker::finish_switch() noexcept {
 }
 
 void Worker::park(Alarm* timer) noexcept {
-  const int saved_errno = *errno_;
+  const int saved_errno = *locals_->error_number;
   start_standby();
   const bool has_processor = lease_.claim();
   // Under the claim, so that the processor cannot go idle without seeing the timer.
@@ -220,17 +251,25 @@ void Worker::park(Alarm* timer) noexcept {
     runtime.dispatcher.wake_poller(last_processor());
   }
   leave_task(Departure::Kind::parked);
-  *current()->errno_ = saved_errno;
+  *current()->locals_->error_number = saved_errno;
 }
 
 void Worker::yield() noexcept {
-  const int saved_errno = *errno_;
+  const int saved_errno = *locals_->error_number;
   start_standby();
   const bool has_processor = lease_.claim();
   const bool goes_last = runtime.monitor.io_first && task()->priority == Priority::normal &&
                          (has_processor ? slice_expired() : overran.load());
   leave_task(goes_last ? Departure::Kind::preempted : Departure::Kind::yielded);
-  *current()->errno_ = saved_errno;
+  *current()->locals_->error_number = saved_errno;
+}
+
+bool Worker::is_pinned() const noexcept {
+  const Task& running = *task();
+  if (running.pins > 0) return true;
+  // A task that should have its own thread-locals, and has not, keeps its thread's to itself.
+  return runtime.thread_locals.kind() != ThreadLocalMode::Kind::shared &&
+         !running.stack->has_own_thread_locals() && !running.is_internal;
 }
 
 bool Worker::slice_expired() const noexcept {

@@ -7,6 +7,7 @@
 
 #include "core/lease.hpp"
 #include "core/thread_pool.hpp"
+#include "system/carrier.hpp"
 #include "task/task_pool.hpp"
 
 namespace weft {
@@ -24,7 +25,7 @@ namespace weft::detail {
 ///
 /// A method that switches returns on whatever thread resumes the task: `this` is stale after it.
 /// The list node is for the thread pool.
-class alignas(64) Worker : public ListNode<Worker> {
+class alignas(64) Worker : public ListNode<Worker>, public Carrier {
  public:
   Worker(Runtime& owner, unsigned worker_number) noexcept;
 
@@ -50,7 +51,9 @@ class alignas(64) Worker : public ListNode<Worker> {
   void end_blocking() noexcept;
   [[nodiscard]] bool holds_processor() const noexcept { return lease_.unrevoked(); }
   [[nodiscard]] Processor& last_processor() const noexcept { return lease_.latest(); }
-  [[nodiscard]] bool unwinding() const noexcept { return exceptions_->uncaught > 0; }
+  [[nodiscard]] bool unwinding() const noexcept { return locals_->exceptions->uncaught > 0; }
+  /// Whether the running task has to stay on this thread when it waits.
+  [[nodiscard]] bool is_pinned() const noexcept;
 
   // For any thread.
 
@@ -66,7 +69,6 @@ class alignas(64) Worker : public ListNode<Worker> {
   Runtime& runtime;
   const unsigned number;
   Worker* older = nullptr;  // Fixed once the worker is listed.
-  std::atomic<pid_t> thread_id{0};
   std::atomic<Standby*> standby{nullptr};
   std::atomic<bool> overran{false};  // The monitor took its processor because it was computing.
   std::atomic<bool> means_to_block{false};  // It has said so, or is pinned and waits.
@@ -77,12 +79,6 @@ class alignas(64) Worker : public ListNode<Worker> {
  private:
   friend struct DebuggerView;
 
-  /// The C++ runtime's per-thread record, as the Itanium ABI lays it out.
-  struct ExceptionState {
-    void* caught = nullptr;
-    unsigned uncaught = 0;
-  };
-
   /// What remains to be done for the task that has just left this thread.
   struct Departure {
     enum class Kind { none, parked, yielded, preempted, ended } kind = Kind::none;
@@ -92,10 +88,13 @@ class alignas(64) Worker : public ListNode<Worker> {
 
   // worker.cpp: entering and leaving tasks.
   void unclaim() noexcept;
+  void live() noexcept;
   void serve() noexcept;
   void end_confinement() noexcept;
   [[nodiscard]] bool slice_expired() const noexcept;
   bool bind_stack(Task& task) noexcept;
+  Task* pick_successor(const Stack& current, bool may_take_it_over) noexcept;
+  void switch_between(Context& from, Context& to) noexcept;
   void begin(Task& task) noexcept;
   void clear_task() noexcept;
   void leave_task(Departure::Kind kind) noexcept;
@@ -132,8 +131,8 @@ class alignas(64) Worker : public ListNode<Worker> {
   std::uint32_t random_;
   TimePoint turn_ends_{};  // Until then, no higher priority makes the running task yield.
   Departure departure_;
-  ExceptionState* exceptions_ = nullptr;
-  int* errno_ = nullptr;
+  Task* deferred_ = nullptr;              // Picked on a task's stack, but to be entered from home.
+  const ControlBlock* locals_ = nullptr;  // The thread-locals that are in force.
   Context home_;
 };
 

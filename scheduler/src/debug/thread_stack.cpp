@@ -75,7 +75,7 @@ std::vector<void*> read_words(std::uintptr_t address, std::size_t size) {
   return walk.depth;
 }
 
-std::vector<void*> search_sleeping_stack(pid_t thread, std::size_t stack_size, void* outermost) {
+std::vector<void*> search_sleeping_stack(pid_t thread, void* outermost) {
   // The file is "running", or ends in the stack pointer and the program counter.
   std::ifstream file("/proc/self/task/" + std::to_string(thread) + "/syscall");
   const std::vector<std::string> fields(std::istream_iterator<std::string>(file), {});
@@ -84,7 +84,7 @@ std::vector<void*> search_sleeping_stack(pid_t thread, std::size_t stack_size, v
   const std::uintptr_t top = std::stoull(fields[fields.size() - 2], nullptr, 16);
 
   constexpr std::size_t most_searched = 256 * 1024;
-  for (void* word : read_words(top, std::min(stack_size, most_searched))) {
+  for (void* word : read_words(top, most_searched)) {
     void* function = _Unwind_FindEnclosingFunction(word);
     // A pointer to a function is that function's first byte, and a return address never is.
     if (!function || _Unwind_FindEnclosingFunction(static_cast<char*>(word) + 1) == word) continue;

@@ -14,8 +14,8 @@ inline constexpr std::size_t max_frames = 64;
 [[nodiscard]] std::size_t unwind(void** frames) noexcept;
 
 /// For a thread that sleeps in the kernel, without waking it: whatever looks like a return address
-/// in the top `stack_size` bytes, up to one in `outermost`. Empty if the thread is awake.
-std::vector<void*> search_sleeping_stack(pid_t thread, std::size_t stack_size, void* outermost);
+/// in the top 256 KiB, up to one in `outermost`. Empty if the thread is awake.
+std::vector<void*> search_sleeping_stack(pid_t thread, void* outermost);
 
 /// For a thread that computes: a signal makes it unwind itself. Empty if it does not answer soon.
 std::vector<void*> sample_running_stack(pid_t thread);

@@ -7,7 +7,7 @@ namespace weft::detail {
 
 // True if there is more memory to return than fitted in this call.
 bool Monitor::do_chores(TimePoint now) noexcept {
-  BlockPool& stacks = runtime_.stacks.blocks();
+  StackPool& stacks = runtime_.stacks;
   BlockPool& tasks = runtime_.tasks.blocks();
   if (now >= next_chores_) {
     next_chores_ = now + std::chrono::seconds(1);
@@ -40,7 +40,7 @@ void Monitor::follow_load(TimePoint now) noexcept {
   for (Processor* processor : runtime_.processors.all()) processor->wants_caches_emptied = true;
   // Two periods on, all that is free counts as long idle.
   for (int period = 0; period < 2; ++period) {
-    runtime_.stacks.blocks().age();
+    runtime_.stacks.age();
     runtime_.tasks.blocks().age();
   }
   trimming_ = true;

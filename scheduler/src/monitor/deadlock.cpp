@@ -22,7 +22,7 @@ std::optional<Standstill> find_standstill(Runtime& runtime) noexcept {
   const std::optional<unsigned> workers = runtime.dispatcher.threads_if_all_idle();
   const unsigned awaiting = runtime.awaiting_threads;
   if (!workers || awaiting == 0 || runtime.runnable() > 0 || runtime.tasks.alive() == 0) return {};
-  Standstill standstill{.own_threads = *workers + awaiting + 1,
+  Standstill standstill{.own_threads = *workers + awaiting + 1 + runtime.stacks.helper_threads(),
                         .picks = runtime.processors.picks()};
   for (const Processor* processor : runtime.processors.all()) {
     if (processor->needs_poller()) return {};

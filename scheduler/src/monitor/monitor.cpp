@@ -68,7 +68,7 @@ bool Monitor::park() noexcept {
   link_.parked = true;
   const bool has_chores = check_for_deadlock(runtime_, link_.parked) || link_.memory_pressure ||
                           runtime_.follows_machine() || runtime_.out_of_stacks() ||
-                          runtime_.stacks.blocks().holds_idle_memory() ||
+                          runtime_.stacks.holds_idle_memory() ||
                           runtime_.tasks.blocks().holds_idle_memory();
   if (runtime_.dispatcher.at_rest()) {
     link_.signal.wait(has_chores ? next_chores_ : never);

@@ -29,7 +29,10 @@ BlockPool::BlockPool(std::size_t block_size, std::size_t max_blocks,
       prepare_(std::move(prepare)) {}
 
 BlockPool::~BlockPool() {
-  while (const Mapping* mapping = all_.pop_front()) unmap(*mapping->slab);
+  // A block that is still out is a dormant thread which could not be ended, and glibc lists it.
+  while (const Mapping* mapping = all_.pop_front()) {
+    if (mapping->slab->free == all_blocks) unmap(*mapping->slab);
+  }
 }
 
 List<BlockPool::Slab>* BlockPool::list_for(const Slab& slab) noexcept {

@@ -5,6 +5,7 @@
 #include <boost/context/detail/fcontext.hpp>
 
 #include "system/sanitizers.hpp"
+#include "weft/scheduler/detail/assert.hpp"
 
 #if defined(__x86_64__)
 // jump_fcontext is entered by a call and left by a jump. That leaves the CPU's stack of predicted
@@ -41,26 +42,43 @@ namespace weft::detail {
 namespace machine = boost::context::detail;
 
 struct Context::Start {
-  static void run(machine::transfer_t transfer) {
+  static void fiber(machine::transfer_t transfer) {
     Context& previous = *static_cast<Context*>(transfer.data);
     Context& self = *previous.switching_to_;
     self.arrived_from(previous, transfer.fctx);
+    self.entry_();
+  }
+
+  WEFT_UNINSTRUMENTED static void thread(machine::transfer_t transfer) {
+    Context& previous = *static_cast<Context*>(transfer.data);
+    Context& self = *previous.switching_to_;
+    previous.registers_ = transfer.fctx;
+    if (__tsan_acquire) __tsan_acquire(&self);
     self.entry_();
   }
 };
 
 Context Context::of_this_thread() noexcept {
   Context context;
+  context.block_ = ControlBlock::current();
   if (__tsan_get_current_fiber) context.tsan_fiber_ = __tsan_get_current_fiber();
   return context;
 }
 
 Context::Context(std::span<std::byte> stack, void (*entry)()) noexcept
-    : registers_(machine::make_fcontext(stack.data() + stack.size(), stack.size(), Start::run)),
+    : registers_(machine::make_fcontext(stack.data() + stack.size(), stack.size(), Start::fiber)),
       entry_(entry),
       stack_bottom_(stack.data()),
       stack_size_(stack.size()),
       tsan_fiber_(__tsan_create_fiber ? __tsan_create_fiber(0) : nullptr) {}
+
+Context::Context(std::span<std::byte> stack, void (*entry)(), const ControlBlock& block) noexcept
+    : registers_(machine::make_fcontext(stack.data() + stack.size(), stack.size(), Start::thread)),
+      is_dormant_thread_(true),
+      block_(block),
+      entry_(entry),
+      stack_bottom_(stack.data()),
+      stack_size_(stack.size()) {}
 
 void Context::abandon() noexcept {
   if (tsan_fiber_) __tsan_destroy_fiber(tsan_fiber_);
@@ -91,13 +109,37 @@ void Context::visit(const std::function<void()>& visitor) noexcept {
     return;
   }
   visitor_ = &visitor;
-  of_this_thread().jump_to(*this);
+  Context visiting = of_this_thread();
+  visiting.block_ = {};  // A visitor keeps its own thread-locals.
+  visiting.jump_to(*this);
   visitor_ = nullptr;
 }
 
 // Returns the context that switched back.
-Context& Context::jump_to(Context& next) noexcept {
+inline Context& Context::jump_to(Context& next) noexcept {
   switching_to_ = &next;
+  return is_dormant_thread_ || next.is_dormant_thread_ ? jump_to_thread(next) : jump_to_fiber(next);
+}
+
+// The sanitizers find their thread through the thread pointer too, so to them each dormant thread
+// is a real one, and a switch is one thread handing over to another.
+WEFT_UNINSTRUMENTED Context& Context::jump_to_thread(Context& next) noexcept {
+  if (__tsan_release) [[unlikely]]
+    __tsan_release(&next);
+  if (block_.thread_pointer && next.block_.thread_pointer) [[likely]] {
+    move_thread(block_, next.block_);
+  } else {
+    WEFT_ASSERT(visitor_ || next.visitor_);
+  }
+  const machine::transfer_t transfer = weft_balanced_jump(next.registers_, this);
+  Context& previous = *static_cast<Context*>(transfer.data);
+  previous.registers_ = transfer.fctx;
+  if (__tsan_acquire) [[unlikely]]
+    __tsan_acquire(this);
+  return previous;
+}
+
+inline Context& Context::jump_to_fiber(Context& next) noexcept {
   if (__sanitizer_start_switch_fiber) [[unlikely]] {
     __sanitizer_start_switch_fiber(&asan_fake_stack_, next.stack_bottom_, next.stack_size_);
   }

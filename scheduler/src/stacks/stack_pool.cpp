@@ -1,64 +1,92 @@
 #include "stacks/stack_pool.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include <fstream>
-#include <limits>
 #include <new>
+
+#include "thread_locals/program.hpp"
 
 namespace weft::detail {
 namespace {
 
-constexpr int madv_guard_install = 102;  // Linux 6.13; older headers lack the name.
-constexpr std::size_t header_size = (sizeof(Stack) + 15) / 16 * 16;
+constexpr std::size_t kibibyte = 1024;
+constexpr std::size_t thread_stack_size = 8192 * kibibyte;
+constexpr std::size_t fiber_stack_size = 256 * kibibyte;
 
-bool kernel_has_guard_markers() noexcept {
-  const std::size_t page = getpagesize();
-  void* probe = mmap(nullptr, page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (probe == MAP_FAILED) return false;
-  const bool works = madvise(probe, page, madv_guard_install) == 0;
-  munmap(probe, page);
-  return works;
+std::size_t size_or(std::size_t usual, const Options& options) noexcept {
+  return options.stack_size != 0 ? options.stack_size : usual;
 }
 
-// Each mprotect guard costs two mappings. An eighth of the limit is left for malloc and threads,
-// which fail less gracefully than a new task does.
-std::size_t most_mprotected_stacks() {
-  std::size_t max_map_count = 65530;
-  std::ifstream("/proc/sys/vm/max_map_count") >> max_map_count;
-  return max_map_count / 8 * 7 / 2;
+// A library that was built without -fstack-clash-protection can jump over a guard that is smaller
+// than one of its frames.
+std::size_t fiber_guard_size(bool thread_sized) noexcept {
+  return (thread_sized ? 1024 : 256) * kibibyte;
 }
 
-std::size_t whole_pages(std::size_t size) noexcept {
-  const std::size_t page = getpagesize();
-  return (size + page - 1) / page * page;
+std::optional<std::size_t> ration_for(const Options& options) noexcept {
+  if (thread_local_bytes().without_sanitizers <= large_thread_locals) return std::nullopt;
+  return options.max_threads;
 }
 
 }  // namespace
 
-StackPool::StackPool(std::size_t stack_size, StackGuards guards, void (*entry)())
-    : block_size_(Stack::guard_size + whole_pages(stack_size)),
-      guard_markers_(guards == StackGuards::automatic && kernel_has_guard_markers()),
-      entry_(entry),
-      blocks_(block_size_,
-              guard_markers_ ? std::numeric_limits<std::size_t>::max() : most_mprotected_stacks(),
-              [this](BlockPool::Block block) {
-                return (guard_markers_
-                            ? madvise(block.memory, Stack::guard_size, madv_guard_install)
-                            : mprotect(block.memory, Stack::guard_size, PROT_NONE)) == 0;
-              }) {}
+StackPool::StackPool(const Options& options, const std::string& name, bool thread_sized_fibers,
+                     void (*entry)())
+    : entry_(entry),
+      most_(most_guarded_stacks(options.stack_guards)),
+      ration_(ration_for(options)),
+      fiber_size_(size_or(thread_sized_fibers ? thread_stack_size : fiber_stack_size, options)),
+      fibers_(fiber_size_, fiber_guard_size(thread_sized_fibers), options.stack_guards),
+      own_({.stack_size = size_or(thread_stack_size, options),
+            .guards = options.stack_guards,
+            .makes_spares = !ration_,
+            .keeper_name = name + "-stacks",
+            .entry = entry}) {}
 
-Stack* StackPool::take() noexcept {
-  const BlockPool::Block block = blocks_.take();
+Stack* StackPool::take(StackKind kind) noexcept {
+  const bool own = kind == StackKind::own_thread_locals;
+  const bool has_mapping = !most_ || ++in_use_ <= *most_;
+  const bool within_ration = !own || !ration_ || ++rationed_ <= *ration_;
+  Stack* stack = nullptr;
+  if (has_mapping && within_ration) stack = own ? own_.take() : take_fiber();
+  if (!stack) count_out(kind);
+  return stack;
+}
+
+Stack* StackPool::take_fiber() noexcept {
+  const BlockPool::Block block = fibers_.blocks().take();
   if (!block.memory) return nullptr;
-  std::byte* header = block.memory + block_size_ - header_size;
-  return new (header) Stack{Context({block.memory + Stack::guard_size, header}, entry_), block};
+  const std::span<std::byte> memory = fibers_.usable(block);
+  std::byte* header = memory.data() + memory.size() - sizeof(Stack);
+  return new (header) Stack{.context = Context({memory.data(), header}, entry_),
+                            .block = block,
+                            .memory = memory,
+                            .nominal_size = fiber_size_};
 }
 
 void StackPool::give(Stack& stack) noexcept {
-  stack.context.abandon();
-  blocks_.give(stack.block);
+  const StackKind kind = kind_of(stack);
+  if (kind == StackKind::own_thread_locals) {
+    own_.give(stack);
+  } else {
+    stack.context.abandon();
+    fibers_.blocks().give(stack.block);
+  }
+  count_out(kind);
+}
+
+void StackPool::count_out(StackKind kind) noexcept {
+  if (most_) --in_use_;
+  if (ration_ && kind == StackKind::own_thread_locals) --rationed_;
+}
+
+void StackPool::age() noexcept {
+  fibers_.blocks().age();
+  own_.blocks().age();
+  own_.age();
+}
+
+bool StackPool::holds_idle_memory() noexcept {
+  return fibers_.blocks().holds_idle_memory() || own_.has_surplus() ||
+         own_.blocks().holds_idle_memory();
 }
 
 }  // namespace weft::detail

@@ -1,44 +1,58 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
+#include <optional>
 
-#include "stacks/block_pool.hpp"
-#include "stacks/context.hpp"
-#include "weft/scheduler/options.hpp"
+#include "stacks/own_stacks.hpp"
 
 namespace weft::detail {
 
-/// A guarded stack that runs one task after another. This header sits at the top of it.
-struct Stack {
-  /// Large enough for most frames of libraries built without -fstack-clash-protection.
-  static constexpr std::size_t guard_size = std::size_t{64} * 1024;
+enum class StackKind : bool { fiber, own_thread_locals };
 
-  [[nodiscard]] bool guard_holds(const void* address) const noexcept {
-    return address >= block.memory && address < block.memory + guard_size;
-  }
-
-  Context context;
-  BlockPool::Block block;  // The guard comes first.
-};
+inline StackKind kind_of(const Stack& stack) noexcept {
+  return static_cast<StackKind>(stack.has_own_thread_locals());
+}
 
 /// All the stacks of one scheduler.
 class StackPool {
  public:
-  /// Each new stack starts in `entry`.
-  StackPool(std::size_t stack_size, StackGuards guards, void (*entry)());
+  /// Each new stack starts in `entry`. With `thread_sized_fibers`, fibers run the program's code
+  /// where it expects a thread's stack.
+  StackPool(const Options& options, const std::string& name, bool thread_sized_fibers,
+            void (*entry)());
 
-  /// Null if there is no memory or no mapping for another.
-  Stack* take() noexcept;
+  /// Null if there is no memory or no mapping for another, or the ration is used up.
+  Stack* take(StackKind kind) noexcept;
   void give(Stack& stack) noexcept;
 
-  BlockPool& blocks() noexcept { return blocks_; }
+  /// The most stacks with their own thread-locals, if those are so large that it is limited.
+  [[nodiscard]] std::optional<std::size_t> ration() const noexcept { return ration_; }
+  /// Whether seven eighths of the stacks that there are mappings for are in use.
+  [[nodiscard]] bool scarce() const noexcept { return most_ && in_use_.load() > *most_ / 8 * 7; }
+
+  /// As those of BlockPool.
+  void age() noexcept;
+  bool trim_one() noexcept { return fibers_.blocks().trim_one() || own_.blocks().trim_one(); }
+  [[nodiscard]] bool holds_idle_memory() noexcept;
+
+  [[nodiscard]] unsigned helper_threads() const noexcept { return own_.has_keeper() ? 1 : 0; }
+  /// Runs the destructors of the stacks' thread-locals. None may be in use.
+  void close() noexcept { own_.close(); }
 
  private:
-  const std::size_t block_size_;
-  const bool guard_markers_;
+  Stack* take_fiber() noexcept;
+  void count_out(StackKind kind) noexcept;
+
   void (*const entry_)();
-  BlockPool blocks_;
+  const std::optional<std::size_t> most_;
+  const std::optional<std::size_t> ration_;
+  const std::size_t fiber_size_;
+  StackMemory fibers_;
+  OwnStacks own_;
+  alignas(64) std::atomic<std::size_t> in_use_{0};  // Counted only under `most_`.
+  std::atomic<std::size_t> rationed_{0};            // Counted only under `ration_`.
 };
 
 /// The stacks that one processor keeps at hand.
@@ -49,24 +63,37 @@ class StackCache {
   StackCache& operator=(const StackCache&) = delete;
   ~StackCache() { flush(); }
 
-  Stack* take() noexcept { return size_ > 0 ? stacks_[--size_] : pool_.take(); }
+  /// Null if it has none.
+  Stack* take(StackKind kind) noexcept {
+    Shelf& shelf = shelf_of(kind);
+    return shelf.size > 0 ? shelf.stacks[--shelf.size] : nullptr;
+  }
 
   void give(Stack& stack) noexcept {
-    if (size_ < stacks_.size()) {
-      stacks_[size_++] = &stack;
-    } else {
-      pool_.give(stack);
+    Shelf& shelf = shelf_of(kind_of(stack));
+    // A rationed stack must not lie here while another processor's task waits for one.
+    if (shelf.size == shelf.stacks.size() || (pool_.ration() && stack.has_own_thread_locals())) {
+      return pool_.give(stack);
     }
+    shelf.stacks[shelf.size++] = &stack;
   }
 
   void flush() noexcept {
-    while (size_ > 0) pool_.give(*stacks_[--size_]);
+    for (Shelf& shelf : shelves_) {
+      while (shelf.size > 0) pool_.give(*shelf.stacks[--shelf.size]);
+    }
   }
 
  private:
+  struct Shelf {
+    std::size_t size = 0;
+    std::array<Stack*, 32> stacks{};
+  };
+
+  Shelf& shelf_of(StackKind kind) noexcept { return shelves_[static_cast<std::size_t>(kind)]; }
+
   StackPool& pool_;
-  std::size_t size_ = 0;
-  std::array<Stack*, 32> stacks_{};
+  std::array<Shelf, 2> shelves_;
 };
 
 }  // namespace weft::detail

@@ -27,14 +27,15 @@ Standby::~Standby() {
 void Standby::start() noexcept {
   detail::Runtime& runtime = worker_->runtime;
   // The owner waits for the job and keeps its own stack meanwhile, so the job must not queue for
-  // one.
-  detail::Stack* stack = runtime.stacks.take();
+  // one. It gets a fiber, since the monitor may be the caller, and must not wait for a thread.
+  detail::Stack* stack = runtime.stacks.take(detail::StackKind::fiber);
   detail::Task* task = stack ? runtime.create_task({.name = "standby"}) : nullptr;
   if (!task) {
     if (stack) runtime.stacks.give(*stack);
     return finish();
   }
   task->stack = stack;
+  task->is_internal = true;
   task->body.assign([this] {
     try {
       job_();

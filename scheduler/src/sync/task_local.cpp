@@ -1,23 +1,19 @@
 #include "weft/scheduler/task_local.hpp"
 
+#include <cxxabi.h>
+
 #include "core/task_life.hpp"
+#include "system/opaque.hpp"
+#include "system/thread_context.hpp"
+
+extern "C" void* __dso_handle;  // NOLINT(readability-identifier-naming)
 
 namespace weft::detail {
 namespace {
 
-struct ThreadLocals {
-  ThreadLocals() = default;
-  ThreadLocals(const ThreadLocals&) = delete;
-  ThreadLocals& operator=(const ThreadLocals&) = delete;
-  ~ThreadLocals() { destroy_locals(newest); }
-
-  LocalValue* newest = nullptr;
-};
-
-LocalValue*& newest_local() noexcept {
+WEFT_OPAQUE LocalValue*& newest_local() noexcept {
   if (Task* task = current_task()) return task->locals;
-  thread_local ThreadLocals plain_thread;
-  return plain_thread.newest;
+  return thread_context.plain_locals;
 }
 
 }  // namespace
@@ -36,6 +32,11 @@ LocalValue* find_local(std::uint64_t key) noexcept {
 
 void add_local(std::uint64_t key, std::unique_ptr<LocalValue> value) noexcept {
   LocalValue*& newest = newest_local();
+  if (!newest && !current_task()) {
+    // By hand, since a thread_local with a destructor would be a second variable.
+    abi::__cxa_thread_atexit([](void* list) { destroy_locals(*static_cast<LocalValue**>(list)); },
+                             &newest, &__dso_handle);
+  }
   value->key = key;
   value->older = newest;
   newest = value.release();

@@ -12,7 +12,7 @@ Wait::Wait(const char* reason, Cancellable cancellable) noexcept {
   const Worker* worker = Worker::current();
   task_ = worker ? worker->task() : nullptr;
   std::uint32_t state = wait_state::open;
-  if (!task_ || task_->pins > 0) state |= wait_state::on_thread;
+  if (!task_ || worker->is_pinned()) state |= wait_state::on_thread;
   if (task_) {
     task_->wait_reason.store(reason, std::memory_order_relaxed);  // Only for listings.
     if (cancellable == Cancellable::yes && !worker->unwinding()) {

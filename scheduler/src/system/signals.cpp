@@ -33,7 +33,7 @@ void detail::spare_workers_from_sigpipe() noexcept {
   if (action.sa_handler != SIG_DFL) return;
   action.sa_flags = SA_RESTART;
   action.sa_handler = [](int number) {
-    if (thread_context.worker) return;
+    if (thread_context.carrier) return;
     std::signal(number, SIG_DFL);
     std::raise(number);
   };

@@ -1,4 +1,5 @@
-// The scheduler's one thread-local variable.
+// The scheduler's one thread-local variable. It must stay the only one: thread_locals/program.cpp
+// takes any further byte of thread-local storage for the program's own.
 #pragma once
 
 #include <array>
@@ -8,10 +9,14 @@
 
 namespace weft::detail {
 
-class Worker;
+struct Carrier;
+struct LocalValue;
 
 struct ThreadContext {
-  Worker* worker = nullptr;
+  /// Null on a plain thread.
+  Carrier* carrier = nullptr;
+  /// The `TaskLocal` values of a plain thread.
+  LocalValue* plain_locals = nullptr;
   /// How many locks of each rank are held. Counted only for assertions.
   std::array<std::uint32_t, static_cast<std::size_t>(LockRank::leaf) + 1> ranked_locks{};
 };

@@ -40,6 +40,7 @@ struct alignas(64) Task : ListNode<Task> {
 
   // For whoever has the task: its creator, its queue's owner, its waker or the task itself.
   Priority priority = Priority::normal;
+  bool is_internal = false;  // It is in Weft's own code, which needs no thread-locals.
   bool made_groups = false;
   bool outlasts_stop = false;  // Started under a Shield.
   std::uint8_t wakeups = 0;    // Picks those that are timed.

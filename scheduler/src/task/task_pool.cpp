@@ -53,7 +53,7 @@ Task* TaskPool::create(const TaskOptions& options, TaskCache* cache) noexcept {
   task->cancelled.store(false, std::memory_order_relaxed);
   task->name.store(options.name.c_str(), std::memory_order_release);
   task->priority = options.priority;
-  task->made_groups = task->outlasts_stop = false;
+  task->is_internal = task->made_groups = task->outlasts_stop = false;
   task->deadline = never;
   task->stack = nullptr;
   task->group = nullptr;

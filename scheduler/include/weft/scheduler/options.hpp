@@ -24,6 +24,13 @@ enum class Handoff {
   lazy,   ///< Once 16 tasks are queued, or after `time_slice`.
 };
 
+/// Whose `thread_local` variables, pthread keys and `pthread_self()` a task sees.
+enum class ThreadLocals {
+  automatic,  ///< `own`, unless the program has nothing of the kind, nor any library that might.
+  own,        ///< Its own, across every wait. As in a thread pool, a later task reuses them.
+  shared,     ///< Those of whichever thread it is on, which takes less time and memory.
+};
+
 /// How the pages below each stack are made to fault.
 enum class StackGuards {
   automatic,  ///< Guard markers (Linux 6.13), or else `mprotect`.
@@ -55,8 +62,10 @@ struct Options {
   /// How long a task may compute before others get their turn.
   Duration time_slice = std::chrono::milliseconds(10);
   AdaptiveRules adapt = {};
-  /// From 64 KiB to 1 GiB. Only the pages that a task touches take memory.
-  std::size_t stack_size = std::size_t{256} * 1024;
+  ThreadLocals thread_locals = ThreadLocals::automatic;
+  /// From 64 KiB to 1 GiB. Only the pages that a task touches take memory. 0 is 8 MiB, as for a
+  /// thread, or 256 KiB with shared thread-locals.
+  std::size_t stack_size = 0;
   StackGuards stack_guards = StackGuards::automatic;
   /// Threads are named after this, cut to 8 characters.
   std::string_view name = "weft";

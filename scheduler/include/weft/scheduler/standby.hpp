@@ -12,7 +12,7 @@ class Worker;
 
 /// Starts `job` in another task if the calling task waits, yields or loses its processor within
 /// the scope. It may also start needlessly, and never does while no stack is left. A task has at
-/// most one at a time; `job` may throw only `Cancelled`.
+/// most one at a time; `job` may throw only `Cancelled`, and keeps nothing in thread-locals.
 class Standby {
  public:
   explicit Standby(std::function<void()> job) noexcept;

@@ -17,6 +17,8 @@ inline constexpr std::array latency_bounds{1e-5, 1e-4, 5e-4, 1e-3, 5e-3, 0.01,
 /// Read without stopping the scheduler, so figures may be a few events apart.
 struct SchedulerStats {
   unsigned procs = 0;
+  /// Whether new tasks get their own thread-locals.
+  bool own_thread_locals = false;
 
   /// `blocked` tasks are in user code on a thread that has no processor.
   struct Tasks {

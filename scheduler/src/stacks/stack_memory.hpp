@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+
+#include "stacks/block_pool.hpp"
+#include "weft/scheduler/options.hpp"
+
+namespace weft::detail {
+
+/// How many stacks the process has mappings for. Empty if guards need none.
+std::optional<std::size_t> most_guarded_stacks(StackGuards guards);
+
+/// Blocks for stacks of one size, each with a guard at its low end.
+class StackMemory {
+ public:
+  StackMemory(std::size_t size, std::size_t guard_size, StackGuards guards);
+
+  /// All of `block` but its guard.
+  [[nodiscard]] std::span<std::byte> usable(BlockPool::Block block) const noexcept {
+    return {block.memory + guard_size_, size_};
+  }
+  BlockPool& blocks() noexcept { return blocks_; }
+
+ private:
+  const std::size_t size_;
+  const std::size_t guard_size_;
+  const std::optional<std::size_t> most_;
+  BlockPool blocks_;
+};
+
+}  // namespace weft::detail

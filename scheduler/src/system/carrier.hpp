@@ -1,0 +1,23 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <cstdint>
+
+namespace weft::detail {
+
+/// The kernel thread under a worker, for code that knows nothing of workers. Only that thread
+/// writes it.
+struct Carrier {
+  std::atomic<pid_t> thread_id{0};
+  /// Set while it is between two sets of thread-locals. See thread_locals/credentials.hpp.
+  std::atomic<bool> switching{false};
+  /// The standard locks that the running task holds. See locks/.
+  unsigned held_locks = 0;
+  /// Rises before and after each attempt to take one, so it is odd during an attempt.
+  std::atomic<std::uint32_t> lock_attempts{0};
+  Carrier* next_registered = nullptr;
+};
+
+}  // namespace weft::detail
