@@ -22,6 +22,8 @@ weft_library(scheduler SOURCES
   src/core/worker.cpp
   src/debug/thread_stack.cpp
   src/debug/tracer.cpp
+  src/locks/standard_locks.cpp
+  src/locks/static_guards.cpp
   src/monitor/adaptation.cpp
   src/monitor/block_reporter.cpp
   src/monitor/chores.cpp

@@ -123,6 +123,7 @@ void reset() noexcept {
   if (!task) return;
   if (task->locals) detail::destroy_locals(task->locals);
   task->priority = Priority::normal;
+  Worker::current()->held_locks = 0;
 }
 
 }  // namespace this_task

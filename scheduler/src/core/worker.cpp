@@ -184,6 +184,7 @@ void Worker::leave_task(Departure::Kind kind) noexcept {
 
 void Worker::end_task(Task& task) noexcept {
   Stack& stack = *task.stack;
+  held_locks = 0;  // It may have left a lock for another thread to release.
   lease_.claim();
   clear_task();
   runtime.tasks.destroy(task, &task_cache);
@@ -266,7 +267,7 @@ void Worker::yield() noexcept {
 
 bool Worker::is_pinned() const noexcept {
   const Task& running = *task();
-  if (running.pins > 0) return true;
+  if (running.pins > 0 || held_locks > 0) return true;
   // A task that should have its own thread-locals, and has not, keeps its thread's to itself.
   return runtime.thread_locals.kind() != ThreadLocalMode::Kind::shared &&
          !running.stack->has_own_thread_locals() && !running.is_internal;

@@ -30,10 +30,12 @@ template <class Function>
 
 /// Begins the definition of the C function `int name(parameters)`, in which WEFT_NEXT is valid.
 /// A sanitizer may call it before it has set itself up.
-#define WEFT_INTERPOSE(name, ...)                                 \
-  extern "C" [[gnu::weak]] int __interceptor_##name(__VA_ARGS__); \
-  constinit static std::atomic<void*> next_##name{nullptr};       \
-  extern "C" [[gnu::visibility("default")]] WEFT_UNINSTRUMENTED int name(__VA_ARGS__)
+#define WEFT_INTERPOSE(name, ...) WEFT_INTERPOSE_RETURNING(int, name, __VA_ARGS__)
+#define WEFT_INTERPOSE_VOID(name, ...) WEFT_INTERPOSE_RETURNING(void, name, __VA_ARGS__)
+#define WEFT_INTERPOSE_RETURNING(Result, name, ...)                  \
+  extern "C" [[gnu::weak]] Result __interceptor_##name(__VA_ARGS__); \
+  constinit static std::atomic<void*> next_##name{nullptr};          \
+  extern "C" [[gnu::visibility("default")]] WEFT_UNINSTRUMENTED Result name(__VA_ARGS__)
 
 /// The definition that Weft's has displaced.
 #define WEFT_NEXT(name) ::weft::detail::next_definition(next_##name, #name, __interceptor_##name)
