@@ -12,6 +12,10 @@ add_executable(scheduler_workloads scheduler/workloads.cpp)
 target_link_libraries(scheduler_workloads PRIVATE weft::scheduler)
 weft_strict_warnings(scheduler_workloads)
 
+add_executable(user_app app/main.cpp)
+target_link_libraries(user_app PRIVATE weft::server)
+weft_strict_warnings(user_app)
+
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(grpcpp QUIET IMPORTED_TARGET grpc++)
 find_program(WEFT_GRPC_PLUGIN grpc_cpp_plugin)

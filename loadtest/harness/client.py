@@ -23,13 +23,15 @@ def fetch_plaintext(connection: http.client.HTTPConnection) -> None:
         raise MeasurementError(f"{PLAINTEXT} was answered with {response.status} {body!r}")
 
 
-def metric(admin_port: int, name: str) -> float:
-    """The sum of weftd's series of that name."""
+def metric(admin_port: int, name: str, label: str = "") -> float:
+    """The sum of weftd's series of that name, or of those with a label such as `code="503"`."""
     with closing(connect(admin_port)) as connection:
         connection.request("GET", "/metrics")
         lines = connection.getresponse().read().decode().splitlines()
     return sum(
-        float(line.split()[-1]) for line in lines if line.startswith((name + " ", name + "{"))
+        float(line.split()[-1])
+        for line in lines
+        if line.startswith((name + " ", name + "{")) and label in line
     )
 
 

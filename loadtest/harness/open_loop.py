@@ -1,5 +1,6 @@
-"""Requests at a fixed rate, however the server keeps up. Each has a connection to itself."""
+"""Requests at fixed times, however the server keeps up. Each has a connection to itself."""
 
+import random
 import selectors
 import socket
 import time
@@ -13,7 +14,8 @@ from .machine import MeasurementError
 
 @dataclass(frozen=True)
 class Result:
-    sent: float  # in seconds from the start, as is `answered`
+    due: float  # in seconds from the start, as are `sent` and `answered`
+    sent: float
     answered: float
     status: int
 
@@ -21,18 +23,34 @@ class Result:
     def wait_ms(self) -> float:
         return (self.answered - self.sent) * 1e3
 
+    @property
+    def since_due_ms(self) -> float:
+        """Includes any time for which the request could not be sent."""
+        return (self.answered - self.due) * 1e3
 
-def offer(port: int, path: str, phases: Sequence[tuple[float, float]]) -> list[Result]:
-    """Each phase is a rate and its seconds."""
+
+def evenly(*phases: tuple[float, float]) -> list[float]:
+    """Times of arrival. Each phase is a rate and its seconds."""
     times: list[float] = []
     start = 0.0
     for rate, seconds in phases:
         times += (start + number / rate for number in range(round(rate * seconds)))
         start += seconds
+    return times
+
+
+def poisson(rate: float, seconds: float, seed: int) -> list[float]:
+    """Times of arrival: a Poisson process, given that it has exactly the expected count."""
+    generator = random.Random(seed)
+    return sorted(generator.uniform(0, seconds) for _ in range(round(rate * seconds)))
+
+
+def offer(port: int, path: str, times: Sequence[float]) -> list[Result]:
+    """Sends a request at each of `times`, in seconds from now, and waits for every reply."""
     request = f"GET {path} HTTP/1.1\r\nHost: load\r\n\r\n".encode()
     results: list[Result] = []
     idle: list[socket.socket] = []
-    sent: dict[socket.socket, float] = {}
+    sent: dict[socket.socket, tuple[float, float]] = {}  # when due, and when sent
     with ExitStack() as stack:
         selector = stack.enter_context(selectors.DefaultSelector())
         start = time.monotonic()
@@ -44,7 +62,7 @@ def offer(port: int, path: str, phases: Sequence[tuple[float, float]]) -> list[R
                     idle.append(stack.enter_context(socket.create_connection((HOST, port), 10)))
                     selector.register(idle[0], selectors.EVENT_READ, idle[0])
                 connection = idle.pop()
-                sent[connection] = time.monotonic() - start
+                sent[connection] = (times[issued], time.monotonic() - start)
                 connection.sendall(request)
             elif not sent:
                 time.sleep(pause)  # Finer than the selector's whole milliseconds.
@@ -57,7 +75,7 @@ def offer(port: int, path: str, phases: Sequence[tuple[float, float]]) -> list[R
                 if not reply.startswith(b"HTTP/1.1 "):
                     raise MeasurementError(f"a request was answered with {reply!r}")
                 results.append(
-                    Result(sent.pop(key.data), time.monotonic() - start, int(reply[9:12]))
+                    Result(*sent.pop(key.data), time.monotonic() - start, int(reply[9:12]))
                 )
                 idle.append(key.data)
     return results

@@ -1,10 +1,16 @@
 """What a light request waits while the server is busy with others."""
 
+import math
 import socket
 import time
+from collections import Counter
+from dataclasses import dataclass
+from http import HTTPStatus
+from statistics import median
 
 from .client import HOST, PLAINTEXT
 from .machine import MeasurementError
+from .report import p99
 
 INTERVAL_SECONDS = 0.005
 
@@ -23,23 +29,57 @@ class Requester:
     def send(self, path: str) -> None:
         self._socket.sendall(f"GET {path} HTTP/1.1\r\nHost: probe\r\n\r\n".encode())
 
-    def receive(self) -> None:
+    def receive_status(self) -> int:
         reply = self._socket.recv(4096)
-        if not reply.startswith(b"HTTP/1.1 200 "):
-            raise MeasurementError(f"a probe was answered with {reply!r}")
+        if not reply.startswith(b"HTTP/1.1 "):
+            raise ConnectionError(f"a probe was answered with {reply!r}")
+        return int(reply[9:12])
+
+    def receive(self) -> None:
+        if (status := self.receive_status()) != HTTPStatus.OK:
+            raise MeasurementError(f"a probe was answered with {status}")
 
     def probe(self) -> None:
         self.send(PLAINTEXT)
         self.receive()
 
 
-def waits_ms(requester: Requester, seconds: float) -> list[float]:
+@dataclass(frozen=True)
+class Probes:
+    waits_ms: list[float]
+    failures: Counter[str]
+
+    @property
+    def p50_ms(self) -> float:
+        return median(self.waits_ms)
+
+    @property
+    def p99_ms(self) -> float:
+        return p99(self.waits_ms)
+
+    @property
+    def outcome(self) -> str:
+        failed = ", ".join(f"{count:,} {kind}" for kind, count in self.failures.items())
+        return failed or f"all {len(self.waits_ms):,}"
+
+
+def run(requester: Requester, seconds: float) -> Probes:
     """Timed from when each was due, so that a stall counts for every probe that it holds up."""
+    count = round(seconds / INTERVAL_SECONDS)
     start = time.monotonic()
-    waits = []
-    for number in range(round(seconds / INTERVAL_SECONDS)):
+    waits: list[float] = []
+    failures: Counter[str] = Counter()
+    for number in range(count):
         due = start + number * INTERVAL_SECONDS
         time.sleep(max(0, due - time.monotonic()))
-        requester.probe()
+        try:
+            requester.send(PLAINTEXT)
+            status = requester.receive_status()
+        except OSError:  # The connection has ended or timed out, so the rest fail with this one.
+            failures["unanswered"] = count - number
+            waits += [math.inf] * (count - number)
+            break
         waits.append((time.monotonic() - due) * 1e3)
-    return waits
+        if status != HTTPStatus.OK:
+            failures[f"got {status}"] += 1
+    return Probes(waits, failures)

@@ -1,5 +1,6 @@
 """Results, and their form as Markdown."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -57,6 +58,11 @@ def format_goals(sections: Sequence[Section]) -> str:
         for goal in section.goals
     ]
     return f"## Goals\n\n{_table(rows)}"
+
+
+def p99(values: Sequence[float]) -> float:
+    """By nearest rank, so never beyond the largest. NaN, which meets no goal, if there are none."""
+    return sorted(values)[math.ceil(len(values) * 0.99) - 1] if values else math.nan
 
 
 def mebibytes(size: float) -> str:

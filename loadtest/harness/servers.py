@@ -24,6 +24,7 @@ PATIENCE_SECONDS = 10
 
 class Name(StrEnum):
     WEFTD = "weftd"
+    APP = "app"
     NGINX = "nginx"
     NET_HTTP = "net/http"
     FASTHTTP = "fasthttp"
@@ -37,7 +38,7 @@ FILE_SIZES = {"small": 4 << 10, "large": 1 << 20}
 
 @dataclass(frozen=True)
 class Setup:
-    settings: Sequence[str] = ()  # for weftd
+    settings: Sequence[str] = ()  # for weftd and the app
     protocol: Literal["http1", "http2", "https"] = "http1"
     cores: str | None = None  # the server core, unless given
     serves_files: bool = False
@@ -91,14 +92,14 @@ def _command(
     name: Name, ports: tuple[int, int], folder: Path, options: Options, setup: Setup
 ) -> Command:
     port, admin_port = ports
+    addresses = (f"listen={HOST}:{port}", f"admin.listen={HOST}:{admin_port}")
+    weft_flags = [f"--set={each}" for each in (*addresses, *_weftd_settings(folder, setup))]
     match name:
         case Name.WEFTD:
             weftd = options.weftd or programs.cmake_target("weftd", programs.BUILD)
-            settings = ("demo=true", f"listen={HOST}:{port}", f"admin.listen={HOST}:{admin_port}")
-            return [
-                weftd,
-                *(f"--set={each}" for each in (*settings, *_weftd_settings(folder, setup))),
-            ]
+            return [weftd, "--set=demo=true", *weft_flags]
+        case Name.APP:
+            return [programs.cmake_target("user_app"), *weft_flags]
         case Name.NGINX:
             template = Template((programs.LOADTEST / "peers/nginx.conf").read_text())
             keys = "ssl_certificate cert.pem; ssl_certificate_key key.pem;"

@@ -2,13 +2,13 @@
 
 import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import usage
+from . import client, usage
 from .client import HOST, PLAINTEXT
 from .machine import MeasurementError, output_on
-from .servers import Server
+from .servers import Name, Server
 
 SCRIPT = Path(__file__).with_name("wrk.lua")
 
@@ -33,6 +33,8 @@ class Sample:
     p99_ms: float
     resident_bytes: int
     errors: Counter[str]
+    served_per_second: float = 0  # without the replies that have an error status
+    refused: int = 0  # weftd's 503s, where they are expected
 
 
 def command_for(server: Server, load: Load) -> list[str]:
@@ -68,4 +70,20 @@ def measure(server: Server, load: Load, core: int) -> Sample:
         p99_ms=summary["p99_us"] / 1e3,
         resident_bytes=usage.resident_bytes(server.pid),
         errors=Counter({kind: count for kind, count in summary["errors"].items() if count}),
+        served_per_second=(requests - summary["errors"]["non-2xx"]) / summary["duration_us"] * 1e6,
     )
+
+
+def measure_saturated(server: Server, load: Load, core: int) -> Sample:
+    """For a load that weftd is right to shed. Its 503s count as `refused`, and not as errors."""
+    if server.name != Name.WEFTD:
+        return measure(server, load, core)
+    before = _count_503s(server)
+    sample = measure(server, load, core)
+    # wrk does not tell one error status from another, and misses the replies after its end.
+    refused = min(_count_503s(server) - before, sample.errors["non-2xx"])
+    return replace(sample, refused=refused, errors=sample.errors - Counter({"non-2xx": refused}))
+
+
+def _count_503s(server: Server) -> int:
+    return round(client.metric(server.admin_port, "weft_http_requests_total", 'code="503"'))

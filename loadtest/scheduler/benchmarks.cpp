@@ -1,10 +1,16 @@
 // Weft's side of the scheduler comparison. benchmarks_test.go does the same work in Go.
 // It has a processor for each CPU that it may run on.
+//
+//   scheduler_benchmarks --thread_locals=own|shared [--benchmark_...]
 
 #include <benchmark/benchmark.h>
 
+#include <iostream>
 #include <optional>
+#include <string_view>
 #include <weft/scheduler.hpp>
+
+#include "mode.hpp"
 
 namespace {
 
@@ -49,7 +55,14 @@ BENCHMARK(channel_round_trip)->Name("ChannelRoundTrip")->UseRealTime();
 }  // namespace
 
 int main(int argc, char** argv) {
-  benchmark::Initialize(&argc, argv);
-  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
-  return weft::run([] { return benchmark::RunSpecifiedBenchmarks() > 0 ? 0 : 1; });
+  benchmark::Initialize(&argc, argv);  // Takes its own flags out.
+  constexpr std::string_view flag = "--thread_locals=";
+  const std::string_view given = argc == 2 ? argv[1] : "";
+  const auto mode = parse_mode(given.starts_with(flag) ? given.substr(flag.size()) : "");
+  if (!mode) {
+    std::cerr << "usage: scheduler_benchmarks --thread_locals=own|shared [--benchmark_...]\n";
+    return 2;
+  }
+  return weft::run({.thread_locals = *mode},
+                   [] { return benchmark::RunSpecifiedBenchmarks() > 0 ? 0 : 1; });
 }

@@ -1,29 +1,74 @@
 // Programs whose latency or memory the load test reads. Each prints its figures on one line.
 //
-//   scheduler_workloads parked COUNT
-//   scheduler_workloads tree
-//   scheduler_workloads computing|burst [RULE]
-#include <unistd.h>
+//   scheduler_workloads own|shared parked COUNT
+//   scheduler_workloads own|shared footprint COUNT SIZES
+//   scheduler_workloads own|shared tree
+//   scheduler_workloads own|shared computing|burst [RULE]
 
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstdlib>
 #include <fstream>
 #include <iostream>
 #include <numeric>
+#include <stdexcept>
 #include <string>
 #include <vector>
 #include <weft/scheduler.hpp>
+
+#include "mode.hpp"
 
 namespace {
 
 using namespace std::chrono_literals;
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
-long resident_bytes() {
-  long pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;
-  return pages * getpagesize();
+long status_bytes(const std::string& field) {
+  std::ifstream status("/proc/self/status");
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with(field)) return std::stol(line.substr(field.size())) * 1024;
+  }
+  throw std::runtime_error("/proc/self/status has no " + field);
+}
+
+long resident_bytes() { return status_bytes("VmRSS:"); }
+long page_table_bytes() { return status_bytes("VmPTE:"); }
+
+/// Fills the allocator's cache for this thread. glibc's takes the first 43 of these sizes.
+void allocate_and_free(long sizes) {
+  for (long step = 1; step <= sizes; ++step) {
+    const std::size_t size = 24 * step;
+    // Volatile, or the compiler would drop an allocation that nothing reads.
+    void* volatile block = std::malloc(size);
+    std::fill_n(static_cast<volatile char*>(block), size, 1);
+    std::free(block);
+  }
+}
+
+/// Prints what each task took: resident bytes, bytes of page tables, and nanoseconds to start and
+/// park.
+void measure_footprint(long count, long sizes) {
+  const long resident_before = resident_bytes();
+  const long page_tables_before = page_table_bytes();
+  std::atomic<long> arrived = 0;
+  weft::Channel<int> gate;
+  weft::TaskGroup group;
+  const weft::TimePoint start = weft::Clock::now();
+  for (long task = 0; task < count; ++task) {
+    group.go([&] {
+      allocate_and_free(sizes);
+      ++arrived;
+      gate.receive();
+    });
+  }
+  while (arrived < count) weft::sleep_for(100us);
+  const std::chrono::nanoseconds starting = weft::Clock::now() - start;
+  std::cout << (resident_bytes() - resident_before) / count << ' '
+            << (page_table_bytes() - page_tables_before) / count << ' ' << starting.count() / count
+            << '\n';
+  gate.close();
+  group.wait();
 }
 
 /// Prints the bytes that each task took, the milliseconds until nine tenths were returned, and the
@@ -111,21 +156,30 @@ int time_a_tree() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::string workload = argc > 1 ? argv[1] : "";
-  const std::string argument = argc > 2 ? argv[2] : "";
-  if (workload == "tree") return weft::run(time_a_tree);
-  if (workload == "parked") {
-    weft::run({.procs = 1}, [&] { park_and_release(std::stol(argument)); });
-    return 0;
+  const auto word = [&](int index) -> std::string { return index < argc ? argv[index] : ""; };
+  const auto mode = parse_mode(word(1));
+  const std::string workload = mode ? word(2) : "";
+  const std::string argument = word(3);
+  weft::Options options{.thread_locals = mode.value_or(weft::ThreadLocals::automatic)};
+  if (workload == "tree") return weft::run(options, time_a_tree);
+
+  options.procs = 1;
+  if (workload == "computing" || workload == "burst") {
+    options.adapt = {.io_first = argument == "io_first",
+                     .grow_slice = argument == "grow_slice",
+                     .release_memory = argument == "release_memory"};
   }
-  const weft::AdaptiveRules only{.io_first = argument == "io_first",
-                                 .grow_slice = argument == "grow_slice",
-                                 .release_memory = argument == "release_memory"};
-  if (workload == "computing") {
-    weft::run({.procs = 1, .adapt = only}, compute_beside_probes);
+  if (workload == "parked") {
+    weft::run(options, [&] { park_and_release(std::stol(argument)); });
+  } else if (workload == "footprint") {
+    weft::run(options, [&] { measure_footprint(std::stol(argument), std::stol(word(4))); });
+  } else if (workload == "computing") {
+    weft::run(options, compute_beside_probes);
   } else if (workload == "burst") {
-    weft::run({.procs = 1, .adapt = only}, [] { park_and_release(20'000); });
+    weft::run(options, [] { park_and_release(20'000); });
   } else {
+    std::cerr
+        << "usage: scheduler_workloads own|shared parked|footprint|tree|computing|burst ...\n";
     return 2;
   }
 }

@@ -4,7 +4,17 @@ from collections.abc import Callable
 
 from ..options import Options
 from ..report import Section
-from . import at_rest, blocking, http2, in_process, production, scheduler, under_load
+from . import (
+    at_rest,
+    blocking,
+    http2,
+    in_process,
+    isolation,
+    production,
+    scheduler,
+    thread_locals,
+    under_load,
+)
 
 SCENARIOS: dict[str, Callable[[Options], Section]] = {
     "plaintext": under_load.plaintext,
@@ -33,6 +43,12 @@ SCENARIOS: dict[str, Callable[[Options], Section]] = {
     "short-stalls": blocking.short_stalls,
     "spin": blocking.spin,
     "thread-cap": blocking.thread_cap,
+    "stalled-route": isolation.stalled_route,
+    "compute-overload-5": isolation.compute_overload_5,
+    "compute-overload-20": isolation.compute_overload_20,
+    "compute-overload-100": isolation.compute_overload_100,
+    "user-plaintext": thread_locals.user_plaintext,
+    "task-footprint": thread_locals.task_footprint,
     "parked-tasks": in_process.parked_tasks,
     "adaptive-rules": in_process.adaptive_rules,
 }

@@ -1,16 +1,16 @@
 """Handlers that block or compute, on one P, beside Go's."""
 
 import time
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
-from statistics import median, quantiles
+from statistics import median
 
 from .. import client, probe, wrk
-from ..machine import allow_open_files, on_core
+from ..machine import MeasurementError, allow_open_files, on_core
 from ..options import Options
+from ..probe import Probes
 from ..report import Goal, Section
 from ..rounds import median_ratio, take_turns
 from ..servers import Name, Server, Setup, running
@@ -25,8 +25,7 @@ MAX_THREADS = 512
 @dataclass(frozen=True)
 class Probed:
     load: Sample
-    p50_ms: float
-    p99_ms: float
+    probes: Probes
 
 
 def _probe_under(load: Load, server: Server, options: Options) -> Probed:
@@ -35,11 +34,13 @@ def _probe_under(load: Load, server: Server, options: Options) -> Probed:
         closing(probe.Requester(server.port)) as requester,
         ThreadPoolExecutor() as background,
     ):
-        loading = background.submit(wrk.measure, server, load, options.cores.client)
-        waits = probe.waits_ms(requester, load.seconds)
+        loading = background.submit(wrk.measure_saturated, server, load, options.cores.client)
+        probes = probe.run(requester, load.seconds)
         sample = loading.result()
+    if probes.failures and server.name != Name.WEFTD:
+        raise MeasurementError(f"{server.name} failed its probes: {probes.outcome}")
     time.sleep(1.5)  # For the handlers that wrk has left running.
-    return Probed(sample, median(waits), quantiles(waits, n=100)[-1])
+    return Probed(sample, probes)
 
 
 @dataclass(frozen=True)
@@ -56,26 +57,29 @@ class Contest:
         return Contest(load, {server.name: results[server] for server in servers})
 
     def p99s(self, name: Name) -> list[float]:
-        return [result.p99_ms for result in self.results[name]]
+        return [result.probes.p99_ms for result in self.results[name]]
 
     def rates(self, name: Name) -> list[float]:
-        return [result.load.requests_per_second for result in self.results[name]]
+        return [result.load.served_per_second for result in self.results[name]]
 
     def section(self, *goals: Goal) -> Section:
+        ours = self.results[Name.WEFTD]
+        failed = sum(result.probes.failures.total() for result in ours)
         return Section(
             f"{self.load.connections} connections on `{self.load.path}`",
             f"Rounds: {len(self.p99s(Name.WEFTD))} of {SECONDS} s. Figures are medians.",
             [
                 {
                     "server": name,
-                    "replies/s": f"{median(self.rates(name)):,.1f}",
-                    "probe p50": f"{median(result.p50_ms for result in results):.2f} ms",
+                    "served/s": f"{median(self.rates(name)):,.1f}",
+                    "refused/s": f"{median(each.load.refused for each in results) / SECONDS:,.0f}",
+                    "probe p50": f"{median(result.probes.p50_ms for result in results):.2f} ms",
                     "probe p99": f"{median(self.p99s(name)):.2f} ms",
                 }
                 for name, results in self.results.items()
             ],
-            list(goals),
-            weftd_had_errors=any(result.load.errors for result in self.results[Name.WEFTD]),
+            [*goals, Goal("every probe gets 200", f"{failed} failed", failed == 0)],
+            weftd_had_errors=failed > 0 or any(result.load.errors for result in ours),
         )
 
 
@@ -155,7 +159,7 @@ def thread_cap(options: Options) -> Section:
         ],
         ThreadPoolExecutor() as background,
     ):
-        loading = background.submit(wrk.measure, server, load, options.cores.client)
+        loading = background.submit(wrk.measure_saturated, server, load, options.cores.client)
         most_threads = slowest_scrape = 0.0
         while not loading.done():
             start = time.monotonic()
@@ -166,15 +170,14 @@ def thread_cap(options: Options) -> Section:
             time.sleep(0.1)
         time.sleep(3)
         left = client.metric(server.admin_port, "weft_scheduler_threads")
-        shed = int(client.metric(server.admin_port, "weft_http_rejected_total"))
     sample = loading.result()
     return Section(
         f"2,000 connections on `{load.path}`",
-        "weftd, with an `idle_thread_timeout` of 1 s. It sheds what waits too long for a thread.",
+        "weftd, with an `idle_thread_timeout` of 1 s. It refuses what would wait too long.",
         [
             {
-                "replies/s": f"{sample.requests_per_second:,.0f}",
-                "shed": f"{shed:,}",
+                "served/s": f"{sample.served_per_second:,.0f}",
+                "refused": f"{sample.refused:,}",
                 "most threads": f"{most_threads:.0f}",
                 "slowest scrape": f"{slowest_scrape * 1e3:.0f} ms",
                 "threads 3 s later": f"{left:.0f}",
@@ -185,5 +188,5 @@ def thread_cap(options: Options) -> Section:
             Goal("the admin port answers", f"in {slowest_scrape * 1e3:.0f} ms", slowest_scrape < 1),
             Goal("threads exit afterwards", f"{left:.0f} left", left <= 2),
         ],
-        weftd_had_errors=bool(sample.errors - Counter({"non-2xx": shed})),
+        weftd_had_errors=bool(sample.errors),
     )

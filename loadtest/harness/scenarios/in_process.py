@@ -7,23 +7,23 @@ from statistics import median
 
 from .. import programs
 from ..machine import Command, output_on
-from ..options import Options
+from ..options import Mode, Options
 from ..report import Goal, Row, Section, mebibytes
-from ..rounds import median_ratio, take_turns
+from ..rounds import Contender, median_ratio, take_turns
 
 TASKS = 1_000_000
 
 
-def _figures(options: Options, *arguments: str, wrapper: Command = ()) -> list[float]:
-    command = [*wrapper, programs.cmake_target("scheduler_workloads"), *arguments]
+def workload(options: Options, mode: Mode, *arguments: str, wrapper: Command = ()) -> list[float]:
+    command = [*wrapper, programs.cmake_target("scheduler_workloads"), mode, *arguments]
     return [float(word) for word in output_on(options.cores.server, command, 300).split()]
 
 
 def parked_tasks(options: Options) -> Section:
-    each, returning_ms, left = _figures(options, "parked", str(TASKS))
+    each, returning_ms, left = workload(options, Mode.SHARED, "parked", str(TASKS))
     return Section(
         "A million tasks parked on a channel",
-        "Resident memory. It needs Linux 6.13 or later, and 5 GiB.",
+        "Resident memory, with shared thread-locals. It needs Linux 6.13 or later, and 5 GiB.",
         [
             {
                 "each": f"{each:,.0f} B",
@@ -43,13 +43,14 @@ def task_tree(options: Options) -> Section:
     times = take_turns(
         (str(options.cores.server), options.cores.both),
         options.rounds,
-        lambda cores: float(output_on(cores, [program, "tree"], 60)),
+        lambda cores: float(output_on(cores, [program, Mode.SHARED, "tree"], 60)),
     )
     one, two = times.values()
     speedup = median_ratio(one, two)
     return Section(
         "A tree of a million tasks",
-        f"Each has ten children, and a leaf computes for about 1 µs. Rounds: {options.rounds}.",
+        "Each has ten children, and a leaf computes for about 1 µs. Thread-locals are shared. "
+        f"Rounds: {options.rounds}.",
         [{"1 P": f"{median(one):.0f} ms", "2 Ps": f"{median(two):.0f} ms"}],
         [Goal("at least 1.85 times as fast on 2 Ps", f"{speedup:.2f} times", speedup >= 1.85)],
     )
@@ -64,24 +65,28 @@ def _near_memory_limit(options: Options, rule: str) -> list[float]:
             (folder / "memory.current").write_text("95")
         script = 'mount --bind "$0" /sys/fs/cgroup && exec "$@"'
         wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, mock]
-        return _figures(options, "burst", rule, wrapper=wrapper)
+        return workload(options, Mode.SHARED, "burst", rule, wrapper=wrapper)
 
 
-def _medians(
-    rules: Sequence[str], options: Options, measure: Callable[[str], list[float]]
-) -> dict[str, list[float]]:
-    results = take_turns(rules, max(1, options.rounds // 3), measure)
-    return {rule: [median(each) for each in zip(*results[rule], strict=True)] for rule in rules}
+def medians(
+    contenders: Sequence[Contender], rounds: int, measure: Callable[[Contender], list[float]]
+) -> dict[Contender, list[float]]:
+    """The median of each of a workload's figures."""
+    return {
+        contender: [median(figure) for figure in zip(*turns, strict=True)]
+        for contender, turns in take_turns(contenders, rounds, measure).items()
+    }
 
 
 def adaptive_rules(options: Options) -> Section:
-    computing = _medians(
+    rounds = max(1, options.rounds // 3)
+    computing = medians(
         ("none", "io_first", "grow_slice"),
-        options,
-        lambda rule: _figures(options, "computing", rule),
+        rounds,
+        lambda rule: workload(options, Mode.SHARED, "computing", rule),
     )
-    burst = _medians(
-        ("none", "release_memory"), options, lambda rule: _near_memory_limit(options, rule)
+    burst = medians(
+        ("none", "release_memory"), rounds, lambda rule: _near_memory_limit(options, rule)
     )
 
     def row(rule: str, figure: str, results: dict[str, list[float]], index: int) -> Row:

@@ -22,10 +22,11 @@ def overload(options: Options) -> Section:
     path, seconds = "/work/spin?ms=2", 6
     allow_open_files(5000)
     with running([Name.WEFTD], options) as [server], on_core(options.cores.client):
-        peak = wrk.measure(
+        peak = wrk.measure_saturated(
             server, Load(16, path, seconds=2), options.cores.client
-        ).requests_per_second
-        results = open_loop.offer(server.port, path, [(2 * peak, seconds), (peak / 2, 4)])
+        ).served_per_second
+        arrivals = open_loop.evenly((2 * peak, seconds), (peak / 2, 4))
+        results = open_loop.offer(server.port, path, arrivals)
     accepted = [result for result in results if result.status == 200 and result.sent < seconds]
     goodput = sum(2 <= result.answered < seconds for result in accepted) / (seconds - 2) / peak
     p99 = quantiles((result.wait_ms for result in accepted), n=100)[-1]
@@ -73,7 +74,7 @@ def reloads(options: Options) -> Section:
 
 def _cost_of_a_trickle(server: Server) -> tuple[float, float]:
     before = usage.cpu_nanoseconds(server.pid)
-    results = open_loop.offer(server.port, client.PLAINTEXT, [(1000, 1)])
+    results = open_loop.offer(server.port, client.PLAINTEXT, open_loop.evenly((1000, 1)))
     share = (usage.cpu_nanoseconds(server.pid) - before) / 1e9
     return share, quantiles((result.wait_ms for result in results), n=100)[-1]
 

@@ -1,13 +1,12 @@
-"""Weft's scheduler against Go's, on one P and on two."""
+"""Weft's scheduler against Go's, in both modes of thread-locals, on one P and on two."""
 
 import json
 import re
-from collections.abc import Callable
 from statistics import median
 
 from .. import programs
 from ..machine import MeasurementError, output_on
-from ..options import Options
+from ..options import Mode, Options
 from ..report import Goal, Row, Section
 from ..rounds import median_ratio, take_turns
 
@@ -17,14 +16,15 @@ BENCHMARKS = {
     "Yield": "yield, there and back",
     "ChannelRoundTrip": "channel round trip",
 }
+SHARE_OF_GO = {Mode.SHARED: 0.5, Mode.OWN: 1}
 SECONDS = 0.1
 PATIENCE_SECONDS = 60
 
 
-def _weft_nanoseconds(benchmark: str, core: str) -> float:
+def _weft_nanoseconds(benchmark: str, core: str, mode: Mode) -> float:
     program = programs.cmake_target("scheduler_benchmarks")
     flags = (f"filter=^{benchmark}/", f"min_time={SECONDS}", "format=json", "time_unit=ns")
-    command = [str(program), *(f"--benchmark_{flag}" for flag in flags)]
+    command = [str(program), f"--thread_locals={mode}", *(f"--benchmark_{flag}" for flag in flags)]
     [result] = json.loads(output_on(core, command, PATIENCE_SECONDS))["benchmarks"]
     return float(result["real_time"])
 
@@ -40,27 +40,32 @@ def _go_nanoseconds(benchmark: str, core: str) -> float:
     return float(result[1])
 
 
-def _compare(benchmark: str, procs: int, options: Options) -> tuple[Row, Goal]:
-    sides: list[Callable[[str, str], float]] = [_weft_nanoseconds, _go_nanoseconds]
+def _compare(benchmark: str, procs: int, options: Options) -> tuple[Row, list[Goal]]:
     cores = options.cores.both if procs == 2 else str(options.cores.server)
-    times = take_turns(sides, options.rounds, lambda side: side(benchmark, cores))
-    weft, go = times[_weft_nanoseconds], times[_go_nanoseconds]
-    ratio = median_ratio(weft, go)
+
+    def measure(side: str) -> float:
+        if side == "Go":
+            return _go_nanoseconds(benchmark, cores)
+        return _weft_nanoseconds(benchmark, cores, Mode(side))
+
+    times = take_turns([*Mode, "Go"], options.rounds, measure)
     work = f"{BENCHMARKS[benchmark]}, {procs} P"
-    row = {
-        "work": work,
-        "Weft": f"{median(weft):.0f} ns",
-        "Go": f"{median(go):.0f} ns",
-        "Weft to Go": f"{ratio:.2f}",
-    }
-    return row, Goal.at_most(0.5, ratio, f"{work}: time", "Go", work)
+    row = {"work": work, "Go": f"{median(times['Go']):.0f} ns"}
+    goals = []
+    for mode in Mode:
+        ratio = median_ratio(times[mode], times["Go"])
+        row |= {mode: f"{median(times[mode]):.0f} ns", f"{mode} to Go": f"{ratio:.2f}"}
+        label = f"{work}, {mode}"
+        goals.append(Goal.at_most(SHARE_OF_GO[mode], ratio, f"{label}: time", "Go", label))
+    return row, goals
 
 
 def scheduler(options: Options) -> Section:
     results = [_compare(benchmark, procs, options) for procs in (1, 2) for benchmark in BENCHMARKS]
     return Section(
         "Scheduler",
-        f"Against Go 1.26. Rounds: {options.rounds} of {SECONDS} s. Figures are medians.",
+        "With shared thread-locals and with each task's own, against Go 1.26. "
+        f"Rounds: {options.rounds} of {SECONDS} s. Figures are medians.",
         [row for row, _ in results],
-        [goal for _, goal in results],
+        [goal for _, goals in results for goal in goals],
     )
