@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from statistics import median
 
+from . import open_loop
 from .client import HOST, PLAINTEXT
 from .machine import MeasurementError
 from .report import p99
@@ -83,3 +84,16 @@ def run(requester: Requester, seconds: float) -> Probes:
         if status != HTTPStatus.OK:
             failures[f"got {status}"] += 1
     return Probes(waits, failures)
+
+
+def run_independently(port: int, seconds: float) -> Probes:
+    """No probe waits for an earlier one, since each takes a connection that is free.
+
+    One connection gets one reply between two handlers that compute. If those take as long as the
+    interval, it falls ever further behind, although each reply is prompt.
+    """
+    results = open_loop.offer(port, PLAINTEXT, open_loop.evenly((1 / INTERVAL_SECONDS, seconds)))
+    return Probes(
+        [result.since_due_ms for result in results],
+        Counter(f"got {result.status}" for result in results if result.status != HTTPStatus.OK),
+    )

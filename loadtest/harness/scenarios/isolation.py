@@ -82,14 +82,13 @@ def _compute_overload(milliseconds: int, options: Options) -> Section:
     capacity = 1000 / milliseconds  # The handler counts CPU time, so one core can do no more.
     arrivals = open_loop.poisson(2 * capacity, OVERLOAD_SECONDS, SEED)
     path, steady_seconds = f"/work/spin?ms={milliseconds}", OVERLOAD_SECONDS - WARM_UP_SECONDS
-    allow_open_files(len(arrivals) + 1000)
+    allow_open_files(len(arrivals) + 3000)
     with (
         running([Name.WEFTD], options) as [server],
         on_core(options.cores.client),
-        closing(probe.Requester(server.port)) as requester,
         ThreadPoolExecutor() as background,
     ):
-        probing = background.submit(probe.run, requester, OVERLOAD_SECONDS)
+        probing = background.submit(probe.run_independently, server.port, OVERLOAD_SECONDS)
         offering = background.submit(open_loop.offer, server.port, path, arrivals)
         time.sleep(WARM_UP_SECONDS)
         runnable = _runnable_per_proc(server, steady_seconds)
