@@ -42,6 +42,7 @@ weft_library(net USES scheduler metrics SOURCES
   src/http/response.cpp
   src/http/server/serve.cpp
   src/http/target.cpp
+  src/http/time_limit.cpp
   src/http/trace_context.cpp
   src/socket/pool.cpp
   src/socket/socket.cpp

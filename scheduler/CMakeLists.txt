@@ -3,6 +3,7 @@ find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS context)
 
 weft_library(scheduler SOURCES
   src/api/debugger_view.cpp
+  src/api/hosting.cpp
   src/api/new_task.cpp
   src/api/polled_file.cpp
   src/api/scheduler.cpp
@@ -10,11 +11,16 @@ weft_library(scheduler SOURCES
   src/api/task_listing.cpp
   src/api/this_task.cpp
   src/api/trace.cpp
+  src/bulkheads/backlog.cpp
+  src/bulkheads/bulkheads.cpp
+  src/bulkheads/ledger.cpp
+  src/bulkheads/share_policy.cpp
   src/core/dispatcher.cpp
   src/core/find_task.cpp
   src/core/processor.cpp
   src/core/processors.cpp
   src/core/runtime.cpp
+  src/core/screening.cpp
   src/core/steal.cpp
   src/core/task_life.cpp
   src/core/task_tree.cpp

@@ -38,7 +38,15 @@ void declare_scheduler(Section& section, Settings::Scheduler& scheduler) {
               {{"eager", Handoff::eager}, {"lazy", Handoff::lazy}});
   section.add("time_slice", scheduler.time_slice, "How long a task runs before others get a turn")
       .range(100us, 1min);
-  section.add("stack_size", scheduler.stack_size, "Each task's stack")
+  section.add("thread_locals", scheduler.thread_locals,
+              "Whether each task has its own thread-locals or those of its thread; auto is shared "
+              "for weftd, and own for any other program",
+              {{"auto", ThreadLocals::automatic},
+               {"own", ThreadLocals::own},
+               {"shared", ThreadLocals::shared}});
+  section
+      .add("stack_size", scheduler.stack_size,
+           "Each task's stack; auto is 8MiB with its own thread-locals, and otherwise 256KiB")
       .range(kibibytes(64), gibibytes(1));
   Section& adapt = section.section("adapt");
   adapt.add(
@@ -72,7 +80,8 @@ void declare_limits(Section& section, Settings::Limits& limits) {
       .range(kibibytes(1), gibibytes(1024));
   section
       .add("max_requests_in_flight", limits.max_requests_in_flight,
-           "More at once get 503; auto is one for each 64 KiB of the memory limit")
+           "More at once get 503; auto is one for each 64 KiB of the memory limit, or fewer with "
+           "large thread-locals")
       .range(1, 100'000'000);
   section.add("header_timeout", limits.header_timeout, "Time allowed for a whole request head")
       .range(1ms, 24h);

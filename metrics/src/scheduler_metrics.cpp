@@ -13,15 +13,19 @@ void collect_levels(const SchedulerStats& stats, Scrape& scrape) {
       scrape.gauge(metric, static_cast<double>(count), {{"state", state}});
     }
   };
-  by_state({"weft_scheduler_tasks", "Tasks (Gs) by state."}, {{"runnable", stats.tasks.runnable},
-                                                              {"running", stats.tasks.running},
-                                                              {"waiting", stats.tasks.waiting},
-                                                              {"blocked", stats.tasks.blocked}});
-  by_state({"weft_scheduler_threads", "Threads (Ms) by state; blocked ones have no processor."},
+  by_state({"weft_scheduler_tasks", "Tasks (Gs) by state."},
+           {{"runnable", stats.tasks.runnable},
+            {"running", stats.tasks.running},
+            {"waiting", stats.tasks.waiting},
+            {"blocked", stats.tasks.blocked},
+            {"computing", stats.tasks.computing}});
+  by_state({"weft_scheduler_threads",
+            "Threads (Ms) by state; blocked and computing ones have no processor."},
            {{"running", stats.threads.running},
             {"spinning", stats.threads.spinning},
             {"idle", stats.threads.idle},
-            {"blocked", stats.threads.blocked}});
+            {"blocked", stats.threads.blocked},
+            {"computing", stats.threads.computing}});
   scrape.gauge({"weft_scheduler_procs", "Processors (Ps) in use."}, stats.procs);
 
   const MetricName adapted{"weft_scheduler_adapted", "1 while an adaptive rule is in force."};
@@ -51,6 +55,8 @@ void collect_totals(const SchedulerStats& stats, Scrape& scrape) {
   total({"weft_scheduler_thread_limit_hits_total", "Times that work had to wait for a thread."},
         stats.thread_limit_hits);
   total({"weft_scheduler_tasks_created_total", "Tasks started."}, stats.tasks_created);
+  total({"weft_scheduler_task_errors_total", "Exceptions that left a detached task."},
+        stats.task_errors);
   total({"weft_scheduler_steals_total", "Times that a processor took work from another."},
         stats.steals);
   for (const auto& [reason, count] : Breakdown{{"declared", stats.handoffs.declared},

@@ -52,6 +52,16 @@ class TestExchange final : public http::Exchange {
     return true;
   }
 
+  void send_instead(const Response& substitute) override {
+    reply_ = {.status = substitute.status(),
+              .headers = substitute.headers(),
+              .body = substitute.body(),
+              .complete = true};
+    if (const std::string_view type = substitute.content_type(); !type.empty()) {
+      reply_.headers.set("Content-Type", type);
+    }
+  }
+
   void abort() noexcept override {}
   [[nodiscard]] bool client_gone() const noexcept override { return false; }
   void cancel_task_on_disconnect(bool /*cancel*/) noexcept override {}
@@ -64,7 +74,11 @@ class TestExchange final : public http::Exchange {
 
 TestReply App::test(const TestRequest& request) {
   if (!this_task::exists()) {
-    return run({.procs = 2, .log = log_for_scheduler}, [&] { return test(request); });
+    return run({.procs = 2,
+                .thread_locals = plan_->options.thread_locals,
+                .survive_task_errors = true,
+                .log = log_for_scheduler},
+               [&] { return test(request); });
   }
   server::Pipeline pipeline(
       std::make_shared<server::RouteTable>(*this, server::Router::Extras{}, nullptr,

@@ -18,7 +18,8 @@ scheduler:
   idle_thread_timeout: 1m
   handoff: eager
   time_slice: 10ms
-  stack_size: 256KiB
+  thread_locals: auto
+  stack_size: auto
   adapt:
     io_first: true
     grow_slice: false
@@ -63,7 +64,8 @@ TEST_F(CommandLine, HelpAndVersionReadNoFile) {
   EXPECT_EQ(out_, "weftd 1.2.3\n");
   EXPECT_EQ(run({"--config", "missing.yaml", "--help"}).exit_code, 0);
   EXPECT_THAT(out_, HasSubstr("--set KEY=VALUE"));
-  EXPECT_THAT(out_, HasSubstr("scheduler.stack_size (a size from 64KiB to 1GiB; default 256KiB)"));
+  EXPECT_THAT(out_,
+              HasSubstr("scheduler.stack_size (auto or a size from 64KiB to 1GiB; default auto)"));
 }
 
 TEST_F(CommandLine, EachSourceOverridesThoseBeforeIt) {

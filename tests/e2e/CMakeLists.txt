@@ -11,4 +11,13 @@ foreach(call IN ITEMS accept4 mmap pread pthread_create sendfile sendmsg syscall
 endforeach()
 weft_strict_warnings(faulty_app)
 
+foreach(program IN ITEMS ordinary_app large_locals_app)
+  add_executable(${program} ordinary_app.cpp)
+  target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${program} PRIVATE weft::server linked_library)
+  target_compile_options(${program} PRIVATE -O1)
+  weft_strict_warnings(${program})
+endforeach()
+target_compile_definitions(large_locals_app PRIVATE LARGE_THREAD_LOCALS)
+
 weft_python_tests(e2e)

@@ -93,7 +93,7 @@ def test_a_key_that_needs_a_restart_says_so_and_the_rest_applies(start_yaml, tmp
     for key in ("scheduler.stack_size", "app.trouble"):
         server.await_log(f"{key} has changed, but needs a restart")
     assert (server.ask("/").text, server.admin("/readyz").status) == ("new", 200)
-    assert "stack_size: 256KiB" in server.admin("/debug/config").text
+    assert "stack_size: auto" in server.admin("/debug/config").text
     replace(tmp_path / "weftd.yaml", saying("new"))
     server.await_metric("weft_config_keys_awaiting_restart", lambda count: count == 0)
 

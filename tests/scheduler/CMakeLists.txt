@@ -1,8 +1,10 @@
 weft_unit_tests(scheduler
+  bulkhead_test.cpp
   cancellation_test.cpp
   credentials_test.cpp
   fairness_test.cpp
   inspection_test.cpp
+  locks_test.cpp
   parts_test.cpp
   select_test.cpp
   stack_test.cpp

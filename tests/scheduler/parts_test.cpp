@@ -102,6 +102,14 @@ TEST(Policy, TakesFromASleepingThreadButNotADescheduledOne) {
   EXPECT_EQ(judge(seen, limits), Verdict::take_declared);
 }
 
+TEST(Policy, LeavesAThreadThatHasWaitedOnlyBrieflyForALock) {
+  const SliceLimits limits = slice_limits(10ms, false);
+  Sample seen{.mode = Mode::user, .thread = ThreadState::asleep, .in_lock_for = 4ms};
+  EXPECT_EQ(judge(seen, limits), Verdict::leave);
+  seen.in_lock_for = 5ms;
+  EXPECT_EQ(judge(seen, limits), Verdict::take_undeclared);
+}
+
 TEST(Policy, AsksBeforeItTakesFromAComputingTask) {
   const SliceLimits limits = slice_limits(10ms, false);
   Sample seen{.mode = Mode::user, .thread = ThreadState::runnable, .slice_age = 9ms};

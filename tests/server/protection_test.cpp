@@ -14,31 +14,49 @@ using namespace std::chrono_literals;
 
 constexpr TimePoint start_time(1h);
 
-TEST(Shedder, ForgivesAHiccupAndRefusesOnlyLateRequestsWhenTheyKeepComing) {
-  server::Shedder shedder;
-  const auto refuses = [&](Duration waited, Duration time) {
-    return shedder.should_refuse(Priority::normal, waited, 500ms, start_time + time);
-  };
+class Shedding : public ::testing::Test {
+ protected:
+  using Shedder = server::Shedder;
+
+  bool refuses(Duration waited, Duration time, Priority priority = Priority::normal) {
+    const Duration allowance = Shedder::allowance(priority, 500ms);
+    return waited > allowance &&
+           shedder_.should_refuse({priority, waited, allowance}, route_, start_time + time);
+  }
+
+  Shedder shedder_;
+  Shedder::Demand route_;
+};
+
+TEST_F(Shedding, ForgivesAHiccupAndRefusesLateRequestsWhenTheyKeepComing) {
   EXPECT_FALSE(refuses(9s, 0ms));
   EXPECT_FALSE(refuses(9s, 99ms));
-  EXPECT_FALSE(refuses(500ms, 100ms));
   EXPECT_TRUE(refuses(501ms, 101ms));
   EXPECT_FALSE(refuses(9s, 1200ms));
 }
 
-TEST(Shedder, RefusesTheLowestPriorityFirst) {
-  server::Shedder shedder;
-  shedder.should_refuse(Priority::low, 300ms, 500ms, start_time);
+TEST_F(Shedding, RefusesTheLowestPriorityFirst) {
+  refuses(300ms, 0ms, Priority::low);
   const auto refused_after = [&](Duration waited) {
     std::string refused;
     for (const Priority priority : {Priority::low, Priority::normal, Priority::high}) {
-      refused += shedder.should_refuse(priority, waited, 500ms, start_time + 200ms) ? 'x' : '.';
+      refused += refuses(waited, 200ms, priority) ? 'x' : '.';
     }
     return refused;
   };
   EXPECT_EQ(
       refused_after(200ms) + refused_after(300ms) + refused_after(600ms) + refused_after(800ms),
       "...x..xx.xxx");
+}
+
+TEST_F(Shedding, RefusesTheRouteThatCausesTheQueueAndSparesACheapOne) {
+  Shedder::Demand dear;
+  const Shedder::LateRequest dear_request{.waited = 600ms, .allowance = 500ms, .cost = 150us};
+  for (Duration time = 0ms; time < 1s; time += 1ms) {
+    EXPECT_EQ(shedder_.should_refuse(dear_request, dear, start_time + time), time >= 100ms);
+    EXPECT_FALSE(refuses(600ms, time));
+  }
+  EXPECT_TRUE(refuses(2100ms, 1s));
 }
 
 TEST(RateLimiter, AllowsOneBurstAndThenItsRate) {

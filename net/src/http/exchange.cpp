@@ -88,6 +88,7 @@ void Exchange::reject_body() {
 std::string_view Exchange::read() {
   // A handler that catches the failure must not take what follows for the end of the body.
   if (body_failure_) std::rethrow_exception(body_failure_);
+  if (was_preempted()) throw Cancelled(Cancelled::Reason::deadline);
   std::string_view piece;
   try {
     piece = receive();
@@ -105,7 +106,14 @@ void Exchange::on_disconnect(OnDisconnect policy) noexcept {
   cancel_task_on_disconnect(policy == OnDisconnect::cancel);
 }
 
+bool Exchange::claim_reply() noexcept {
+  Replier before = Replier::nobody;
+  return !may_be_preempted_ || replier_.compare_exchange_strong(before, Replier::handler) ||
+         before == Replier::handler;
+}
+
 void Exchange::start_reply(bool whole) {
+  if (!claim_reply()) throw Cancelled(Cancelled::Reason::deadline);
   if (may_compress_) start_compressing(whole);
   const int status = response.status_;
   const bool can_have_body = status != 204 && status != 205 && status != 304;
@@ -171,6 +179,7 @@ void Exchange::finish() {
 void Exchange::switch_protocols(std::string_view protocol) {
   if (head.protocol != "HTTP/1.1" || response.started_)
     throw std::logic_error("only HTTP/1.1 can switch protocols, and only before its reply");
+  if (!claim_reply()) throw Cancelled(Cancelled::Reason::deadline);
   response.header("Upgrade", protocol);
   response.status_ = 101;
   response.started_ = reply_has_body_ = true;
@@ -221,6 +230,10 @@ void Exchange::recycle() noexcept {
   if (held_ > 0) budget->give(std::exchange(held_, 0));
   if (body_failure_) body_failure_ = nullptr;
   gzip_.reset();
+  if (std::exchange(may_be_preempted_, false)) {
+    replier_ = Replier::nobody;
+    headers_for_substitute_.clear();
+  }
   may_compress_ = may_pause_ = head_sent_ = stopped_at_head_ = false;
 
   recycle_buffer(request.body_);

@@ -32,7 +32,7 @@ std::vector<Endpoint> resolve(const std::string& host, std::uint16_t port) {
   Answer answer = look_up(host, port, AI_NUMERICHOST);
   if (answer.error != 0) {
     const auto answers = std::make_shared<Channel<Answer>>(1);
-    go({.name = "dns"}, [answers, host, port] {
+    go({.name = "dns", .internal = true}, [answers, host, port] {
       try {
         answers->send(blocking([&] { return look_up(host, port, 0); }));
       } catch (...) {

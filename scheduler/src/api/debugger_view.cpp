@@ -25,7 +25,7 @@ DebuggerView::DebuggerView(Runtime& runtime) noexcept
       newest_worker(&runtime.threads.newest_worker_),
       mapping_next(offsetof(BlockPool::Mapping, next)),
       mapping_base(offsetof(BlockPool::Mapping, base)),
-      tasks_per_mapping(BlockPool::blocks_per_slab),
+      tasks_per_mapping(runtime.tasks.blocks().blocks_per_slab_),
       task_size(sizeof(Task)),
       task_name(offsetof(Task, name)),
       task_wait_state(offsetof(Task, wait_state)),

@@ -4,8 +4,27 @@
 
 #include "core/runtime.hpp"
 #include "core/task_life.hpp"
+#include "core/worker.hpp"
 
 namespace weft::detail {
+
+namespace {
+
+void inherit_bulkhead(Task& child) noexcept {
+  Bulkheads& bulkheads = child.runtime->bulkheads;
+  const Worker* worker = child.runtime->own_worker();
+  const Task* parent = worker ? worker->task() : nullptr;
+  if (!parent || parent->bulkhead == &bulkheads.internal) {
+    child.bulkhead = &bulkheads.program;
+    return;
+  }
+  child.bulkhead = parent->bulkhead.get();
+  child.is_child = true;
+  child.has_pinned_ancestor = parent->has_pinned_ancestor || parent->pins > 0 ||
+                              worker->held_locks > 0 || parent->occupancy.keeps_thread();
+}
+
+}  // namespace
 
 NewTask::NewTask(Runtime* runtime, const TaskOptions& options) {
   if (!runtime) runtime = require_task("weft::go").runtime;
@@ -22,6 +41,7 @@ NewTask::NewTask(Runtime* runtime, const TaskOptions& options) {
     throw std::system_error(std::make_error_code(std::errc::operation_canceled),
                             "the scheduler has stopped");
   }
+  if (!options.internal) inherit_bulkhead(*task_);
 }
 
 TaskBody& NewTask::body() const noexcept { return task_->body; }

@@ -25,7 +25,10 @@ SchedulerStats stats_of(Runtime& runtime) {
   }
 
   runtime.dispatcher.fill(stats);
-  stats.thread_limit_hits += runtime.permit_waits;
+  const Bulkheads::Figures shares = runtime.bulkheads.figures();
+  stats.thread_limit_hits += shares.limit_hits;
+  stats.tasks.runnable += shares.runnable + runtime.stackless();
+  stats.task_errors = runtime.task_errors;
   const MonitorLink& monitor = runtime.monitor;
   stats.runnable_task_seconds = monitor.runnable_task_seconds;
   stats.stalled_for = monitor.stalled_for;
@@ -39,8 +42,11 @@ SchedulerStats stats_of(Runtime& runtime) {
   const std::size_t alive = runtime.tasks.alive();
   const std::size_t off_processor =
       alive - std::min(alive, stats.tasks.runnable + stats.tasks.running);
-  stats.tasks.blocked = std::min(off_processor, stats.threads.blocked);
-  stats.tasks.waiting = off_processor - stats.tasks.blocked;
+  const std::size_t on_threads = std::min(off_processor, stats.threads.blocked);
+  stats.tasks.computing = stats.threads.computing = std::min(on_threads, shares.computing);
+  stats.tasks.blocked = on_threads - stats.tasks.computing;
+  stats.threads.blocked -= stats.threads.computing;
+  stats.tasks.waiting = off_processor - on_threads;
   return stats;
 }
 

@@ -52,6 +52,15 @@ void describe_on_thread(const Worker& worker, const Task& task, TimePoint stop_s
 
 }  // namespace
 
+std::size_t Scheduler::tasks_of_requests() const {
+  std::size_t count = 0;
+  runtime_->tasks.for_each([&count](const Task& task) {
+    const detail::Bulkhead* bulkhead = task.bulkhead;
+    if (task.name && bulkhead && bulkhead->kind == detail::Bulkhead::Kind::route) ++count;
+  });
+  return count;
+}
+
 std::vector<TaskInfo> Scheduler::tasks() const {
   std::unordered_map<const Task*, const Worker*> on_thread;
   for (const Worker* worker : runtime_->threads.workers()) on_thread[worker->task()] = worker;

@@ -32,7 +32,7 @@ void yield() noexcept {
   if (task && !worker->is_pinned()) [[likely]] {
     worker->yield();
   } else if (task && worker->holds_processor()) {
-    worker->give_up_processor();  // The task keeps its thread, so the processor is what moves.
+    worker->keep_thread_for_wait();  // The task keeps its thread, so the processor is what moves.
   } else {
     sched_yield();
   }
@@ -53,13 +53,19 @@ void sleep_until(TimePoint when) {
 Pin::Pin() {
   Task* task = current_task();
   if (!task) return;
-  if (task->pins == 0) task->runtime->take_thread_permit();
+  if (task->pins == 0) {
+    checkpoint();
+    // One that is pinned already would wait for a thread on a thread.
+    task->runtime->bulkheads.take_thread(*task, Worker::current()->is_pinned());
+  }
   ++task->pins;
 }
 
 Pin::~Pin() {
   Task* task = current_task();
-  if (task && --task->pins == 0) task->runtime->thread_permits.release();
+  if (!task || --task->pins > 0) return;
+  task->runtime->bulkheads.return_thread(*task,
+                                         [] { return Worker::current()->holds_processor(); });
 }
 
 detail::BlockingScope::BlockingScope() {
@@ -89,14 +95,6 @@ void set_name(TaskName name) noexcept {
   // Release pairs with the load of whoever lists tasks, who goes on to read the text.
   task->name.store(name.c_str(), std::memory_order_release);
   worker->runtime.tracer.task_runs(worker->number, worker->last_processor().index, name.c_str());
-}
-
-void begin_job(TaskName name) noexcept {
-  set_name(name);
-  const Worker* worker = Worker::current();
-  if (worker && worker->runtime.monitor.blocker == name.c_str()) [[unlikely]]
-    return yield();
-  checkpoint();
 }
 
 void set_priority(Priority priority) noexcept {

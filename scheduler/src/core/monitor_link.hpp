@@ -24,13 +24,14 @@ struct MonitorLink {
   Signal signal;
   std::atomic<bool> parked{false};
   std::atomic<bool> may_hurry{false};
+  /// A task that waits while it holds a standard lock leaves its name here. It cannot log that
+  /// itself, since the log may need the same lock.
+  std::atomic<const char*> waits_under_lock{nullptr};
 
   // The adaptive rules. The monitor writes them only when they change, since workers read them.
   alignas(64) std::atomic<bool> io_first{false};
   std::atomic<bool> memory_pressure{false};
   std::atomic<unsigned> slice_factor{1};
-  /// The name of the task that lost its processor by blocking a moment ago, if one did.
-  std::atomic<const char*> blocker{nullptr};
 
   // Its figures, on a line that workers do not read.
   alignas(64) std::atomic<double> runnable_task_seconds{0};

@@ -58,6 +58,7 @@ bool Runtime::begin_stop() noexcept {
   // A wait opens before it looks at this flag, so it either sees the flag or is seen here.
   if (stopping_.exchange(true)) return false;
   tasks.for_each([](Task& task) { interrupt(task, wait_state::ends_at_stop); });
+  bulkheads.open();
   ++awaiting_threads;
   monitor.unpark();  // To look for a deadlock, as locks ignore the cancellation.
   return true;
@@ -105,8 +106,7 @@ void Runtime::resize(unsigned procs) {
   }
   // A retired processor keeps a thread too, while it has sockets or timers.
   const auto made = static_cast<unsigned>(processors.all().size());
-  const std::ptrdiff_t permits = std::max(options_.max_threads - made, 1U);
-  thread_permits.release(permits - std::exchange(permits_issued_, permits));
+  bulkheads.resize(procs, static_cast<int>(std::max(options_.max_threads - made, 1U)));
   dispatcher.recheck();
 }
 
@@ -117,7 +117,9 @@ Worker* Runtime::own_worker() const noexcept {
 
 Task* Runtime::create_task(const TaskOptions& options) noexcept {
   Worker* worker = own_worker();
-  return tasks.create(options, worker ? &worker->task_cache : nullptr);
+  Task* task = tasks.create(options, worker ? &worker->task_cache : nullptr);
+  if (task) task->bulkhead = &bulkheads.internal;
+  return task;
 }
 
 void Runtime::destroy_task(Task& task) noexcept {
@@ -150,19 +152,12 @@ bool Runtime::worth_a_thread_now(const Processor& blocked) noexcept {
          threads.counts().idle > 0;
 }
 
-void Runtime::take_thread_permit() {
-  checkpoint();
-  if (thread_permits.try_acquire()) return;
-  ++permit_waits;
-  thread_permits.acquire();
-}
-
 void Runtime::wait_for_stack(Task& task) noexcept {
   stackless_.push(task);
   if (stacks.ration() || reported_no_stacks_.exchange(true)) return;
   log(Severity::error,
-      "out of stacks: new tasks are refused until others end; raise vm.max_map_count or the "
-      "memory limit, or use Linux 6.13 or later");
+      "out of stacks: new tasks are refused until others end; raise the limit on memory or on "
+      "threads, or before Linux 6.13 vm.max_map_count");
 }
 
 void Runtime::retry_stackless() noexcept {

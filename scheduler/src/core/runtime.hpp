@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 
+#include "bulkheads/bulkheads.hpp"
 #include "core/dispatcher.hpp"
 #include "debug/tracer.hpp"
 #include "system/cgroup.hpp"
@@ -12,7 +13,6 @@
 #include "task/task_pool.hpp"
 #include "thread_locals/mode.hpp"
 #include "weft/scheduler/options.hpp"
-#include "weft/scheduler/semaphore.hpp"
 
 namespace weft::detail {
 
@@ -46,7 +46,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
 
   // Tasks. Any thread may make these calls, and none suspends the caller.
 
-  /// Null if there is no memory.
+  /// It is one of Weft's own until its bulkhead is changed. Null if there is no memory.
   Task* create_task(const TaskOptions& options) noexcept;
   void destroy_task(Task& task) noexcept;
   void make_runnable(Task& task) noexcept;
@@ -58,16 +58,13 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   /// Whether enough work waits for `blocked` to give it another thread without delay.
   [[nodiscard]] bool worth_a_thread_now(const Processor& blocked) noexcept;
 
-  /// For a task that is about to keep its thread. Throws `Cancelled`.
-  void take_thread_permit();
-
   // Stacks. Tasks that find none start as stacks come free.
 
   /// What a task that has not started needs.
   [[nodiscard]] StackKind stack_kind_for(const Task& task) noexcept {
     // Rationed stacks are for the program's code alone.
     return static_cast<StackKind>(thread_locals.kind() == ThreadLocalMode::Kind::own &&
-                                  !(stacks.ration() && task.is_internal));
+                                  !(stacks.ration() && task.bulkhead == &bulkheads.internal));
   }
   [[nodiscard]] bool out_of_stacks() const noexcept { return !stackless_.empty(); }
   [[nodiscard]] std::size_t stackless() const noexcept { return stackless_.size(); }
@@ -85,7 +82,6 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   SharedQueue stackless_;
   std::atomic<unsigned> visitors_{0};  // Other threads that are in the middle of make_runnable.
   std::mutex resizing_;
-  std::ptrdiff_t permits_issued_ = 0;
 
  public:
   const Cgroups cpu_cgroups{"cpu"};
@@ -100,12 +96,11 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   Processors processors;
   ThreadPool threads;
   Dispatcher dispatcher{processors, queues, threads, monitor};
-  /// One for each thread that pinned and blocking tasks may have, which is all but the processors'.
-  Semaphore thread_permits{0};
-  std::atomic<std::uint64_t> permit_waits{0};
+  Bulkheads bulkheads{options_.time_slice, [this](TaskList& ready) { share(ready); }};
   struct {
     std::atomic<std::uint64_t> declared{0}, undeclared{0}, time_slice{0};
   } handoffs;
+  std::atomic<std::uint64_t> task_errors{0};
   /// Plain threads that do nothing but wait for this scheduler's tasks to end.
   std::atomic<unsigned> awaiting_threads{0};
   /// Whether any thread has been confined to some CPUs, which the threads that it starts inherit.

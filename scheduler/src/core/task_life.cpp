@@ -11,11 +11,15 @@
 namespace weft::detail {
 namespace {
 
-[[noreturn, gnu::cold]] void die_of_current_exception(const Task& task) {
-  task.runtime->log(Severity::fatal, "task \"" + std::string(task.name.load()) +
-                                         "\" ended with an exception that nothing catches: " +
-                                         describe(std::current_exception()));
-  std::terminate();
+[[gnu::cold]] void report_current_exception(const Task& task) {
+  Runtime& runtime = *task.runtime;
+  const bool survives = runtime.options().survive_task_errors;
+  ++runtime.task_errors;
+  runtime.log(
+      survives ? Severity::error : Severity::fatal,
+      "task \"" + std::string(task.name.load()) +
+          "\" ended with an exception that nothing catches: " + describe(std::current_exception()));
+  if (!survives) std::terminate();
 }
 
 }  // namespace
@@ -27,7 +31,7 @@ void run_to_end(Task& task) noexcept {
   } catch (const Cancelled&) {
     error = std::current_exception();
   } catch (...) {
-    if (!task.group) die_of_current_exception(task);
+    if (!task.group) report_current_exception(task);
     error = std::current_exception();
   }
   if (task.locals) destroy_locals(task.locals);
@@ -44,6 +48,14 @@ void interrupt(Task& task, std::uint32_t permission) noexcept {
 
 bool told_to_stop(const Task& task) noexcept {
   return task.cancelled.load() || (task.runtime->stopping() && !task.outlasts_stop);
+}
+
+void count_weft_lock() noexcept {
+  if (Task* task = current_task()) ++task->weft_locks;
+}
+
+void count_weft_unlock() noexcept {
+  if (Task* task = current_task(); task && task->weft_locks > 0) --task->weft_locks;
 }
 
 Task& require_task(const char* what) {

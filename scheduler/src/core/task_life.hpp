@@ -23,6 +23,11 @@ void interrupt(Task& task, std::uint32_t permission) noexcept;
 /// Whether the task or its scheduler has been told to stop. Shields are not taken into account.
 [[nodiscard]] bool told_to_stop(const Task& task) noexcept;
 
+/// A task that holds one of Weft's locks, or is next in line for one, may be what another route
+/// waits for, so its bulkhead holds it back last. Any task or thread may unlock.
+void count_weft_lock() noexcept;
+void count_weft_unlock() noexcept;
+
 void destroy_locals(LocalValue*& newest) noexcept;
 
 /// The exception's type and message, for a log line.

@@ -82,7 +82,7 @@ void Worker::end_confinement() noexcept {
 // Returns with the worker listed as idle.
 void Worker::serve() noexcept {
   while (Task* task = find_task()) {
-    if (!bind_stack(*task)) continue;
+    if (!bind_stack(*task) || !screen(*task)) continue;
     begin(*task);
     switch_between(home_, task->stack->context);
     // What a yielding task kept waiting goes ahead of it.
@@ -149,8 +149,9 @@ inline Task* Worker::pick_successor(const Stack& current, bool may_take_it_over)
   const StackKind kind = kind_of(current);
   if (task->stack) {
     if (kind_of(*task->stack) == kind) [[likely]]
-      return task;
-  } else if (runtime.stack_kind_for(*task) == kind) {
+      return screen(*task) ? task : nullptr;
+  } else if (runtime.stack_kind_for(*task) == kind && !task->bulkhead->screens_wakeups &&
+             !task->occupancy.of) {
     if (!may_take_it_over) task->stack = lease_->stacks.take(kind);
     if (may_take_it_over || task->stack) return task;
   }
@@ -166,6 +167,13 @@ inline void Worker::switch_between(Context& from, Context& to) noexcept {
 // Needs the claim, unless the processor is lost.
 void Worker::leave_task(Departure::Kind kind) noexcept {
   Task& leaving = *task();
+  if (kind == Departure::Kind::parked && leaving.progress < UINT8_MAX) {
+    leaving.progress = static_cast<std::uint8_t>(leaving.progress + 1);
+  }
+  // Without the claim, the monitor may be charging the task at this very moment.
+  if (!lease_.claimed() || leaving.occupancy.of || leaving.meter) [[unlikely]] {
+    report_leaving(leaving, kind != Departure::Kind::parked);
+  }
   Task* successor = pick_successor(*leaving.stack, false);
   if (successor) {
     begin(*successor);
@@ -185,7 +193,9 @@ void Worker::leave_task(Departure::Kind kind) noexcept {
 void Worker::end_task(Task& task) noexcept {
   Stack& stack = *task.stack;
   held_locks = 0;  // It may have left a lock for another thread to release.
-  lease_.claim();
+  if (!lease_.claim() || task.occupancy.of || task.record.has_blocked || task.record.has_computed)
+      [[unlikely]]
+    runtime.bulkheads.on_end(task);
   clear_task();
   runtime.tasks.destroy(task, &task_cache);
 
@@ -208,6 +218,8 @@ void Worker::enter_task() noexcept {
   finish_switch();
   if (queued_work) runtime.dispatcher.wake_for_work();
   unclaim();
+  if (presumes_blocking_) [[unlikely]]
+    presume_blocking();
 }
 
 void Worker::finish_switch() noexcept {
@@ -269,8 +281,14 @@ bool Worker::is_pinned() const noexcept {
   const Task& running = *task();
   if (running.pins > 0 || held_locks > 0) return true;
   // A task that should have its own thread-locals, and has not, keeps its thread's to itself.
-  return runtime.thread_locals.kind() != ThreadLocalMode::Kind::shared &&
-         !running.stack->has_own_thread_locals() && !running.is_internal;
+  const ThreadLocalMode::Kind mode = runtime.thread_locals.kind();
+  if (mode == ThreadLocalMode::Kind::shared || running.stack->has_own_thread_locals() ||
+      running.bulkhead == &runtime.bulkheads.internal) [[likely]] {
+    return false;
+  }
+  // Any number may have started before the program loaded a library, so only while threads last.
+  return mode == ThreadLocalMode::Kind::pinned || running.occupancy.keeps_thread() ||
+         runtime.bulkheads.has_plenty_of_threads();
 }
 
 bool Worker::slice_expired() const noexcept {
@@ -303,21 +321,13 @@ bool Worker::try_run_next(Task& task) noexcept {
   return true;
 }
 
-void Worker::give_up_processor() noexcept {
-  start_standby();
-  if (!lease_.claim()) return;
-  ++runtime.handoffs.declared;
-  runtime.tracer.handoff(number, lease_->index, "declared");
-  runtime.dispatcher.hand_off(lease_.surrender());
-}
-
 void Worker::begin_blocking() noexcept {
   if (blocking_depth_++ > 0) return;
   means_to_block = true;
   end_confinement();  // A thread or process that it starts would inherit its confinement.
   start_standby();
   if (runtime.worth_a_thread_now(last_processor())) {
-    give_up_processor();
+    give_up_processor(Bulkheads::Loss::declared);
   } else if (lease_.claim()) {
     unclaim();  // In blocking mode: a call that ends soon keeps its processor.
     runtime.monitor.hurry();

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "bulkheads/bulkheads.hpp"
 #include "core/lease.hpp"
 #include "core/thread_pool.hpp"
 #include "system/carrier.hpp"
@@ -46,7 +47,13 @@ class alignas(64) Worker : public ListNode<Worker>, public Carrier {
   /// Queues `task` to run next. False if the worker has lost its processor.
   bool try_run_next(Task& task) noexcept;
   /// For a task that is about to put its thread to sleep.
-  void give_up_processor() noexcept;
+  void give_up_processor(Bulkheads::Loss loss) noexcept;
+  /// For a task that is pinned, and is about to wait on its thread.
+  void keep_thread_for_wait() noexcept;
+  /// For a task whose route blocks on most requests, at the point where it does.
+  void presume_blocking() noexcept;
+  /// Tells its bulkhead whether that presumption was right.
+  void check_presumption() noexcept;
   void begin_blocking() noexcept;
   void end_blocking() noexcept;
   [[nodiscard]] bool holds_processor() const noexcept { return lease_.unrevoked(); }
@@ -65,6 +72,8 @@ class alignas(64) Worker : public ListNode<Worker>, public Carrier {
     return running ? running->name.load() : nullptr;
   }
   void start_standby() noexcept;
+  /// Call it once `task` has lost its processor.
+  static void start_watchdog(Task& task) noexcept;
 
   Runtime& runtime;
   const unsigned number;
@@ -102,6 +111,15 @@ class alignas(64) Worker : public ListNode<Worker>, public Carrier {
   void enter_task() noexcept;
   void finish_switch() noexcept;
 
+  // screening.cpp: what the bulkheads need to know, and have to say.
+  /// False if the task has been held back, and is no longer the caller's.
+  bool screen(Task& task) noexcept {
+    const bool is_watched = task.bulkhead->screens_wakeups || task.occupancy.of || task.meter;
+    return !is_watched || screen_slowly(task);
+  }
+  bool screen_slowly(Task& task) noexcept;
+  void report_leaving(Task& task, bool yields) noexcept;
+
   // find_task.cpp: choosing the next one.
   [[nodiscard]] bool housekeeping_due() const noexcept {
     // Relaxed: a request that is missed now is seen at the next pick.
@@ -127,6 +145,8 @@ class alignas(64) Worker : public ListNode<Worker>, public Carrier {
   std::atomic<Task*> task_{nullptr};
   Lease lease_;
   bool spinning_ = false;
+  bool presumes_blocking_ = false;  // Of the task that it is about to enter.
+  long sleeps_when_presumed_ = -1;
   unsigned blocking_depth_ = 0;
   std::uint32_t random_;
   TimePoint turn_ends_{};  // Until then, no higher priority makes the running task yield.

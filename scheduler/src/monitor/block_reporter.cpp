@@ -11,7 +11,7 @@ namespace weft::detail {
 void BlockReporter::suspect(const Worker& worker, TimePoint now) noexcept {
   const char* name = worker.task_name();
   if (suspect_ || now < next_report_ || !name) return;
-  const auto reported_lately = [&](const Sighted& earlier) {
+  const auto reported_lately = [&](const Suspect& earlier) {
     return earlier.name == name && now - earlier.time < std::chrono::minutes(1);
   };
   if (std::ranges::none_of(reported_, reported_lately)) suspect_ = {&worker, name, now};
@@ -19,20 +19,32 @@ void BlockReporter::suspect(const Worker& worker, TimePoint now) noexcept {
 
 void BlockReporter::follow_up(TimePoint now) noexcept {
   if (!suspect_ || now - suspect_->time < std::chrono::milliseconds(1)) return;
-  const Sighted sighted = *std::exchange(suspect_, std::nullopt);
-  const Worker& worker = *sighted.worker;
+  const Suspect seen = *std::exchange(suspect_, std::nullopt);
+  const Worker& worker = *seen.worker;
   if (thread_state(worker.thread_id) != ThreadState::asleep ||
-      only_waits_for_memory(worker.thread_id) || worker.task_name() != sighted.name ||
+      only_waits_for_memory(worker.thread_id) || worker.task_name() != seen.name ||
       worker.means_to_block) {
     return;
   }
-  reported_[reports_++ % reported_.size()] = sighted;
+  reported_[reports_++ % reported_.size()] = seen;
   next_report_ = now + std::chrono::seconds(1);
   std::array<char, 512> message;
   std::snprintf(message.data(), message.size(),
                 "\"%.300s\" blocked its thread without saying so; wrap the call in weft::blocking",
-                sighted.name);
+                seen.name);
   worker.runtime.log(Severity::warning, message.data());
+}
+
+void BlockReporter::report_wait_under_lock(const Runtime& runtime, const char* name) noexcept {
+  auto* const place = std::ranges::find_if(
+      under_lock_, [name](const char* known) { return !known || known == name; });
+  if (place == under_lock_.end() || std::exchange(*place, name)) return;
+  std::array<char, 512> message;
+  std::snprintf(message.data(), message.size(),
+                "\"%.300s\" waits while it holds a standard lock or runs a static's initialiser, "
+                "and so keeps a thread; a weft::Mutex would not",
+                name);
+  runtime.log(Severity::warning, message.data());
 }
 
 }  // namespace weft::detail

@@ -8,6 +8,7 @@
 
 namespace weft::detail {
 
+class Runtime;
 class Worker;
 
 /// Logs the names of tasks that block their thread without saying so: each at most once a minute,
@@ -21,17 +22,21 @@ class BlockReporter {
   void follow_up(TimePoint now) noexcept;
   [[nodiscard]] bool has_suspect() const noexcept { return suspect_.has_value(); }
 
+  /// Logs each name once.
+  void report_wait_under_lock(const Runtime& runtime, const char* name) noexcept;
+
  private:
-  struct Sighted {
+  struct Suspect {
     const Worker* worker = nullptr;
     const char* name = nullptr;
     TimePoint time{};
   };
 
-  std::optional<Sighted> suspect_;
-  std::array<Sighted, 64> reported_{};  // A ring that holds more than a minute's lines.
+  std::optional<Suspect> suspect_;
+  std::array<Suspect, 64> reported_{};  // A ring that holds more than a minute's lines.
   std::size_t reports_ = 0;
   TimePoint next_report_{};
+  std::array<const char*, 256> under_lock_{};
 };
 
 }  // namespace weft::detail

@@ -43,7 +43,7 @@ void Monitor::run() noexcept {
     TimePoint next_look = look(now);
     if (do_chores(now)) next_look = std::min(next_look, now + 2 * trim_budget);
 
-    const bool idle = runtime_.dispatcher.at_rest();
+    const bool idle = runtime_.dispatcher.at_rest() && !shares_.needs_tending;
     idle_looks = idle && !trimming_ && !block_reporter_.has_suspect() ? idle_looks + 1 : 0;
     if (idle_looks >= idle_looks_before_parking) {
       if (!park()) continue;
@@ -70,15 +70,17 @@ bool Monitor::park() noexcept {
                           runtime_.follows_machine() || runtime_.out_of_stacks() ||
                           runtime_.stacks.holds_idle_memory() ||
                           runtime_.tasks.blocks().holds_idle_memory();
-  if (runtime_.dispatcher.at_rest()) {
+  if (runtime_.dispatcher.at_rest() && !runtime_.bulkheads.figures().needs_tending) {
     link_.signal.wait(has_chores ? next_chores_ : never);
   }
-  last_look_ = last_progress_ = Clock::now();
+  last_look_ = Clock::now();
+  if (!runtime_.out_of_stacks()) last_progress_ = last_look_;
   return !link_.parked.exchange(false);
 }
 
 // Returns when the next look is due.
 TimePoint Monitor::look(TimePoint now) noexcept {
+  shares_ = runtime_.bulkheads.tend(now);
   measure_queues(now);
   const SliceLimits limits = slice_limits(time_slice(), computing_backlog_);
   TimePoint next_look = never;
@@ -92,7 +94,13 @@ TimePoint Monitor::look(TimePoint now) noexcept {
   }
   runtime_.dispatcher.recheck();
   block_reporter_.follow_up(now);
-  if (link_.blocker && now - last_blocked_ > 100ms) link_.blocker = nullptr;
+  if (link_.waits_under_lock) {
+    block_reporter_.report_wait_under_lock(runtime_, link_.waits_under_lock.exchange(nullptr));
+  }
+  if (shares_.threads > 0 && now >= next_look_off_processors_) {
+    next_look_off_processors_ = now + 3ms;
+    look_off_processors();
+  }
   last_look_ = now;
 
   const Duration slice = slice_limits(time_slice(), computing_backlog_).slice;
@@ -115,13 +123,15 @@ void Monitor::poll_for(Processor& processor, TimePoint now) noexcept {
 
 void Monitor::measure_queues(TimePoint now) noexcept {
   const std::size_t runnable = runtime_.runnable();
+  const std::size_t stackless = runtime_.stackless();
   const double seconds = std::chrono::duration<double>(now - last_look_).count();
   link_.runnable_task_seconds =
-      link_.runnable_task_seconds + static_cast<double>(runnable) * seconds;
+      link_.runnable_task_seconds +
+      static_cast<double>(runnable + stackless + shares_.runnable) * seconds;
   if (runnable == 0) computing_backlog_ = false;
 
   const std::uint64_t picks = runtime_.processors.picks();
-  if (std::exchange(last_picks_, picks) != picks || runnable == 0) last_progress_ = now;
+  if (std::exchange(last_picks_, picks) != picks || runnable + stackless == 0) last_progress_ = now;
   link_.stalled_for = now - last_progress_;
 }
 

@@ -4,6 +4,7 @@
 #include <thread>
 #include <vector>
 
+#include "bulkheads/bulkheads.hpp"
 #include "core/monitor_link.hpp"
 #include "core/processor.hpp"
 #include "monitor/adaptation.hpp"
@@ -28,6 +29,8 @@ class Monitor {
   struct Watch {
     ProcessorState::Ticket ticket = 0;
     TimePoint ticket_seen{};
+    std::uint32_t lock_attempt = 0;
+    TimePoint lock_attempt_seen{};
     std::uint64_t picks = 0;
     std::uint64_t slice = 0;
     TimePoint slice_started{};
@@ -48,7 +51,11 @@ class Monitor {
   bool park() noexcept;
   TimePoint look(TimePoint now) noexcept;
   TimePoint look_at(Processor& processor, const SliceLimits& limits, TimePoint now) noexcept;
-  void take(Processor& processor, Worker& holder, Verdict verdict, TimePoint now) noexcept;
+  void look_at_thread(Sample& sample, Watch& watch, const Worker& holder, const Task& task,
+                      TimePoint now) noexcept;
+  void take(Processor& processor, Worker& holder, Task& task, Verdict verdict,
+            TimePoint now) noexcept;
+  void look_off_processors() noexcept;
   void poll_for(Processor& processor, TimePoint now) noexcept;
   void measure_queues(TimePoint now) noexcept;
   bool do_chores(TimePoint now) noexcept;
@@ -70,6 +77,9 @@ class Monitor {
   const Cgroups memory_cgroups_{"memory"};
   std::optional<double> cpu_quota_;
   Window window_;
+  Bulkheads::Figures shares_;
+  TimePoint next_look_off_processors_{};
+  unsigned rounds_off_processors_ = 0;
   bool watches_memory_ = false;
   TimePoint last_look_{};
   TimePoint last_blocked_{};

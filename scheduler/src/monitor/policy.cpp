@@ -12,7 +12,8 @@ constexpr Duration wariness = 2s;
 Verdict judge(const Sample& sample, const SliceLimits& limits) noexcept {
   const bool slice_over = sample.slice_age >= limits.slice;
   if (sample.mode != Mode::claimed && (sample.thread_to_spare || slice_over)) {
-    const bool asleep = sample.thread == ThreadState::asleep;
+    const bool contends = sample.in_lock_for && *sample.in_lock_for < limits.lock_patience;
+    const bool asleep = sample.thread == ThreadState::asleep && !contends;
     if (sample.mode == Mode::blocking && (asleep || sample.stuck_for > 0s)) {
       return Verdict::take_declared;
     }
@@ -30,8 +31,8 @@ Verdict judge(const Sample& sample, const SliceLimits& limits) noexcept {
 }
 
 SliceLimits slice_limits(Duration time_slice, bool backlog) noexcept {
-  if (backlog) return {std::min<Duration>(time_slice, 200us), 50us};
-  return {time_slice, std::min<Duration>(time_slice / 2, 500us)};
+  if (backlog) return {std::min<Duration>(time_slice, 200us), 50us, time_slice / 2};
+  return {time_slice, std::min<Duration>(time_slice / 2, 500us), time_slice / 2};
 }
 
 unsigned cpus_for_overrunners(unsigned affinity, std::optional<double> quota) noexcept {

@@ -16,6 +16,9 @@ struct Sample {
   Duration stuck_for{};
   /// Empty if it was not worth reading.
   std::optional<ThreadState> thread;
+  /// If it is taking a standard lock that is seldom held for long: how long this attempt has
+  /// lasted.
+  std::optional<Duration> in_lock_for;
   Duration slice_age{};
   /// The CPU time that its thread has used since it was asked to yield. Empty if it was not asked.
   std::optional<Duration> cpu_since_asked;
@@ -27,6 +30,8 @@ struct SliceLimits {
   Duration slice;
   /// The CPU time in which a task has to reach a checkpoint once it is asked to.
   Duration grace;
+  /// A shorter wait for a lock is contention, which another thread would only add to.
+  Duration lock_patience;
 };
 
 enum class Verdict { leave, ask_to_yield, take_declared, take_undeclared, take_computing };

@@ -24,14 +24,20 @@ TimePoint Monitor::look_at(Processor& processor, const SliceLimits& limits,
   const std::uint64_t picks = processor.picks.read();
   const std::uint64_t picks_before = std::exchange(watch.picks, picks);
   if (!holder) return never;
+  Task* task = holder->task();
+  // Each route is sampled as often as it is seen to run.
+  if (Bulkhead* bulkhead = task ? task->bulkhead.get() : nullptr;
+      bulkhead && bulkhead->kind == Bulkhead::Kind::route) {
+    bulkhead->wants_sample = true;
+  }
   const pid_t thread = holder->thread_id;
 
   Sample sample{.mode = ProcessorState::mode(ticket),
                 .stuck_for = now - watch.ticket_seen,
                 .slice_age = now - watch.slice_started};
-  if (sample.mode != ProcessorState::Mode::claimed &&
+  if (task && sample.mode != ProcessorState::Mode::claimed &&
       may_be_blocked(sample.stuck_for, picks - picks_before, now - last_blocked_)) {
-    sample.thread = thread_state(thread);
+    look_at_thread(sample, watch, *holder, *task, now);
     sample.thread_to_spare = runtime_.options().handoff == Handoff::eager ||
                              runtime_.threads.counts().idle > 0 ||
                              runtime_.worth_a_thread_now(processor);
@@ -45,15 +51,36 @@ TimePoint Monitor::look_at(Processor& processor, const SliceLimits& limits,
     window_.in_expired_slices += sample.slice_age;
     processor.expired_slice = slice;
     processor.wants_housekeeping = true;
-  } else if (verdict != Verdict::leave) {
-    take(processor, *holder, verdict, now);
+  } else if (verdict != Verdict::leave && task) {
+    take(processor, *holder, *task, verdict, now);
     return never;
   }
   return watch.cpu_when_asked ? now + limits.grace + fast_tick : watch.slice_started + limits.slice;
 }
 
-void Monitor::take(Processor& processor, Worker& holder, Verdict verdict, TimePoint now) noexcept {
-  if (!processor.state.claim(watches_[processor.index].ticket)) return;  // It has just come back.
+void Monitor::look_at_thread(Sample& sample, Watch& watch, const Worker& holder, const Task& task,
+                             TimePoint now) noexcept {
+  // Relaxed: a hint. The thread may have been in an attempt at any time between the two loads.
+  const std::uint32_t before = holder.lock_attempts.load(std::memory_order_relaxed);
+  sample.thread = thread_state(holder.thread_id);
+  const std::uint32_t attempt = holder.lock_attempts.load(std::memory_order_relaxed);
+  if (std::exchange(watch.lock_attempt, attempt) != attempt) watch.lock_attempt_seen = now;
+  const bool in_lock = attempt != before || attempt % 2 == 1;
+  if (in_lock && sample.thread == ThreadState::asleep && !runtime_.bulkheads.locks_are_slow(task)) {
+    sample.in_lock_for = now - watch.lock_attempt_seen;
+  }
+}
+
+void Monitor::take(Processor& processor, Worker& holder, Task& task, Verdict verdict,
+                   TimePoint now) noexcept {
+  using Loss = Bulkheads::Loss;
+  const Loss loss = verdict == Verdict::take_computing  ? Loss::computing
+                    : verdict == Verdict::take_declared ? Loss::declared
+                                                        : Loss::blocked;
+  const ProcessorState::Ticket ticket = watches_[processor.index].ticket;
+  if (!runtime_.bulkheads.on_loss(task, loss, [&] { return processor.state.claim(ticket); })) {
+    return;  // It has just come back.
+  }
   const char* reason = "declared";
   if (verdict == Verdict::take_computing) {
     reason = "time_slice";
@@ -71,14 +98,34 @@ void Monitor::take(Processor& processor, Worker& holder, Verdict verdict, TimePo
   } else {
     ++runtime_.handoffs.declared;
   }
-  if (verdict != Verdict::take_computing) {
-    last_blocked_ = now;
-    link_.blocker = holder.task_name();
-  }
+  if (verdict != Verdict::take_computing) last_blocked_ = now;
   runtime_.tracer.handoff(holder.number, processor.index, reason);
   holder.start_standby();
+  Worker::start_watchdog(task);
   processor.wants_housekeeping = true;
   runtime_.dispatcher.hand_off(processor);
+}
+
+// A task without a processor may go from computing to blocking, or back, and its turn to compute
+// has to follow. There may be hundreds that block, so each round reads only some of those.
+void Monitor::look_off_processors() noexcept {
+  constexpr std::size_t blocked_per_round = 8;
+  const std::size_t stride = shares_.threads / blocked_per_round + 1;
+  std::size_t position = ++rounds_off_processors_;
+  for (const Worker* worker : runtime_.threads.workers()) {
+    Task* task = worker->task();
+    const Bulkhead* bulkhead = task ? task->occupancy.of.get() : nullptr;
+    if (!bulkhead || !task->occupancy.keeps_thread()) continue;
+    const bool computes = task->occupancy.cpu == Occupancy::Cpu::lasting;
+    if (!computes &&
+        (runtime_.bulkheads.weight_of(*bulkhead) != Weight::lasting || position++ % stride != 0)) {
+      continue;
+    }
+    const ThreadState state = thread_state(worker->thread_id);
+    if (state == (computes ? ThreadState::asleep : ThreadState::runnable)) {
+      runtime_.bulkheads.set_computing(*task, !computes);
+    }
+  }
 }
 
 }  // namespace weft::detail

@@ -12,6 +12,9 @@ class TaskList {
   [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
+  /// It must not be empty.
+  [[nodiscard]] Task& front() const noexcept { return *first_; }
+
   void push(Task& task) noexcept {
     (empty() ? first_ : last_->next_queued) = &task;
     last_ = &task;

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <bit>
 #include <memory>
 #include <new>
@@ -11,27 +12,32 @@
 namespace weft::detail {
 namespace {
 
-constexpr std::uint64_t all_blocks = ~std::uint64_t{0};
+// Untouched pages still count against RLIMIT_DATA and strict overcommit, so a slab stays modest.
+std::size_t blocks_in_a_slab(std::size_t block_size) noexcept {
+  return std::clamp<std::size_t>((std::size_t{64} << 20U) / block_size, 1, 64);
+}
 
 }  // namespace
 
 struct BlockPool::Slab : ListNode<Slab> {
   Mapping mapping;
-  std::uint64_t free = all_blocks;  // One bit a block.
-  std::uint64_t warm = 0;           // The free blocks that have been used since the last trim.
+  std::uint64_t free = 0;  // One bit a block.
+  std::uint64_t warm = 0;  // The free blocks that have been used since the last trim.
   std::uint64_t used_in_period = 0;
 };
 
 BlockPool::BlockPool(std::size_t block_size, std::size_t max_blocks,
                      std::function<bool(Block)> prepare)
     : block_size_(block_size),
-      max_slabs_(max_blocks / blocks_per_slab),
+      blocks_per_slab_(blocks_in_a_slab(block_size)),
+      all_blocks_(~std::uint64_t{0} >> (64 - blocks_per_slab_)),
+      max_slabs_(max_blocks / blocks_per_slab_),
       prepare_(std::move(prepare)) {}
 
 BlockPool::~BlockPool() {
   // A block that is still out is a dormant thread which could not be ended, and glibc lists it.
   while (const Mapping* mapping = all_.pop_front()) {
-    if (mapping->slab->free == all_blocks) unmap(*mapping->slab);
+    if (mapping->slab->free == all_blocks_) unmap(*mapping->slab);
   }
 }
 
@@ -84,11 +90,12 @@ void BlockPool::give(Block block) noexcept {
 BlockPool::Slab* BlockPool::map_slab() noexcept {
   std::unique_ptr<Slab> slab(new (std::nothrow) Slab);
   if (!slab) return nullptr;
-  const std::size_t size = block_size_ * blocks_per_slab;
+  const std::size_t size = block_size_ * blocks_per_slab_;
   void* base = mmap(nullptr, size, PROT_READ | PROT_WRITE,
                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (base == MAP_FAILED) return nullptr;
   madvise(base, size, MADV_NOHUGEPAGE);  // One touched byte would otherwise cost 2 MiB.
+  slab->free = all_blocks_;
   slab->mapping.base = static_cast<std::byte*>(base);
   slab->mapping.slab = slab.get();
   for (std::size_t offset = 0; offset < size; offset += block_size_) {
@@ -101,7 +108,7 @@ BlockPool::Slab* BlockPool::map_slab() noexcept {
 }
 
 void BlockPool::unmap(Slab& slab) noexcept {
-  munmap(slab.mapping.base, block_size_ * blocks_per_slab);
+  munmap(slab.mapping.base, block_size_ * blocks_per_slab_);
   delete &slab;
 }
 
@@ -122,7 +129,7 @@ bool BlockPool::trim_one() noexcept {
   Slab* slab = warm_.back();
   if (!slab || slab->used_in_period + 1 >= period_) return false;
   warm_.remove(*slab);
-  if (slab->free == all_blocks) {
+  if (slab->free == all_blocks_) {
     all_.remove(slab->mapping);
     --slab_count_;
     lock.unlock();
@@ -160,7 +167,7 @@ void BlockPool::for_each(const std::function<void(std::byte*)>& visit) {
   lock.unlock();
   // New slabs go in front, so the links from here on do not change.
   for (const Mapping* mapping = first; mapping; mapping = mapping->next) {
-    for (std::size_t index = 0; index < blocks_per_slab; ++index) {
+    for (std::size_t index = 0; index < blocks_per_slab_; ++index) {
       visit(mapping->base + index * block_size_);
     }
   }

@@ -10,7 +10,7 @@
 
 namespace weft::detail {
 
-/// Equal blocks of memory, mapped 64 at a time, that go back to the system when no longer used.
+/// Equal blocks of memory, mapped a slab at a time, that go back to the system when no longer used.
 /// Stacks and Task objects each come from one, behind a cache that spares its lock.
 class BlockPool {
  public:
@@ -51,8 +51,6 @@ class BlockPool {
     Slab* slab = nullptr;
   };
 
-  static constexpr std::size_t blocks_per_slab = 64;
-
   Slab* map_slab() noexcept;
   void unmap(Slab& slab) noexcept;
   void link(Slab& slab) noexcept;
@@ -60,6 +58,8 @@ class BlockPool {
   List<Slab>* list_for(const Slab& slab) noexcept;
 
   const std::size_t block_size_;
+  const std::size_t blocks_per_slab_;
+  const std::uint64_t all_blocks_;  // One bit for each.
   const std::size_t max_slabs_;
   const std::function<bool(Block)> prepare_;
 

@@ -28,14 +28,14 @@ Deadline::~Deadline() { current_task()->deadline = outer_; }
 
 Shield::Shield() noexcept {
   if (Task* task = current_task()) {
-    ++task->shields;
+    task->shields = task->shields + 1;
     outer_ = std::exchange(task->deadline, never);
   }
 }
 
 Shield::~Shield() {
   if (Task* task = current_task()) {
-    --task->shields;
+    task->shields = task->shields - 1;
     task->deadline = outer_;
   }
 }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/task_life.hpp"
 #include "weft/scheduler/task.hpp"
 
 namespace weft {
@@ -18,6 +19,7 @@ struct MutexWaiter : detail::Waiter {
 
 void Mutex::lock() noexcept {
   checkpoint();
+  detail::count_weft_lock();
   std::unique_lock guard(guard_);
   if (!std::exchange(locked_, true)) return;
   ++contentions_;
@@ -35,10 +37,13 @@ void Mutex::lock() noexcept {
 
 bool Mutex::try_lock() noexcept {
   const std::scoped_lock guard(guard_);
-  return !std::exchange(locked_, true);
+  if (std::exchange(locked_, true)) return false;
+  detail::count_weft_lock();
+  return true;
 }
 
 void Mutex::unlock() noexcept {
+  detail::count_weft_unlock();
   detail::Wakeups wakeups;
   const std::scoped_lock guard(guard_);
   auto* waiter = waking_ ? nullptr : static_cast<MutexWaiter*>(waiters_.claim_first(wakeups));

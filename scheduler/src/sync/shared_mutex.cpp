@@ -1,5 +1,6 @@
 #include "weft/scheduler/shared_mutex.hpp"
 
+#include "core/task_life.hpp"
 #include "weft/scheduler/task.hpp"
 
 namespace weft {
@@ -17,6 +18,7 @@ bool SharedMutex::admit(Role role) noexcept {
 
 void SharedMutex::take(Role role) noexcept {
   checkpoint();
+  detail::count_weft_lock();
   std::unique_lock guard(guard_);
   if (waiters_.empty() && admit(role)) return;
   Applicant applicant;
@@ -27,10 +29,13 @@ void SharedMutex::take(Role role) noexcept {
 
 bool SharedMutex::try_take(Role role) noexcept {
   const std::scoped_lock guard(guard_);
-  return waiters_.empty() && admit(role);
+  if (!waiters_.empty() || !admit(role)) return false;
+  detail::count_weft_lock();
+  return true;
 }
 
 void SharedMutex::release() noexcept {
+  detail::count_weft_unlock();
   detail::Wakeups wakeups;
   const std::scoped_lock guard(guard_);
   --holders_;

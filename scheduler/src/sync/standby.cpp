@@ -1,22 +1,37 @@
 #include "weft/scheduler/standby.hpp"
 
 #include "core/runtime.hpp"
+#include "core/task_life.hpp"
 #include "core/worker.hpp"
 #include "weft/scheduler/cancellation.hpp"
 
 namespace weft {
 
-Standby::Standby(std::function<void()> job) noexcept
-    : job_(std::move(job)), worker_(detail::Worker::current()) {
-  if (!worker_) return;
-  // The monitor takes the processor and then looks here, so one of the two sees the other.
-  worker_->standby = this;
-  if (!worker_->holds_processor()) worker_->start_standby();
+Standby::Standby(std::function<void()> job, Trigger trigger) noexcept
+    : job_(std::move(job)), task_(detail::current_task()) {
+  if (!task_) return;
+  slot_ = trigger == Trigger::stuck ? &task_->watchdog : &detail::Worker::current()->standby;
+  if (trigger == Trigger::stuck) outer_ = slot_->exchange(nullptr);
+  arm(this);
+}
+
+// The monitor takes the processor and then looks at the slot, so one of the two sees the other.
+void Standby::arm(Standby* standby) noexcept {
+  *slot_ = standby;
+  if (detail::Worker::current()->holds_processor()) return;
+  if (Standby* taken = slot_->exchange(nullptr)) taken->start();
+}
+
+bool Standby::owner_is_stuck() const noexcept {
+  return task_->shields == 0 && (task_->occupancy.keeps_thread() || task_->occupancy.is_held);
 }
 
 Standby::~Standby() {
+  if (!task_) return;
   Standby* self = this;
-  if (!worker_ || worker_->standby.compare_exchange_strong(self, nullptr)) return;
+  const bool unused = slot_->compare_exchange_strong(self, nullptr);
+  if (outer_) arm(outer_);
+  if (unused) return;
   std::unique_lock lock(lock_);
   if (finished_) return;
   detail::Waiter waiter;
@@ -25,7 +40,7 @@ Standby::~Standby() {
 }
 
 void Standby::start() noexcept {
-  detail::Runtime& runtime = worker_->runtime;
+  detail::Runtime& runtime = *task_->runtime;
   // The owner waits for the job and keeps its own stack meanwhile, so the job must not queue for
   // one. It gets a fiber, since the monitor may be the caller, and must not wait for a thread.
   detail::Stack* stack = runtime.stacks.take(detail::StackKind::fiber);
@@ -35,7 +50,6 @@ void Standby::start() noexcept {
     return finish();
   }
   task->stack = stack;
-  task->is_internal = true;
   task->body.assign([this] {
     try {
       job_();

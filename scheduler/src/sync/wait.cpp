@@ -64,7 +64,7 @@ void Wait::block_thread(TimePoint until, Outcome on_expiry) noexcept {
   const int saved_errno = errno;
   Worker* worker = task_ ? Worker::current() : nullptr;
   const bool meant_to_block = worker && worker->means_to_block.exchange(true);
-  if (worker) worker->give_up_processor();
+  if (worker) worker->keep_thread_for_wait();
   for (std::uint32_t state = 0; !((state = state_->load()) & wait_state::released);) {
     if (futex_wait(*state_, state, until)) continue;
     if (wait_state::claim(*state_, on_expiry)) break;

@@ -25,8 +25,12 @@ bool only_waits_for_memory(pid_t thread) noexcept;
 /// The same, from the text of its `syscall` file.
 bool only_waits_for_memory(std::string_view call) noexcept;
 
-/// The time that a thread of this process has spent on a CPU. Zero if it has gone.
+/// The time that a thread of this process has spent on a CPU. Zero if it has gone. The id 0
+/// is the calling thread.
 Duration thread_cpu_time(pid_t thread) noexcept;
+
+/// How often the calling thread has slept in the kernel.
+long sleeps_of_this_thread() noexcept;
 
 /// Names the calling thread, and sets how late the kernel may end its sleeps.
 void describe_this_thread(const std::string& name, Duration timer_slack) noexcept;

@@ -4,17 +4,21 @@
 #include <cstdint>
 
 #include "stacks/block_pool.hpp"
+#include "system/relaxed.hpp"
+#include "task/occupancy.hpp"
 #include "weft/scheduler/detail/list.hpp"
 #include "weft/scheduler/detail/ranked_lock.hpp"
 #include "weft/scheduler/task.hpp"
 
 namespace weft {
+class Standby;
 class TaskGroup;
-}
+}  // namespace weft
 
 namespace weft::detail {
 
 struct LocalValue;
+struct Meter;
 struct Stack;
 
 /// Go's G. The object is built once, when its memory is mapped, and then reused, so a thread that
@@ -37,15 +41,24 @@ struct alignas(64) Task : ListNode<Task> {
   std::atomic<const char*> wait_reason{nullptr};  // Of the latest wait.
   RankedLock<LockRank::task_tree> groups_lock;
   List<TaskGroup> groups;  // Those that inherit this task's cancellation.
+  // Only the task and its creator write these four, which publish nothing.
+  Relaxed<std::uint8_t> progress;  // Its waits in this request.
+  Relaxed<bool> is_child;  // Otherwise it serves a request, or has been started from outside.
+  Relaxed<std::uint32_t> shields;
+  Relaxed<Bulkhead*> bulkhead;
+  std::atomic<Standby*> watchdog{nullptr};  // To be started if the task is kept from its waits.
+  Occupancy occupancy;
+  RequestRecord record;
 
   // For whoever has the task: its creator, its queue's owner, its waker or the task itself.
   Priority priority = Priority::normal;
-  bool is_internal = false;  // It is in Weft's own code, which needs no thread-locals.
   bool made_groups = false;
   bool outlasts_stop = false;  // Started under a Shield.
   std::uint8_t wakeups = 0;    // Picks those that are timed.
-  std::uint32_t shields = 0;
+  bool has_pinned_ancestor = false;
+  std::uint16_t weft_locks = 0;  // Held, or waited for.
   std::uint32_t pins = 0;
+  Meter* meter = nullptr;
   TimePoint timed_since = never;  // When it became runnable, if this wake-up is timed.
   TimePoint deadline = never;
   Stack* stack = nullptr;  // Bound at the first run, so that a queued task costs no stack.

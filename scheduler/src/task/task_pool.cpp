@@ -53,7 +53,10 @@ Task* TaskPool::create(const TaskOptions& options, TaskCache* cache) noexcept {
   task->cancelled.store(false, std::memory_order_relaxed);
   task->name.store(options.name.c_str(), std::memory_order_release);
   task->priority = options.priority;
-  task->is_internal = task->made_groups = task->outlasts_stop = false;
+  task->progress = 0;
+  task->weft_locks = 0;
+  task->is_child = false;
+  task->has_pinned_ancestor = task->made_groups = task->outlasts_stop = false;
   task->deadline = never;
   task->stack = nullptr;
   task->group = nullptr;

@@ -10,6 +10,7 @@
 
 #include "system/interpose.hpp"
 #include "system/thread_context.hpp"
+#include "weft/scheduler/machine.hpp"
 
 namespace weft::detail {
 namespace {
@@ -73,6 +74,10 @@ ProgramWatch::ProgramWatch() noexcept {
 }
 
 }  // namespace weft::detail
+
+std::uint64_t weft::thread_local_size() noexcept {
+  return detail::thread_local_bytes().without_sanitizers;
+}
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 WEFT_INTERPOSE(pthread_key_create, pthread_key_t* key, void (*destructor)(void*)) noexcept {

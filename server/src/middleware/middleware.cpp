@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "middleware/rate_limiter.hpp"
-#include "weft/http/exchange.hpp"
+#include "weft/http/time_limit.hpp"
 #include "weft/scheduler/cancellation.hpp"
 
 namespace weft {
@@ -64,8 +64,8 @@ Middleware limit_in_flight(std::size_t most) {
 }
 
 Middleware time_limit(Duration limit) {
-  return [limit](Request&, Response&, Next next) {
-    const Deadline deadline(limit);
+  return [limit](Request& request, Response&, Next next) {
+    const http::TimeLimit time_limit(request.exchange(), after(limit));
     next();
   };
 }
@@ -83,8 +83,9 @@ Middleware circuit_breaker(CircuitBreaker::Options options) {
       breaker->report(*ticket, outcome_of_current_exception(request));
       throw;
     }
-    breaker->report(*ticket, response.status() >= 500 ? CircuitBreaker::Outcome::failure
-                                                      : CircuitBreaker::Outcome::success);
+    breaker->report(*ticket, response.status() >= 500 || request.exchange().was_preempted()
+                                 ? CircuitBreaker::Outcome::failure
+                                 : CircuitBreaker::Outcome::success);
   };
 }
 

@@ -31,7 +31,8 @@ int check_health(const config::Address& admin) {
   const net::Endpoint endpoint(everywhere ? "127.0.0.1" : admin.host, admin.port);
   std::string outcome;
   try {
-    outcome = run({.procs = 1}, [&] { return ask_health(endpoint); });
+    outcome = run({.procs = 1, .thread_locals = ThreadLocals::shared},
+                  [&] { return ask_health(endpoint); });
   } catch (const Cancelled&) {
     outcome = "no reply within 3 s";
   } catch (const std::exception& error) {

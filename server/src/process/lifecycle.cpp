@@ -25,6 +25,20 @@ void give_grace(Duration grace, const std::function<bool()>& done) {
   for (; grace > 0ms && !done(); grace -= poll_interval) sleep_for(poll_interval);
 }
 
+// A stack with its own thread-locals is born as a thread. The admin port gets a few now, so that it
+// still answers once the system has no thread to give.
+void stock_stacks() {
+  constexpr int count = 4;
+  std::atomic<int> started = 0;
+  TaskGroup group;
+  for (int task = 0; task < count; ++task) {
+    group.go([&] {
+      ++started;
+      for (int turn = 0; started < count && turn < count; ++turn) yield();
+    });
+  }
+}
+
 }  // namespace
 
 Lifecycle::Lifecycle(Plan& plan, const config::Program& program,
@@ -32,17 +46,14 @@ Lifecycle::Lifecycle(Plan& plan, const config::Program& program,
                      std::function<const Routes&()> final_routes)
     : plan_(plan),
       settings_(invocation.settings),
+      main_options_(scheduler_options(settings_.scheduler, plan.options.thread_locals)),
       final_routes_(std::move(final_routes)),
       signals_({SIGTERM, SIGINT, SIGQUIT, SIGHUP}),
       acceptor_(listen_on(settings_.listen, "listen")),
       admin_acceptor_(listen_on(settings_.admin.listen, "admin.listen")),
       reloader_(program, invocation, plan.metrics),
-      main_(scheduler_options(settings_.scheduler)),
-      small_({.procs = 1,
-              .max_threads = 16,
-              .idle_thread_timeout = 5s,
-              .name = "admin",
-              .log = log_for_scheduler}) {
+      main_(main_options_),
+      small_(admin_scheduler_options(main_options_)) {
   admin_.emplace(plan_, main_, phase_, measured_listener_);
   add_debug_routes(admin_->routes(), main_, [this] { return reloader_.running().effective_yaml; });
   config::Settings usual;  // The service's own limits may be too tight for a scrape.
@@ -57,9 +68,9 @@ int Lifecycle::run() {
   // A log pipe or a library's socket may lose its reader. SIG_IGN would pass on to child processes.
   std::signal(SIGPIPE, [](int) {});
   TaskGroup tidying(small_);  // Apart from the rest, so that a long trim is not taken for stuck.
-  tidying.go({.name = "spare memory"}, [this] { return_spare_memory(main_); });
+  tidying.go({.name = "spare memory", .internal = true}, [this] { return_spare_memory(main_); });
   TaskGroup conducting(small_);
-  conducting.go({.name = "lifecycle"}, [this] {
+  conducting.go({.name = "lifecycle", .internal = true}, [this] {
     // Here, since an exception must not unwind through them and so join them.
     Crews crews{Jobs(small_), Jobs(main_), Jobs(main_)};
     if (!attempt("the server", [&] { conduct(crews); })) exit_without_stuck_tasks();
@@ -75,7 +86,7 @@ int Lifecycle::run() {
   tidying.wait();
 
   // Detached tasks are cancelled only now, and one of them may be stuck too.
-  conducting.go({.name = "watchdog"}, [this] {
+  conducting.go({.name = "watchdog", .internal = true}, [this] {
     give_grace(2 * last_grace, [] { return false; });
     exit_without_stuck_tasks();
   });
@@ -89,6 +100,7 @@ int Lifecycle::run() {
 
 void Lifecycle::conduct(Crews& crews) {
   auto& [administering, listening, background] = crews;
+  stock_stacks();
   administering.go("admin listener", [this] { admin_listener_->run(); });
   logger().info("admin port on ", admin_address_.to_string());
 
@@ -178,10 +190,20 @@ bool Lifecycle::attempt(std::string_view what, const std::function<void()>& work
 void Lifecycle::drain(Jobs& listening, TimePoint deadline) {
   frontend_->pipeline().begin_drain();
   listening.cancel();
-  if (wait_until([&] { return listening.ended(); }, deadline)) return;
+  if (wait_until([&] { return listening.ended(); }, deadline)) {
+    await_detached_tasks(deadline);
+    return;
+  }
   logger().warn("cancelling the requests on ", frontend_->listener().connections(), " connections");
   frontend_->listener().abandon();
   ends_soon(listening, {});
+}
+
+// What a handler has left running, such as a webhook, may still need the background jobs.
+void Lifecycle::await_detached_tasks(TimePoint deadline) {
+  if (wait_until([this] { return main_.tasks_of_requests() == 0; }, deadline)) return;
+  logger().warn("tasks that handlers started are still running, and will be cancelled: ",
+                main_.tasks_of_requests());
 }
 
 void Lifecycle::finish_work(Jobs& background, TimePoint deadline) {

@@ -37,6 +37,7 @@ class Lifecycle {
   // These run in one task on the small scheduler.
   void conduct(Crews& crews);
   void drain(Jobs& listening, TimePoint deadline);
+  void await_detached_tasks(TimePoint deadline);
   void finish_work(Jobs& background, TimePoint deadline);
   bool hurried();
   bool wait_until(const std::function<bool()>& done, TimePoint deadline);
@@ -54,6 +55,7 @@ class Lifecycle {
 
   Plan& plan_;
   const config::Settings settings_;  // As at the start.
+  const Options main_options_;
   const std::function<const Routes&()> final_routes_;
   Signals signals_;
   Channel<Event> events_{16};

@@ -29,17 +29,32 @@ net::Acceptor listen_on(const config::Address& address, std::string_view key) {
   }
 }
 
-Options scheduler_options(const config::Settings::Scheduler& settings) {
-  return {.procs = settings.procs.value_or(0),
-          .max_threads = settings.max_threads,
-          .min_threads = settings.min_threads,
-          .idle_thread_timeout = settings.idle_thread_timeout,
-          .handoff = settings.handoff == config::Handoff::lazy ? Handoff::lazy : Handoff::eager,
-          .time_slice = settings.time_slice,
-          .adapt = {.io_first = settings.adapt.io_first,
-                    .grow_slice = settings.adapt.grow_slice,
-                    .release_memory = settings.adapt.release_memory},
-          .stack_size = settings.stack_size.bytes,
+Options scheduler_options(const config::Settings::Scheduler& settings, ThreadLocals usual) {
+  const bool own = settings.thread_locals == config::ThreadLocals::own;
+  const ThreadLocals chosen = own ? ThreadLocals::own : ThreadLocals::shared;
+  return {
+      .procs = settings.procs.value_or(0),
+      .max_threads = settings.max_threads,
+      .min_threads = settings.min_threads,
+      .idle_thread_timeout = settings.idle_thread_timeout,
+      .handoff = settings.handoff == config::Handoff::lazy ? Handoff::lazy : Handoff::eager,
+      .time_slice = settings.time_slice,
+      .adapt = {.io_first = settings.adapt.io_first,
+                .grow_slice = settings.adapt.grow_slice,
+                .release_memory = settings.adapt.release_memory},
+      .thread_locals = settings.thread_locals == config::ThreadLocals::automatic ? usual : chosen,
+      .stack_size = settings.stack_size ? settings.stack_size->bytes : 0,
+      .survive_task_errors = true,
+      .log = log_for_scheduler};
+}
+
+Options admin_scheduler_options(const Options& main) {
+  return {.procs = 1,
+          .max_threads = 16,
+          .idle_thread_timeout = std::chrono::seconds(5),
+          .thread_locals = main.thread_locals,
+          .survive_task_errors = true,
+          .name = "admin",
           .log = log_for_scheduler};
 }
 

@@ -14,7 +14,11 @@ std::size_t claim_descriptors() noexcept;
 /// Throws `std::runtime_error` with a message that names `key`.
 net::Acceptor listen_on(const config::Address& address, std::string_view key);
 
-Options scheduler_options(const config::Settings::Scheduler& settings);
+/// `usual` is what `thread_locals: auto` means.
+Options scheduler_options(const config::Settings::Scheduler& settings, ThreadLocals usual);
+
+/// For the admin port, which runs the program's readiness checks and collectors.
+Options admin_scheduler_options(const Options& main);
 
 void set_up_log(const config::Settings::Log& settings);
 

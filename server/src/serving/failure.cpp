@@ -43,7 +43,12 @@ Outcome reply_hiding_text(Error blank, http::Exchange& exchange, Protocol protoc
   return reply_with(blank, exchange, protocol);
 }
 
+Error deadline_error(Protocol protocol) {
+  return Error(504, protocol != Protocol::none ? "the deadline has passed" : "");
+}
+
 Outcome reply_cancelled(const Cancelled& cancelled, http::Exchange& exchange, Protocol protocol) {
+  if (exchange.was_preempted()) return {};
   const bool late = cancelled.reason() == Cancelled::Reason::deadline;
   if (exchange.client_gone()) {
     exchange.abort();
@@ -52,14 +57,13 @@ Outcome reply_cancelled(const Cancelled& cancelled, http::Exchange& exchange, Pr
   }
   if (exchange.stopped_at_head()) return reply_as_set(exchange, Protocol::none);
   if (this_task::cancelled()) exchange.response.header("Connection", "close");
-  return reply_with(
-      Error(late ? 504 : 503, late && protocol != Protocol::none ? "the deadline has passed" : ""),
-      exchange, protocol);
+  return reply_with(late ? deadline_error(protocol) : Error(503), exchange, protocol);
 }
 
 }  // namespace
 
 Outcome reply_with(const Error& error, http::Exchange& exchange, Protocol protocol) {
+  if (exchange.was_preempted()) return {};
   if (protocol == Protocol::grpc) return reply_in_grpc(error, exchange);
   if (exchange.head_sent()) {
     exchange.abort();
@@ -73,6 +77,20 @@ Outcome reply_with(const Error& error, http::Exchange& exchange, Protocol protoc
   }
   exchange.finish();
   return {exchange.response.status(), error.code()};
+}
+
+LateReply reply_too_late(Protocol protocol) noexcept {
+  static constexpr auto in = [](Protocol chosen, http::Exchange& blank) {
+    reply_with(deadline_error(chosen), blank, chosen);
+  };
+  if (protocol == Protocol::grpc) return [](http::Exchange& blank) { in(Protocol::grpc, blank); };
+  if (protocol == Protocol::connect)
+    return [](http::Exchange& blank) { in(Protocol::connect, blank); };
+  return [](http::Exchange& blank) { in(Protocol::none, blank); };
+}
+
+Outcome outcome_of_preemption(Protocol protocol) noexcept {
+  return {protocol == Protocol::grpc ? 200 : 504, Code::deadline_exceeded};
 }
 
 Outcome reply_with_current_exception(http::Exchange& exchange, Protocol protocol) {

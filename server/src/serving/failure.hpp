@@ -15,6 +15,11 @@ struct Outcome {
 /// Ends the exchange with `error`, text and all.
 Outcome reply_with(const Error& error, http::Exchange& exchange, rpc::Protocol protocol);
 
+/// For `Exchange::reply_too_late`, and what to count if that was used.
+using LateReply = void (*)(http::Exchange& blank);
+LateReply reply_too_late(rpc::Protocol protocol) noexcept;
+Outcome outcome_of_preemption(rpc::Protocol protocol) noexcept;
+
 /// Ends it with the exception that is being handled. A text that may hold secrets goes to the log.
 Outcome reply_with_current_exception(http::Exchange& exchange, rpc::Protocol protocol);
 

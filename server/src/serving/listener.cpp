@@ -5,6 +5,7 @@
 
 #include "weft/metrics/log.hpp"
 #include "weft/scheduler.hpp"
+#include "weft/scheduler/detail/hosting.hpp"
 
 namespace weft::server {
 
@@ -24,6 +25,7 @@ void Listener::set_max_connections(std::size_t most) noexcept {
 }
 
 void Listener::run() {
+  detail::become_internal();
   try {
     accept_until_cancelled();
   } catch (const Cancelled&) {
@@ -55,7 +57,9 @@ void Listener::accept_until_cancelled() {
     }
     try {
       net::Acceptor::Accepted accepted = acceptor_.accept();
-      if (!sweeper) sweeper = spawn({.name = "idle sweeper"}, [this] { sweep_until_cancelled(); });
+      if (!sweeper)
+        sweeper =
+            spawn({.name = "idle sweeper", .internal = true}, [this] { sweep_until_cancelled(); });
       admit(std::move(accepted));
       pause = 1ms;
     } catch (const std::exception& error) {

@@ -2,6 +2,7 @@
 
 #include "serving/access_log.hpp"
 #include "weft/client.hpp"
+#include "weft/http/time_limit.hpp"
 #include "weft/http/trace_context.hpp"
 #include "weft/scheduler/cancellation.hpp"
 #include "weft/scheduler/detail/scope_exit.hpp"
@@ -44,25 +45,31 @@ void limit_body(http::Exchange& exchange, const Route::Options& options,
   }
 }
 
-void run_handler(http::Exchange& exchange, const Destination& destination,
-                 const config::Settings::Limits& limits, Protocol protocol) {
-  const Route::Options& options = destination.options;
-  exchange.on_disconnect(disconnect_policy(options, exchange.head.method));
-  exchange.max_message_size = options.max_message_size.value_or(limits.max_message_size.bytes);
-  limit_body(exchange, options, limits, protocol);
-  http::adopt_trace_context(exchange.head.headers);
-
+// The earlier of the route's deadline and the caller's.
+TimePoint deadline_of(http::Exchange& exchange, const Route::Options& options, Protocol protocol) {
   const TimePoint own = options.timeout ? after(*options.timeout) : never;
   const auto asked =
       protocol == Protocol::none ? std::nullopt : rpc::timeout_of(protocol, exchange.head.headers);
   const TimePoint due = asked ? std::min(own, after(*asked, exchange.arrived_at)) : own;
   exchange.deadline_is_callers = due != own;
-  std::optional<Deadline> deadline;
-  if (due != never) deadline.emplace(due);
-  this_task::throw_if_cancelled();  // A handler that could not finish had better not start.
-  Next(destination.middleware, *destination.handler, exchange.request, exchange.response)();
-  exchange.hold_reply();
+  return due;
 }
+
+void run_chain(http::Exchange& exchange, const Destination& destination) {
+  if (destination.middleware.empty())
+    return (*destination.handler)(exchange.request, exchange.response);
+  const Handler handler = [&](Request& request, Response& response) {
+    // So that a 504 in the handler's place has the headers that middleware has set.
+    if (exchange.may_be_preempted()) exchange.allow_preemption();
+    (*destination.handler)(request, response);
+  };
+  Next(destination.middleware, handler, exchange.request, exchange.response)();
+}
+
+Rejection too_many() {
+  return {Rejection::Reason::in_flight, 503, "too many requests are in flight"};
+}
+Rejection overloaded() { return {Rejection::Reason::overload, 503, "the server is overloaded"}; }
 
 }  // namespace
 
@@ -73,11 +80,14 @@ Pipeline::Pipeline(const std::shared_ptr<RouteTable>& table, Registry& registry)
 
 void Pipeline::replace(const std::shared_ptr<RouteTable>& table) {
   const config::Settings::Limits& limits = table->limits;
-  // A request's stack and buffers take about 32 KiB. That is given half of the memory, and bodies a
-  // quarter.
+  // A request's stack and buffers take about 32 KiB, with thread-locals of a usual size. That is
+  // given half of the memory, and bodies a quarter. Very large thread-locals are rationed instead.
   const std::uint64_t memory = memory_limit();
+  const std::uint64_t thread_locals = thread_local_size();
+  const std::uint64_t each =
+      24 * 1024 + std::clamp<std::uint64_t>(thread_locals, 8 * 1024, 64 * 1024);
   requests_in_flight_.set_limit(
-      static_cast<std::int64_t>(limits.max_requests_in_flight.value_or(memory / 2 / (32 * 1024))));
+      static_cast<std::int64_t>(limits.max_requests_in_flight.value_or(memory / 2 / each)));
   buffered_bytes_.set_limit(static_cast<std::int64_t>(
       limits.max_buffered_bytes ? limits.max_buffered_bytes->bytes
                                 : std::max(memory / 4, limits.max_body_size.bytes)));
@@ -121,60 +131,101 @@ void Pipeline::serve(http::Exchange& exchange) noexcept {
     const Destination& destination = table->router.match(exchange);
     index = destination.index;
     protocol = protocol_of(exchange, destination);
-    outcome = admit(exchange, destination, *table, protocol);
+    const Duration allowance =
+        destination.is_probe
+            ? Duration::max()
+            : Shedder::allowance(destination.options.priority,
+                                 table->limits.max_queue_delay.value_or(Duration::max()));
+    outcome =
+        admit({exchange, destination, table->routes[index], table->limits, protocol, allowance});
   } catch (...) {
-    exchange.abort();  // Not even an error could be sent.
+    if (!exchange.was_preempted()) exchange.abort();  // Not even an error could be sent.
   }
+  if (exchange.was_preempted()) outcome = outcome_of_preemption(protocol);
   exchange.ended_at = Clock::now();
   const Duration duration = exchange.ended_at - exchange.arrived_at;
-  table->metrics[index].count(exchange.head.method, outcome.status, duration);
-  if (protocol != Protocol::none) table->metrics[index].count_rpc(outcome.code, duration);
+  table->routes[index].metrics.count(exchange.head.method, outcome.status, duration);
+  if (protocol != Protocol::none) table->routes[index].metrics.count_rpc(outcome.code, duration);
   if (table->logs_access) log_access(exchange, outcome, protocol, table->trusted_proxies);
   metrics_.in_flight.add(-1);
   this_task::set_name("connection");
 }
 
-Outcome Pipeline::admit(http::Exchange& exchange, const Destination& destination,
-                        const RouteTable& table, Protocol protocol) {
+Outcome Pipeline::admit(const Routed& routed) {
+  const Destination& destination = routed.destination;
   const Priority priority = destination.options.priority;
   this_task::set_priority(priority);
-  this_task::begin_job(destination.task_name);
-  if (destination.is_probe) return answer(exchange, destination, table, protocol);
+  this_task::set_name(destination.task_name);
+  checkpoint();
+  if (destination.is_probe) return answer(routed);
 
   const TimePoint now = rough_now();
-  if (shedder_.should_refuse(priority, now - exchange.arrived_at,
-                             table.limits.max_queue_delay.value_or(Duration::max()), now)) {
-    return refuse({Rejection::Reason::overload, 503, "the server is overloaded"}, exchange,
-                  protocol);
+  if (const Duration waited = now - routed.exchange.arrived_at; waited > routed.allowance)
+      [[unlikely]] {
+    const Duration cost = detail::cost_of(routed.state.bulkhead(destination));
+    if (shedder_.should_refuse({priority, waited, routed.allowance, cost}, routed.state.demand,
+                               now))
+      return refuse(overloaded(), routed);
   }
-  if (!requests_in_flight_.try_take(1)) {
-    return refuse({Rejection::Reason::in_flight, 503, "too many requests are in flight"}, exchange,
-                  protocol);
-  }
+  if (!requests_in_flight_.try_take(1)) return refuse(too_many(), routed);
   const detail::ScopeExit give_back([this] { requests_in_flight_.give(1); });
-  return answer(exchange, destination, table, protocol);
+  return answer(routed);
 }
 
 // Without an exception, whose cost an overloaded server cannot spare.
-Outcome Pipeline::refuse(const Rejection& rejection, http::Exchange& exchange, Protocol protocol) {
+Outcome Pipeline::refuse(const Rejection& rejection, const Routed& routed) {
   note(rejection);
-  exchange.response.header("Retry-After", "1");
-  return reply_with(rejection, exchange, protocol);
+  routed.exchange.response.header("Retry-After", "1");
+  return reply_with(rejection, routed.exchange, routed.protocol);
 }
 
-Outcome Pipeline::answer(http::Exchange& exchange, const Destination& destination,
-                         const RouteTable& table, Protocol protocol) {
+Outcome Pipeline::answer(const Routed& routed) {
+  http::Exchange& exchange = routed.exchange;
+  const Route::Options& options = routed.destination.options;
+  const Protocol protocol = routed.protocol;
   try {
-    run_handler(exchange, destination, table.limits, protocol);
+    exchange.on_disconnect(disconnect_policy(options, exchange.head.method));
+    exchange.max_message_size =
+        options.max_message_size.value_or(routed.limits.max_message_size.bytes);
+    limit_body(exchange, options, routed.limits, protocol);
+
+    bool ran = false;
+    const auto run = [&] { ran = run_handler(routed); };
+    const detail::StackSupply stacks = detail::stack_supply();
+    if (stacks == detail::StackSupply::scarce && !routed.destination.is_probe)
+      return refuse(too_many(), routed);
+    stacks == detail::StackSupply::rationed ? stack_ration_.run(routed.destination.task_name, run)
+                                            : run();
+    if (!ran) return refuse(overloaded(), routed);
+    if (exchange.was_preempted()) return {};
+    exchange.hold_reply();
     return reply_as_set(exchange, protocol);
   } catch (const Rejection& rejection) {
     note(rejection);
     return reply_with(rejection, exchange, protocol);
   } catch (const BreakerOpen& open) {
-    return refuse({Rejection::Reason::breaker, 503, open.what()}, exchange, protocol);
+    return refuse({Rejection::Reason::breaker, 503, open.what()}, routed);
   } catch (...) {
     return reply_with_current_exception(exchange, protocol);
   }
+}
+
+// False if the route is overloaded.
+bool Pipeline::run_handler(const Routed& routed) {
+  http::Exchange& exchange = routed.exchange;
+  const Destination& destination = routed.destination;
+  http::adopt_trace_context(exchange.head.headers);
+  exchange.reply_too_late = reply_too_late(routed.protocol);
+  std::optional<http::TimeLimit> time_limit;
+  if (const TimePoint due = deadline_of(exchange, destination.options, routed.protocol);
+      due != never) {
+    time_limit.emplace(exchange, due);
+  }
+  detail::RequestScope scope;
+  if (!scope.enter(routed.state.bulkhead(destination), routed.allowance)) return false;
+  this_task::throw_if_cancelled();  // A handler that could not finish had better not start.
+  run_chain(exchange, destination);
+  return true;
 }
 
 }  // namespace weft::server

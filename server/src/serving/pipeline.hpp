@@ -6,6 +6,7 @@
 #include "serving/failure.hpp"
 #include "serving/route_table.hpp"
 #include "serving/shedding.hpp"
+#include "serving/stack_ration.hpp"
 #include "weft/http/budget.hpp"
 
 namespace weft::server {
@@ -35,18 +36,27 @@ class Pipeline final : public http::Service {
     http::Limits limits;
   };
 
+  /// A request, with all that routing has found for it.
+  struct Routed {
+    http::Exchange& exchange;
+    const Destination& destination;
+    RouteState& state;
+    const config::Settings::Limits& limits;
+    rpc::Protocol protocol;
+    Duration allowance;  // For a wait in a queue.
+  };
+
   [[nodiscard]] std::shared_ptr<RouteTable> current_table() const noexcept;
-  Outcome admit(http::Exchange& exchange, const Destination& destination, const RouteTable& table,
-                rpc::Protocol protocol);
-  Outcome refuse(const http::Rejection& rejection, http::Exchange& exchange,
-                 rpc::Protocol protocol);
-  Outcome answer(http::Exchange& exchange, const Destination& destination, const RouteTable& table,
-                 rpc::Protocol protocol);
+  Outcome admit(const Routed& routed);
+  Outcome answer(const Routed& routed);
+  bool run_handler(const Routed& routed);
+  Outcome refuse(const http::Rejection& rejection, const Routed& routed);
 
   mutable PerProcessor<Current> current_;
   ServerMetrics metrics_;
   std::atomic<bool> draining_{false};
   alignas(64) Shedder shedder_;
+  StackRation stack_ration_;
   http::Budget requests_in_flight_{0};
   http::Budget buffered_bytes_{0};
 };

@@ -6,9 +6,27 @@
 #include "handlers/forwarding.hpp"
 #include "routing/router.hpp"
 #include "serving/http_metrics.hpp"
+#include "serving/shedding.hpp"
 #include "weft/config/settings.hpp"
+#include "weft/scheduler/detail/hosting.hpp"
 
 namespace weft::server {
+
+/// What changes of one route while it is served.
+struct RouteState {
+  RouteState(Registry& registry, const Destination& destination) : metrics(registry, destination) {}
+
+  /// Looked up at the first request, since it belongs to the scheduler that serves.
+  detail::Bulkhead& bulkhead(const Destination& destination) {
+    if (!known_bulkhead) [[unlikely]]
+      known_bulkhead = &detail::bulkhead_named(destination.task_name);
+    return *known_bulkhead;
+  }
+
+  std::atomic<detail::Bulkhead*> known_bulkhead{nullptr};
+  RouteMetrics metrics;
+  Shedder::Demand demand;
+};
 
 /// All that a reload replaces. A request keeps to the table that it began with.
 struct RouteTable {
@@ -22,7 +40,7 @@ struct RouteTable {
         logs_access(settings.log.access),
         trusted_proxies(settings.trusted_proxies) {
     for (const Destination& destination : router.destinations())
-      metrics.emplace_back(registry, destination);
+      routes.emplace_back(registry, destination);
   }
 
   const std::unique_ptr<const Routes> configured;  // Or null.
@@ -30,7 +48,7 @@ struct RouteTable {
   const config::Settings::Limits limits;
   const bool logs_access;
   const Networks trusted_proxies;
-  std::deque<RouteMetrics> metrics;  // By the destination's index.
+  std::deque<RouteState> routes;  // By the destination's index.
 
  private:
   static Router::Extras with(Router::Extras extras, const Routes* more) {

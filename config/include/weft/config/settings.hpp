@@ -14,6 +14,7 @@
 namespace weft::config {
 
 enum class Handoff : std::uint8_t { eager, lazy };
+enum class ThreadLocals : std::uint8_t { automatic, own, shared };
 enum class LogLevel : std::uint8_t { debug, info, warn, error };
 enum class LogFormat : std::uint8_t { text, json };
 
@@ -38,7 +39,8 @@ struct Settings {
     std::chrono::nanoseconds idle_thread_timeout = std::chrono::seconds(60);
     Handoff handoff = Handoff::eager;
     std::chrono::nanoseconds time_slice = std::chrono::milliseconds(10);
-    ByteSize stack_size = kibibytes(256);
+    ThreadLocals thread_locals = ThreadLocals::automatic;
+    std::optional<ByteSize> stack_size;  ///< Empty means `auto`.
     struct Adapt {
       bool io_first = true;
       bool grow_slice = false;

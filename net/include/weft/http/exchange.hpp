@@ -1,6 +1,7 @@
 // The seam between protocols and handlers. Handlers see only its Request and its Response.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <exception>
 #include <memory>
@@ -13,6 +14,7 @@
 #include "weft/http/response.hpp"
 #include "weft/http/service.hpp"
 #include "weft/http/target.hpp"
+#include "weft/scheduler/detail/spin_lock.hpp"
 
 namespace weft::http {
 
@@ -79,7 +81,21 @@ class Exchange {
   /// Replies 101. From then on `read` and `write` move the connection's own bytes.
   void switch_protocols(std::string_view protocol);
   /// Of the reply's body.
-  [[nodiscard]] std::uint64_t bytes_sent() const noexcept { return sent_; }
+  [[nodiscard]] std::uint64_t bytes_sent() const noexcept {
+    return was_preempted() ? substitute_size_ : sent_;
+  }
+
+  // A handler that is stuck past its deadline is *preempted*: another task replies in its place,
+  // and what the handler sends later is dropped. See TimeLimit.
+
+  /// Notes the reply's headers so far, for the substitute. For the handler's task.
+  Exchange& allow_preemption();
+  [[nodiscard]] bool may_be_preempted() const noexcept { return may_be_preempted_; }
+  /// For the other task. It does nothing if the reply has begun.
+  void preempt();
+  [[nodiscard]] bool was_preempted() const noexcept {
+    return may_be_preempted_ && replier_.load() == Replier::substitute;
+  }
 
   // For Request and Response.
 
@@ -101,6 +117,8 @@ class Exchange {
   Budget* budget = nullptr;
   std::size_t max_message_size = 0;
   bool deadline_is_callers = false;
+  /// Ends a blank exchange with the reply to a missed deadline.
+  void (*reply_too_late)(Exchange& blank) = nullptr;
   TimePoint ended_at{};
 
   Request request{*this};
@@ -123,6 +141,8 @@ class Exchange {
   virtual bool send_file(int /*file*/, std::uint64_t /*offset*/, std::uint64_t /*size*/) {
     return false;
   }
+  /// Sends a whole reply from another task, while the handler may use all else of the exchange.
+  virtual void send_instead(const Response& substitute) = 0;
   virtual void cancel_task_on_disconnect(bool cancel) noexcept = 0;
 
   /// What to declare as `Content-Length`, if anything.
@@ -139,6 +159,10 @@ class Exchange {
   void recycle() noexcept;
 
  private:
+  enum class Replier : std::uint8_t { nobody, handler, substitute };
+
+  /// False if the handler has been preempted.
+  bool claim_reply() noexcept;
   void start_reply(bool whole);
   void start_compressing(bool whole);
   void send_streamed(std::string_view piece);
@@ -162,6 +186,13 @@ class Exchange {
   bool reply_has_body_ = true;
   bool head_sent_ = false;
   bool stopped_at_head_ = false;
+  bool may_be_preempted_ = false;
+
+  // Shared with the task that preempts.
+  std::atomic<Replier> replier_{Replier::nobody};
+  std::uint64_t substitute_size_ = 0;
+  detail::SpinLock headers_lock_;
+  Headers headers_for_substitute_;
 };
 
 }  // namespace weft::http

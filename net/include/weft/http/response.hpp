@@ -65,6 +65,7 @@ class Response {
 
   /// To build the body in place, or to move one in.
   [[nodiscard]] std::string& body() noexcept { return body_; }
+  [[nodiscard]] const std::string& body() const noexcept { return body_; }
   /// From the header, or else from how the body was set. It may be empty.
   [[nodiscard]] std::string_view content_type() const noexcept {
     return headers_.empty() ? implied_type_ : headers_.get("Content-Type").value_or(implied_type_);

@@ -85,7 +85,8 @@ void Backend::give_back(net::Socket socket) noexcept {
   const std::scoped_lock lock(lock_);
   if (idle_.size() >= most_idle) idle_.pop_front();
   try {
-    if (!sweeping_) go({.name = "pool sweeper"}, [weak = weak_from_this()] { sweep(weak); });
+    if (!sweeping_)
+      go({.name = "pool sweeper", .internal = true}, [weak = weak_from_this()] { sweep(weak); });
     sweeping_ = true;
     idle_.push_back({std::move(socket), now});
   } catch (const std::exception&) {

@@ -105,7 +105,7 @@ ClientConnection::ClientConnection(net::Socket socket, Duration stall_timeout)
       Engine(Role::client, own_socket, client::max_reply_head, stall_timeout) {}
 
 void ClientConnection::start() {
-  go({.name = "client connection"}, [self = shared_from_this()] { self->own(); });
+  go({.name = "client connection", .internal = true}, [self = shared_from_this()] { self->own(); });
 }
 
 std::unique_ptr<client::Transport> ClientConnection::try_begin_request() {

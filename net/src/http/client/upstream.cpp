@@ -51,7 +51,7 @@ std::shared_ptr<Backend> Upstream::pick(std::span<const std::shared_ptr<Backend>
                                         TimePoint now) {
   std::unique_lock lock(lock_);
   if (now >= look_up_at_ && !looking_up_) {
-    go({.name = "dns"}, [self = shared_from_this()] { self->look_up(); });
+    go({.name = "dns", .internal = true}, [self = shared_from_this()] { self->look_up(); });
     looking_up_ = true;
   }
   std::shared_ptr<Backend> chosen = least_busy(tried, now);

@@ -39,11 +39,13 @@ class Session final : public http::Exchange {
   bool send(const ReplyPart& part) override;
   [[nodiscard]] bool can_send_files() const noexcept override { return !tls; }
   bool send_file(int file, std::uint64_t offset, std::uint64_t size) override;
+  void send_instead(const Response& substitute) override;
   void abort() noexcept override;
   [[nodiscard]] bool client_gone() const noexcept override;
   void cancel_task_on_disconnect(bool cancel) noexcept override;
   void add_part(const ReplyPart& part);
   void add_head(bool whole);
+  void write_head(const Response& reply, std::optional<std::uint64_t> length);
   void add_switching_head();
   void add_continue();
   [[nodiscard]] bool can_skip_body() const noexcept;

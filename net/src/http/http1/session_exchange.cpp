@@ -93,24 +93,36 @@ void Session::add_head(bool whole) {
   chunked_reply_ = unframed && !terms_.is_1_0;
   keep_alive_ = terms_.keep_alive && !(unframed && terms_.is_1_0) && !service_->draining() &&
                 arrived_at < retires_at_ && (whole ? can_skip_body() : !owes_continue_);
-  owes_continue_ = false;
+  write_head(response, reply_length());
+}
 
+// The connection is of no further use to the client, since the handler still has it.
+void Session::send_instead(const Response& substitute) {
+  const std::scoped_lock lock(writing_);
+  keep_alive_ = chunked_reply_ = false;
+  write_head(substitute, substitute.body().size());
+  if (head.method != "HEAD") writer_.add_bytes(substitute.body());
+  writer_.flush();
+}
+
+void Session::write_head(const Response& reply, std::optional<std::uint64_t> length) {
+  owes_continue_ = false;
   http::ByteBuffer& out = writer_.held();
-  out.append(status_line(response.status()));
+  out.append(status_line(reply.status()));
   bool dated = false;
-  for (const auto [name, value] : response.headers()) {
+  for (const auto [name, value] : reply.headers()) {
     dated = dated || http::same_word(name, "Date");
     if (is_framing_field(name) || http::same_word(name, "Content-Type")) continue;
     out.append(name, ": ", value, "\r\n");
   }
-  if (response.headers().has_token("Connection", "close")) keep_alive_ = false;
+  if (reply.headers().has_token("Connection", "close")) keep_alive_ = false;
   if (!dated) out.append("Date: ", date_.now(), "\r\n");
-  if (const std::string_view type = response.content_type(); !type.empty()) {
+  if (const std::string_view type = reply.content_type(); !type.empty()) {
     out.append("Content-Type: ", type, "\r\n");
   }
-  if (reply_length()) {
+  if (length) {
     out.append("Content-Length: ");
-    out.append_number(*reply_length());
+    out.append_number(*length);
     out.append("\r\n");
   }
   if (chunked_reply_) out.append("Transfer-Encoding: chunked\r\n");

@@ -43,7 +43,8 @@ void ServerStream::add_field(std::string_view name, std::string_view value, bool
 }
 
 void ServerStream::start(bool head_too_large) {
-  task_.emplace().go({.name = "stream"}, [this, head_too_large] { serve(head_too_large); });
+  task_.emplace().go({.name = "stream", .internal = true},
+                     [this, head_too_large] { serve(head_too_large); });
 }
 
 void ServerStream::close() noexcept {
@@ -97,7 +98,7 @@ std::string_view ServerStream::receive() {
 }
 
 bool ServerStream::send(const ReplyPart& part) {
-  if (part.first) write_head();
+  if (part.first) write_head(response, reply_length());
   if (!part.last) {
     if (part.first) post_head();
     return send_piece(part.bytes);
@@ -107,20 +108,26 @@ bool ServerStream::send(const ReplyPart& part) {
   return true;
 }
 
-void ServerStream::write_head() {
+void ServerStream::send_instead(const Response& substitute) {
+  write_head(substitute, substitute.body().size());
+  substitute_body_ = head.method == "HEAD" ? "" : substitute.body();
+  end(substitute_body_, true);
+}
+
+void ServerStream::write_head(const Response& reply, std::optional<std::uint64_t> length) {
   const auto add_number = [this](std::string_view name, std::uint64_t number) {
     std::array<char, 20> digits;
     outgoing_head_.add_checked(
         name, {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr});
   };
-  add_number(":status", response.status());
-  copy_end_to_end_fields(response.headers(), outgoing_head_);
-  if (const std::string_view type = response.content_type();
-      !type.empty() && !response.headers().contains("Content-Type")) {
+  add_number(":status", reply.status());
+  copy_end_to_end_fields(reply.headers(), outgoing_head_);
+  if (const std::string_view type = reply.content_type();
+      !type.empty() && !reply.headers().contains("Content-Type")) {
     outgoing_head_.add_checked("content-type", type);
   }
-  if (reply_length()) add_number("content-length", *reply_length());
-  if (!response.headers().contains("Date")) outgoing_head_.add_checked("date", date_.now());
+  if (length) add_number("content-length", *length);
+  if (!reply.headers().contains("Date")) outgoing_head_.add_checked("date", date_.now());
 }
 
 void ServerStream::cancel_task_on_disconnect(bool cancel) noexcept {

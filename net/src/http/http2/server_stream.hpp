@@ -27,16 +27,18 @@ class ServerStream final : public Stream, public http::Exchange {
 
   std::string_view receive() override;
   bool send(const ReplyPart& part) override;
+  void send_instead(const Response& substitute) override;
   void abort() noexcept override { break_off(); }
   [[nodiscard]] bool client_gone() const noexcept override { return failure().has_value(); }
   void cancel_task_on_disconnect(bool cancel) noexcept override;
   bool may_buffer(std::size_t size) noexcept override;
   void on_broken() noexcept override;
-  void write_head();
+  void write_head(const Response& reply, std::optional<std::uint64_t> length);
 
   http::Service* service_ = nullptr;
   std::string method_;
   std::string authority_;
+  std::string substitute_body_;
   Headers arriving_trailers_;  // The owner's, until the body has ended.
   http::DateCache date_;
   bool owes_continue_ = false;

@@ -5,11 +5,10 @@
 
 namespace weft {
 
-/// Keeps the task on its thread until the end of the scope, so that it can hold a `std::mutex` or
-/// use a `thread_local` across a wait. The thread counts toward `max_threads`.
+/// Keeps the task on its kernel thread until the end of the scope, for what the kernel keeps there,
+/// such as a signal mask or a namespace. With shared thread-locals, it keeps those too.
 ///
-/// The constructor waits while only `procs` threads are left under that cap, so pin first and lock
-/// second. That wait can throw `Cancelled`.
+/// The constructor waits until the task's route may take another thread, and can throw `Cancelled`.
 class [[nodiscard]] Pin {
  public:
   Pin();

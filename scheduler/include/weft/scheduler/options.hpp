@@ -67,6 +67,9 @@ struct Options {
   /// thread, or 256 KiB with shared thread-locals.
   std::size_t stack_size = 0;
   StackGuards stack_guards = StackGuards::automatic;
+  /// Whether an exception that leaves a detached task is logged and counted. Otherwise it ends the
+  /// process, as one that leaves a thread does.
+  bool survive_task_errors = false;
   /// Threads are named after this, cut to 8 characters.
   std::string_view name = "weft";
   /// Standard error if empty.

@@ -65,6 +65,8 @@ class Scheduler {
 
   /// Every task, even while the scheduler is stuck. It may block the calling thread for a while.
   [[nodiscard]] std::vector<TaskInfo> tasks() const;
+  /// How many tasks belong to a request, or were started by one. It looks at every task.
+  [[nodiscard]] std::size_t tasks_of_requests() const;
   /// Sleeps for `length`, and returns what the threads did. Empty if another trace is running.
   std::optional<Trace> trace(Duration length);
 

@@ -1,6 +1,7 @@
 // Lets a task put off work, such as a write, without risking a long delay.
 #pragma once
 
+#include <atomic>
 #include <functional>
 
 #include "weft/scheduler/detail/wait.hpp"
@@ -8,27 +9,41 @@
 namespace weft {
 namespace detail {
 class Worker;
-}
+}  // namespace detail
 
-/// Starts `job` in another task if the calling task waits, yields or loses its processor within
-/// the scope. It may also start needlessly, and never does while no stack is left. A task has at
-/// most one at a time; `job` may throw only `Cancelled`, and keeps nothing in thread-locals.
+/// Starts `job` in another task if something holds the calling task up within the scope. It may
+/// also start needlessly, and never does while no stack is left. `job` may throw only `Cancelled`,
+/// and keeps nothing in thread-locals.
 class Standby {
  public:
-  explicit Standby(std::function<void()> job) noexcept;
+  enum class Trigger {
+    /// The task waits, yields or loses its processor. A task has at most one of these at a time.
+    any_delay,
+    /// It loses its processor, or its route's share holds it back. Either keeps it from the wait at
+    /// which it would see its deadline. Of nested ones, the innermost is in force.
+    stuck,
+  };
+
+  explicit Standby(std::function<void()> job, Trigger trigger = Trigger::any_delay) noexcept;
   Standby(const Standby&) = delete;
   Standby& operator=(const Standby&) = delete;
   /// Waits for `job` if it was started.
   ~Standby();
 
+  /// For `job`: whether the task that it stands by for is stuck now, and outside any `Shield`.
+  [[nodiscard]] bool owner_is_stuck() const noexcept;
+
  private:
   friend class detail::Worker;
 
+  void arm(Standby* standby) noexcept;
   void start() noexcept;
   void finish() noexcept;
 
   std::function<void()> job_;
-  detail::Worker* worker_;
+  detail::Task* task_;
+  std::atomic<Standby*>* slot_ = nullptr;  // Where it waits to be started.
+  Standby* outer_ = nullptr;
   detail::SpinLock lock_;  // Guards the rest.
   bool finished_ = false;
   detail::WaitQueue owner_;

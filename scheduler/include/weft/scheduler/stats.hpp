@@ -20,12 +20,13 @@ struct SchedulerStats {
   /// Whether new tasks get their own thread-locals.
   bool own_thread_locals = false;
 
-  /// `blocked` tasks are in user code on a thread that has no processor.
+  /// `blocked` and `computing` tasks are in user code on a thread that has no processor. Requests
+  /// that wait for a turn to compute are `runnable`.
   struct Tasks {
-    std::size_t runnable = 0, running = 0, waiting = 0, blocked = 0;
+    std::size_t runnable = 0, running = 0, waiting = 0, blocked = 0, computing = 0;
   } tasks;
   struct Threads {
-    std::size_t running = 0, spinning = 0, idle = 0, blocked = 0;
+    std::size_t running = 0, spinning = 0, idle = 0, blocked = 0, computing = 0;
   } threads;
 
   std::size_t global_queue_length = 0;
@@ -35,6 +36,7 @@ struct SchedulerStats {
   std::uint64_t threads_retired = 0;
   std::uint64_t thread_limit_hits = 0;
   std::uint64_t tasks_created = 0;
+  std::uint64_t task_errors = 0;  ///< Exceptions that left a detached task.
   std::uint64_t steals = 0;
   struct Handoffs {
     std::uint64_t declared = 0, undeclared = 0, time_slice = 0;

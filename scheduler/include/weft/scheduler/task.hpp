@@ -32,10 +32,13 @@ enum class Priority : std::uint8_t { high, normal, low };
 struct TaskOptions {
   TaskName name = "task";
   Priority priority = Priority::normal;
+  /// For Weft's own tasks, which serve every route and so are charged to none.
+  bool internal = false;
 };
 
 /// Starts a detached task on the calling task's scheduler. It inherits no deadline and no
-/// cancellation. `Cancelled` ends it quietly; any other exception ends the process.
+/// cancellation. `Cancelled` ends it quietly; for any other exception, see
+/// `Options::survive_task_errors`.
 ///
 /// Never suspends the caller. Throws `std::system_error` while no stack can be had, and
 /// `std::logic_error` on a plain thread, which uses `Scheduler::go` or a `TaskGroup`.
@@ -73,9 +76,6 @@ bool exists() noexcept;
 
 /// For listings, traces and log lines.
 void set_name(TaskName name) noexcept;
-/// `set_name` and a `checkpoint`, for a task that turns to a new job. It also yields if a job of
-/// this name has just blocked its thread: a hand-off takes long, so quick jobs had better go first.
-void begin_job(TaskName name) noexcept;
 void set_priority(Priority priority) noexcept;
 Priority priority() noexcept;
 

@@ -7,6 +7,7 @@
 
 #include "weft/config/schema.hpp"
 #include "weft/metrics/registry.hpp"
+#include "weft/scheduler/options.hpp"
 #include "weft/server/routes.hpp"
 #include "weft/server/testing.hpp"
 
@@ -22,6 +23,9 @@ struct AppOptions {
   std::string version = {};
   /// If set, the `demo` key exists, and turning it on calls this.
   std::function<void(Routes&)> demo = {};
+  /// What `scheduler.thread_locals: auto` means. Choose `shared` only if no handler, and no library
+  /// that one calls, keeps anything for each thread.
+  ThreadLocals thread_locals = ThreadLocals::own;
 };
 
 /// Routes, and the work around them. `main` adds flags, YAML, the admin port and signals.

@@ -74,7 +74,8 @@ class Route {
   Route& max_body_size(std::uint64_t bytes) noexcept;
   /// Replaces `limits.max_message_size`, for an RPC method.
   Route& max_message_size(std::size_t bytes) noexcept;
-  /// The deadline of the middleware and the handler. A wait that passes it makes the reply a 504.
+  /// The deadline of the middleware and the handler. Once it passes, the reply is a 504, unless
+  /// that has begun or a `Shield` is held. A handler that is not waiting then runs on, unheard.
   Route& timeout(Duration limit) noexcept;
   /// Whether a reset or a failed write cancels the handler. By default it does for GET, HEAD and a
   /// reply that is being streamed, so that a hang-up never half-completes a POST.

@@ -1,0 +1,61 @@
+// What a server needs from the scheduler, beyond what any program does.
+#pragma once
+
+#include <cstddef>
+
+#include "weft/scheduler/task.hpp"
+
+namespace weft::detail {
+
+struct Bulkhead;
+
+/// The calling task's scheduler keeps one for each name, for good.
+Bulkhead& bulkhead_named(TaskName name);
+
+/// The CPU time of one of its requests, as sampled. Zero at first.
+Duration cost_of(const Bulkhead& bulkhead) noexcept;
+
+/// The CPU time of one request, over all the threads that its task runs on. Reading that clock is
+/// a system call, so only some requests have one.
+struct Meter {
+  void resume() noexcept;
+  void pause() noexcept;
+
+  Duration used{};
+  Duration resumed_at{};
+};
+
+/// One request. From `enter` to the end of the scope, the calling task and those that it starts are
+/// charged to a route's bulkhead.
+class RequestScope {
+ public:
+  RequestScope() = default;
+  RequestScope(const RequestScope&) = delete;
+  RequestScope& operator=(const RequestScope&) = delete;
+  ~RequestScope();
+
+  /// Waits until the route may start another request. False if it is overloaded, which it never is
+  /// with a `patience` of `Duration::max()`. Throws `Cancelled`.
+  [[nodiscard]] bool enter(Bulkhead& bulkhead, Duration patience);
+
+ private:
+  Task* task_ = nullptr;
+  Bulkhead* outer_ = nullptr;
+  bool was_screened_ = false;
+  Meter meter_;
+};
+
+/// Makes the calling task one of Weft's own for the rest of its life.
+void become_internal() noexcept;
+
+enum class StackSupply {
+  plenty,
+  scarce,    ///< The scheduler is close to the limit on mappings.
+  rationed,  ///< Thread-locals are large, so the calling task has none. A child of it would.
+};
+StackSupply stack_supply() noexcept;
+
+/// How many tasks may then have them.
+std::size_t stack_ration() noexcept;
+
+}  // namespace weft::detail

@@ -1,0 +1,78 @@
+#include "weft/scheduler/detail/hosting.hpp"
+
+#include "core/runtime.hpp"
+#include "core/task_life.hpp"
+#include "core/worker.hpp"
+
+namespace weft::detail {
+
+Bulkhead& bulkhead_named(TaskName name) {
+  return require_task("a route").runtime->bulkheads.of_route(name.c_str());
+}
+
+Duration cost_of(const Bulkhead& bulkhead) noexcept { return bulkhead.cost; }
+
+bool RequestScope::enter(Bulkhead& bulkhead, Duration patience) {
+  Task& task = *current_task();
+  Bulkheads& bulkheads = task.runtime->bulkheads;
+  was_screened_ = bulkhead.screens_requests;
+  if (was_screened_) [[unlikely]] {
+    const Bulkheads::Admission admission = bulkheads.admit(task, bulkhead, patience);
+    if (!admission.admitted) return false;
+    if (admission.should_yield) {
+      Worker::current()->last_processor().wants_housekeeping = true;  // Poll first.
+      yield();
+    }
+  }
+  task_ = &task;
+  outer_ = task.bulkhead;
+  task.bulkhead = &bulkhead;
+  task.progress = 0;
+  task.is_child = false;
+  task.weft_locks = 0;
+  if (!was_screened_ && !bulkhead.wants_sample) [[likely]]
+    return true;
+
+  const bool presumed_to_block = was_screened_ && bulkheads.begin_request(task);
+  if (presumed_to_block) Worker::current()->presume_blocking();
+  if (bulkhead.wants_sample || bulkheads.weight_of(bulkhead) != Weight::light) {
+    if (bulkhead.wants_sample) bulkhead.wants_sample = false;
+    task.meter = &meter_;
+    meter_.resume();
+  }
+  return true;
+}
+
+RequestScope::~RequestScope() {
+  if (!task_) return;
+  Bulkhead& bulkhead = *task_->bulkhead;
+  if (was_screened_ || task_->meter || task_->occupancy.of || bulkhead.screens_requests)
+      [[unlikely]] {
+    Worker::current()->check_presumption();
+    std::optional<Duration> cpu_used;
+    if (std::exchange(task_->meter, nullptr)) {
+      meter_.pause();
+      cpu_used = meter_.used;
+    }
+    task_->runtime->bulkheads.end_request(*task_, bulkhead, cpu_used);
+  }
+  task_->bulkhead = outer_;
+}
+
+void become_internal() noexcept {
+  Task& task = *current_task();
+  task.bulkhead = &task.runtime->bulkheads.internal;
+}
+
+StackSupply stack_supply() noexcept {
+  const Task& task = *current_task();
+  Runtime& runtime = *task.runtime;
+  if (runtime.stacks.scarce()) return StackSupply::scarce;
+  const bool rationed = runtime.stacks.ration() && !task.stack->has_own_thread_locals() &&
+                        runtime.thread_locals.kind() == ThreadLocalMode::Kind::own;
+  return rationed ? StackSupply::rationed : StackSupply::plenty;
+}
+
+std::size_t stack_ration() noexcept { return current_task()->runtime->stacks.ration().value_or(0); }
+
+}  // namespace weft::detail

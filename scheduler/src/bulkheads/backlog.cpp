@@ -1,0 +1,208 @@
+// How the tasks that wait at a bulkhead's doors get through, or are refused.
+#include "bulkheads/bulkheads.hpp"
+
+namespace weft::detail {
+namespace {
+
+void set_if_changed(Relaxed<bool>& flag, bool value) noexcept {
+  if (flag != value) flag = value;
+}
+
+const ShareWaiter& first_in(const WaitQueue& queue) noexcept {
+  return *static_cast<const ShareWaiter*>(queue.front());
+}
+
+// Null if it has been cancelled, and is about to find itself out of the queue.
+ShareWaiter* wake_first(WaitQueue& queue, Wakeups& wakeups) noexcept {
+  auto* waiter = static_cast<ShareWaiter*>(queue.pop_front());
+  return wakeups.claim(*waiter->wait) ? waiter : nullptr;
+}
+
+}  // namespace
+
+Bulkheads::Change::Change(Bulkheads& owner, Bulkhead* bulkhead, const Task* task) noexcept
+    : owner_(owner),
+      lock_(owner.lock_),
+      touched_{bulkhead, task ? task->occupancy.of.get() : nullptr} {}
+
+Bulkheads::Change::~Change() { finish(); }
+
+void Bulkheads::Change::finish() noexcept {
+  release_waiters();
+  owner_.has_plenty_ = owner_.ledger_.has_plenty_of_threads();
+  lock_.unlock();
+  while (Task* task = wakeups.release_next()) released_.push(*task);
+  if (!released_.empty()) owner_.queue_(released_);
+}
+
+Outcome Bulkheads::Change::wait(ShareWaiter& waiter, const char* reason) noexcept {
+  Wait wait(reason, Cancellable::yes);
+  waiter.wait = &wait;
+  finish();
+  const Outcome outcome = wait.suspend();
+  lock_.lock();
+  return outcome;
+}
+
+// In rounds of one for each bulkhead, so that what has come free is shared out.
+void Bulkheads::Change::release_waiters() noexcept {
+  for (Bulkhead* bulkhead : touched_) {
+    if (bulkhead) owner_.publish(*bulkhead);
+  }
+  List<Bulkhead>& backlogged = owner_.backlogged_;
+  for (Bulkhead* bulkhead = backlogged.front(); bulkhead;) {
+    Bulkhead* const next = bulkhead->next;
+    if (!owner_.release_one(*bulkhead, *this)) {
+      bulkhead = next;
+      continue;
+    }
+    backlogged.remove(*bulkhead);
+    owner_.publish(*bulkhead);  // Which lists it last, if some still wait.
+    bulkhead = next ? next : backlogged.back();
+  }
+}
+
+void Bulkheads::publish(Bulkhead& bulkhead) noexcept {
+  const bool has_backlog = bulkhead.has_backlog();
+  if (has_backlog != backlogged_.contains(bulkhead)) {
+    has_backlog ? backlogged_.push_back(bulkhead) : backlogged_.remove(bulkhead);
+  }
+  bulkhead.uncounted_requests = std::min(bulkhead.uncounted_requests, bulkhead.request_count);
+  if (has_backlog && awaits_threads(bulkhead)) {
+    limit_hits_ += std::exchange(bulkhead.uncounted_requests, 0);
+  }
+  const bool is_route = bulkhead.kind == Bulkhead::Kind::route;
+  const bool suspect =
+      is_route && (bulkhead.blocking_share > 0 || ledger_.weight_of(bulkhead) != Weight::light);
+  set_if_changed(bulkhead.screens_requests, suspect || has_backlog || bulkhead.threads > 0);
+  set_if_changed(bulkhead.screens_wakeups, suspect || holds_tasks_back(bulkhead));
+}
+
+bool Bulkheads::admits_now(const Bulkhead& bulkhead) const noexcept {
+  return ledger_.allows_running(bulkhead, Claimant::new_request) &&
+         !ledger_.has_enough_queued(bulkhead) && ledger_.allows_turn(bulkhead);
+}
+
+bool Bulkheads::awaits_threads(const Bulkhead& bulkhead) const noexcept {
+  return !bulkhead.held.empty() || !bulkhead.declared_calls.empty() ||
+         !ledger_.allows_running(bulkhead, Claimant::new_request);
+}
+
+// Whether a request that arrives now is to be refused at once.
+bool Bulkheads::is_overloaded(const Bulkhead& bulkhead, Duration patience,
+                              TimePoint now) const noexcept {
+  if (patience == Duration::max() || bulkhead.requests.empty()) return false;
+  if (awaits_threads(bulkhead) || ledger_.allows_turn(bulkhead)) {
+    return now - first_in(bulkhead.requests).since >= patience;
+  }
+  const Duration turn_length = std::max(bulkhead.turn_length, bulkhead.cost.get());
+  return expected_wait(bulkhead.request_count + bulkhead.awaiting_turn.size(), bulkhead.turns,
+                       turn_length, now - bulkhead.latest_turn_at) > patience;
+}
+
+// Those that have started go before those that have not. False if none may go.
+bool Bulkheads::release_one(Bulkhead& bulkhead, Change& change) noexcept {
+  if (!bulkhead.held.empty() &&
+      (open_ || ledger_.allows_running(bulkhead, bulkhead.held.first_claimant()))) {
+    release_held(bulkhead, change, false);
+  } else if (!bulkhead.declared_calls.empty() &&
+             ledger_.allows_thread(bulkhead, first_in(bulkhead.declared_calls).claimant)) {
+    release_declared_call(bulkhead, change, false);
+  } else if (!bulkhead.awaiting_turn.empty() &&
+             (open_ || (ledger_.allows_turn(bulkhead) &&
+                        ledger_.allows_running(bulkhead, Claimant::started)))) {
+    release_for_turn(bulkhead, change);
+  } else if (!bulkhead.requests.empty() && bulkhead.awaiting_turn.empty() &&
+             !awaits_threads(bulkhead) && admits_now(bulkhead)) {
+    release_request(bulkhead, change, false);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void Bulkheads::release_held(Bulkhead& bulkhead, Change& change, bool on_reserve) noexcept {
+  Task& task = bulkhead.held.pop();
+  ledger_.set_thread(task, bulkhead, Occupancy::Thread::promised);
+  task.occupancy.on_reserve = on_reserve;
+  change.release(task);
+}
+
+void Bulkheads::release_declared_call(Bulkhead& bulkhead, Change& change,
+                                      bool on_reserve) noexcept {
+  const ShareWaiter* waiter = wake_first(bulkhead.declared_calls, change.wakeups);
+  if (!waiter) return;
+  ledger_.set_thread(*waiter->task, bulkhead, Occupancy::Thread::promised);
+  waiter->task->occupancy.on_reserve = on_reserve;
+}
+
+void Bulkheads::release_for_turn(Bulkhead& bulkhead, Change& change) noexcept {
+  Task& task = *bulkhead.awaiting_turn.pop();
+  ledger_.set_thread(task, bulkhead, Occupancy::Thread::promised);
+  ledger_.give_turn(task, bulkhead);
+  change.release(task);
+}
+
+void Bulkheads::release_request(Bulkhead& bulkhead, Change& change, bool refused) noexcept {
+  --bulkhead.request_count;
+  ShareWaiter* waiter = wake_first(bulkhead.requests, change.wakeups);
+  if (!waiter) return;
+  waiter->refused = refused;
+  if (refused) return;
+  ledger_.set_thread(*waiter->task, bulkhead, Occupancy::Thread::promised);
+  ledger_.give_turn(*waiter->task, bulkhead);
+}
+
+void Bulkheads::end_long_waits(Bulkhead& bulkhead, Change& change, TimePoint now) noexcept {
+  while (!bulkhead.requests.empty() && first_in(bulkhead.requests).refused_at <= now &&
+         !awaits_threads(bulkhead)) {
+    release_request(bulkhead, change, true);
+  }
+  // One that has started cannot be refused, and the one that computes may be waiting for it.
+  constexpr Duration longest_wait_for_turn = std::chrono::seconds(1);
+  while (!bulkhead.awaiting_turn.empty() &&
+         now - bulkhead.awaiting_turn.front().occupancy.since >= longest_wait_for_turn) {
+    Task& task = *bulkhead.awaiting_turn.pop();
+    task.record.has_computed = true;
+    change.release(task);
+  }
+
+  const bool stalled =
+      bulkhead.promised == 0 &&
+      now - bulkhead.threads_changed_at >= pause_before_trial(bulkhead.blocked_on_reserve);
+  if (!stalled || !ledger_.allows_thread(bulkhead, Claimant::critical)) return;
+  if (!bulkhead.held.empty()) {
+    release_held(bulkhead, change, true);
+  } else if (!bulkhead.declared_calls.empty()) {
+    release_declared_call(bulkhead, change, true);
+  }
+}
+
+Bulkheads::Figures Bulkheads::tend(TimePoint now) noexcept {
+  Change change(*this, nullptr);
+  for (Bulkhead* bulkhead = backlogged_.front(); bulkhead;) {
+    Bulkhead& tended = *std::exchange(bulkhead, bulkhead->next);
+    end_long_waits(tended, change, now);
+    publish(tended);
+  }
+  return count();
+}
+
+Bulkheads::Figures Bulkheads::figures() noexcept {
+  const std::scoped_lock lock(lock_);
+  return count();
+}
+
+Bulkheads::Figures Bulkheads::count() const noexcept {
+  Figures figures{.computing = ledger_.computing(),
+                  .threads = static_cast<std::size_t>(ledger_.threads()),
+                  .limit_hits = limit_hits_,
+                  .needs_tending = !backlogged_.empty() || ledger_.computing() > 0};
+  for (const Bulkhead* bulkhead = backlogged_.front(); bulkhead; bulkhead = bulkhead->next) {
+    figures.runnable += bulkhead->awaiting_turn.size();
+    if (!awaits_threads(*bulkhead)) figures.runnable += bulkhead->request_count;
+  }
+  return figures;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,240 @@
+// The doors, and what tasks report. backlog.cpp has how those who wait get through.
+#include "bulkheads/bulkheads.hpp"
+
+#include <algorithm>
+
+namespace weft::detail {
+namespace {
+
+using Thread = Occupancy::Thread;
+using Cpu = Occupancy::Cpu;
+
+Claimant claimant_of(const Task& task) noexcept {
+  if (task.has_pinned_ancestor || task.weft_locks > 0) return Claimant::critical;
+  return task.is_child || task.record.has_blocked ? Claimant::awaited : Claimant::started;
+}
+
+bool is_presumed_to_block(const Task& task, const Bulkhead& bulkhead) noexcept {
+  return bulkhead.blocking_share > 128 && !task.is_child && !task.record.has_blocked &&
+         task.progress == bulkhead.blocks_at_progress;
+}
+
+void learn_of_block(Task& task, Bulkhead& bulkhead) noexcept {
+  if (std::exchange(task.record.has_blocked, true) || task.is_child ||
+      bulkhead.kind != Bulkhead::Kind::route) {
+    return;
+  }
+  bulkhead.blocking_share += (256 - bulkhead.blocking_share) / 8;
+  bulkhead.blocks_at_progress = task.progress;
+}
+
+// A route that is known to be quick is forgiven one outlier.
+void learn_of_overrun(Bulkhead& bulkhead, Duration slice) noexcept {
+  const Duration cost = bulkhead.cost;
+  if (cost >= slice) return;
+  bulkhead.cost = cost == Duration::zero() ? slice : std::min(slice, 3 * cost + slice / 4);
+}
+
+Bulkheads::Resumption hold(Task& task) noexcept {
+  task.occupancy.is_held = true;
+  return {.may_run = false, .watchdog = task.watchdog.exchange(nullptr)};
+}
+
+// What the task has taken from, or else what it belongs to.
+Bulkhead& account_of(const Task& task) noexcept {
+  Bulkhead* taken_from = task.occupancy.of;
+  return taken_from ? *taken_from : *task.bulkhead;
+}
+
+}  // namespace
+
+Bulkheads::Bulkheads(Duration slice, std::function<void(TaskList&)> queue)
+    : queue_(std::move(queue)), ledger_(slice) {}
+
+Bulkhead& Bulkheads::of_route(const char* name) {
+  const std::scoped_lock lock(naming_);
+  return routes_.try_emplace(name, Bulkhead::Kind::route).first->second;
+}
+
+void Bulkheads::resize(unsigned procs, int pool) noexcept {
+  const Change change(*this, nullptr);
+  ledger_.resize(procs, pool);
+}
+
+void Bulkheads::open() noexcept {
+  const Change change(*this, nullptr);
+  open_ = true;
+}
+
+Bulkheads::Admission Bulkheads::admit(Task& task, Bulkhead& bulkhead, Duration patience) {
+  Change change(*this, &bulkhead, &task);
+  task.record = {};
+  if (!bulkhead.has_backlog() && admits_now(bulkhead)) {
+    ledger_.set_thread(task, bulkhead, Thread::promised);
+    ledger_.give_turn(task, bulkhead);
+    // Requests behind it in the run queue get to this door first, and so queue here and not there.
+    return {.admitted = true,
+            .should_yield = bulkhead.blocking_share > 0 || task.occupancy.cpu != Cpu::none};
+  }
+
+  ShareWaiter waiter;
+  waiter.task = &task;
+  waiter.since = Clock::now();
+  if (is_overloaded(bulkhead, patience, waiter.since)) return {};
+  if (patience != Duration::max() && !awaits_threads(bulkhead) && !ledger_.allows_turn(bulkhead)) {
+    // The wait was expected to be short enough. A refusal after it is the worst of both, so the
+    // estimate may be off by a quarter.
+    waiter.refused_at = waiter.since + patience + patience / 4;
+  }
+  bulkhead.requests.push_back(waiter);
+  ++bulkhead.request_count;
+  ++bulkhead.uncounted_requests;
+  const Outcome outcome = change.wait(waiter, "its route's share");
+  if (bulkhead.requests.contains(waiter)) {
+    bulkhead.requests.remove(waiter);
+    --bulkhead.request_count;
+  }
+  throw_if_interrupted(outcome);
+  return {.admitted = !waiter.refused, .should_yield = true};
+}
+
+bool Bulkheads::begin_request(Task& task) noexcept {
+  Bulkhead& bulkhead = *task.bulkhead;
+  const Change change(*this, &bulkhead, &task);
+  if (task.occupancy.thread == Thread::promised) {
+    ledger_.set_thread(task, bulkhead, Thread::reserved);
+  }
+  return is_presumed_to_block(task, bulkhead);
+}
+
+void Bulkheads::end_request(Task& task, Bulkhead& bulkhead,
+                            std::optional<Duration> cpu_used) noexcept {
+  const Change change(*this, &bulkhead, &task);
+  ledger_.clear(task);
+  const RequestRecord record = std::exchange(task.record, {});
+  if (!record.has_blocked) bulkhead.blocking_share = bulkhead.blocking_share * 7 / 8;
+  if (cpu_used) bulkhead.cost = blend(bulkhead.cost, *cpu_used, 4);
+  if (ledger_.weight_of(bulkhead) == Weight::light) {
+    bulkhead.turn_length = {};
+  } else if (record.time_in_turns > Duration::zero()) {
+    bulkhead.turn_length = blend(bulkhead.turn_length, record.time_in_turns, 2);
+  }
+}
+
+void Bulkheads::take_thread(Task& task, bool must) {
+  Bulkhead& bulkhead = *task.bulkhead;
+  Change change(*this, &bulkhead, &task);
+  if (task.occupancy.of == &bulkhead && task.occupancy.keeps_thread()) return;
+  ledger_.set_thread(task, bulkhead, Thread::none);  // Its own reservation must not count twice.
+  const Claimant claimant = std::max(claimant_of(task), Claimant::awaited);
+  const bool is_next = bulkhead.declared_calls.empty() || claimant == Claimant::critical;
+  if (!must && !(is_next && ledger_.allows_thread(bulkhead, claimant))) {
+    ++limit_hits_;
+    ShareWaiter waiter;
+    waiter.task = &task;
+    waiter.claimant = claimant;
+    claimant == Claimant::critical ? bulkhead.declared_calls.push_front(waiter)
+                                   : bulkhead.declared_calls.push_back(waiter);
+    const Outcome outcome = change.wait(waiter, "a thread");
+    if (bulkhead.declared_calls.contains(waiter)) bulkhead.declared_calls.remove(waiter);
+    throw_if_interrupted(outcome);
+  }
+  ledger_.set_thread(task, bulkhead, Thread::declared);
+}
+
+void Bulkheads::return_thread(Task& task, const std::function<bool()>& has_processor) noexcept {
+  const Change change(*this, nullptr, &task);
+  if (!has_processor() || !task.occupancy.of) return;
+  ledger_.set_under_lock(task, false);
+  ledger_.set_thread(task, *task.occupancy.of, Thread::none);
+}
+
+void Bulkheads::note_blocked(Task& task) noexcept {
+  const Change change(*this, task.bulkhead);
+  learn_of_block(task, *task.bulkhead);
+}
+
+Bulkheads::Resumption Bulkheads::try_resume(Task& task) noexcept {
+  Bulkhead& bulkhead = *task.bulkhead;
+  const Change change(*this, &bulkhead, &task);
+  if (task.occupancy.thread != Thread::promised && !open_) {
+    const Claimant claimant = claimant_of(task);
+    if (!ledger_.allows_running(bulkhead, claimant)) {
+      ++limit_hits_;
+      ledger_.clear(task);
+      bulkhead.held.push(task, claimant);
+      return hold(task);
+    }
+    // A child never waits for a turn, since its parent may be computing until the child is done.
+    const bool needs_turn = bulkhead.kind == Bulkhead::Kind::route && !task.is_child &&
+                            claimant != Claimant::critical && task.occupancy.cpu == Cpu::none &&
+                            !task.record.has_computed;
+    if (needs_turn && !(bulkhead.awaiting_turn.empty() && ledger_.allows_turn(bulkhead))) {
+      task.occupancy.since = Clock::now();
+      bulkhead.awaiting_turn.push(task);
+      return hold(task);
+    }
+    if (needs_turn) ledger_.give_turn(task, bulkhead);
+  }
+  ledger_.set_thread(task, bulkhead, Thread::reserved);
+  return {.presumed_to_block = is_presumed_to_block(task, bulkhead)};
+}
+
+void Bulkheads::on_leave(Task& task, bool yields, Duration cpu_used) noexcept {
+  Bulkhead& own = *task.bulkhead;
+  const Change change(*this, &own, &task);
+  // Its end may be far off, and others of its kind are on their way.
+  if (cpu_used >= ledger_.slice() && own.cost.get() < ledger_.slice()) {
+    own.cost = blend(own.cost, cpu_used, 1);
+  }
+  Bulkhead* bulkhead = task.occupancy.of;
+  // What it has been promised is for its next run: it may be let out of a queue before it parks.
+  if (!bulkhead || task.occupancy.thread == Thread::promised) return;
+  if (task.occupancy.thread == Thread::undeclared && task.occupancy.cpu == Cpu::lasting) {
+    task.record.has_computed = true;
+  }
+  ledger_.set_under_lock(task, false);
+  ledger_.set_thread(task, *bulkhead, Thread::none);
+  if (!yields || bulkhead != &own) ledger_.set_cpu(task, *bulkhead, Cpu::none);
+}
+
+void Bulkheads::on_end(Task& task) noexcept {
+  const Change change(*this, nullptr, &task);
+  ledger_.clear(task);
+  task.record = {};
+}
+
+bool Bulkheads::on_loss(Task& task, Loss loss, const std::function<bool()>& claim) noexcept {
+  Change change(*this, nullptr);
+  if (!claim()) return false;
+  // It is on its way out of a queue, in Weft's own code, and must not lose its promise.
+  if (task.occupancy.thread == Thread::promised) return true;
+  Bulkhead& bulkhead = account_of(task);
+  change.touch(bulkhead);
+  if (!task.occupancy.keeps_thread()) ledger_.set_thread(task, bulkhead, Thread::undeclared);
+  if (loss == Loss::blocked || loss == Loss::waits_under_lock) learn_of_block(task, bulkhead);
+  if (loss == Loss::waits_under_lock) ledger_.set_under_lock(task, true);
+
+  if (loss == Loss::computing) {
+    ledger_.set_cpu(task, bulkhead, Cpu::lasting);
+    if (bulkhead.kind == Bulkhead::Kind::route) learn_of_overrun(bulkhead, ledger_.slice());
+  } else if (const bool may_compute = loss == Loss::declared || loss == Loss::presumed;
+             !may_compute || task.occupancy.cpu != Cpu::lasting) {
+    ledger_.set_cpu(task, bulkhead, Cpu::none);
+  }
+  return true;
+}
+
+void Bulkheads::set_computing(Task& task, bool computing) noexcept {
+  const Change change(*this, nullptr, &task);
+  if (!task.occupancy.keeps_thread()) return;  // It has left that thread.
+  ledger_.set_cpu(task, *task.occupancy.of, computing ? Cpu::lasting : Cpu::none);
+}
+
+bool Bulkheads::locks_are_slow(const Task& task) noexcept {
+  const std::scoped_lock lock(lock_);
+  const Bulkhead* bulkhead = task.bulkhead;
+  return ledger_.under_lock() > 0 || (bulkhead && bulkhead->threads > 0);
+}
+
+}  // namespace weft::detail

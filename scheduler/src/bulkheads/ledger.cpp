@@ -1,0 +1,111 @@
+#include "bulkheads/ledger.hpp"
+
+namespace weft::detail {
+
+bool Ledger::allows_thread(const Bulkhead& bulkhead, Claimant claimant) const noexcept {
+  return may_take_thread(claimant, {.held = bulkhead.threads + bulkhead.promised,
+                                    .free = pool_ - threads_ - promised_,
+                                    .pool = pool_});
+}
+
+bool Ledger::allows_running(const Bulkhead& bulkhead, Claimant claimant) const noexcept {
+  const bool suspect =
+      claimant == Claimant::new_request ? bulkhead.threads > 0 : holds_tasks_back(bulkhead);
+  return !suspect || allows_thread(bulkhead, claimant);
+}
+
+bool Ledger::allows_turn(const Bulkhead& bulkhead) const noexcept {
+  return may_take_turn({.cost = bulkhead.cost,
+                        .turns = bulkhead.turns,
+                        .lasting_turns = lasting_turns_,
+                        .procs = procs_,
+                        .slice = slice_});
+}
+
+bool Ledger::has_enough_queued(const Bulkhead& bulkhead) const noexcept {
+  constexpr int each_processor = 8;
+  return (bulkhead.threads > 0 || bulkhead.blocking_share > 0) &&
+         bulkhead.promised >= each_processor * static_cast<int>(procs_);
+}
+
+void Ledger::set_thread(Task& task, Bulkhead& bulkhead, Occupancy::Thread thread) noexcept {
+  attach(task, bulkhead);
+  Occupancy& occupancy = task.occupancy;
+  const bool kept = occupancy.keeps_thread();
+  change(task, bulkhead, thread, occupancy.cpu);
+  if (kept != occupancy.keeps_thread()) {
+    bulkhead.threads_changed_at = Clock::now();
+    bulkhead.blocked_on_reserve = kept ? 0 : bulkhead.blocked_on_reserve + occupancy.on_reserve;
+  }
+  if (thread == Occupancy::Thread::none) occupancy.on_reserve = false;
+}
+
+void Ledger::set_cpu(Task& task, Bulkhead& bulkhead, Occupancy::Cpu cpu) noexcept {
+  attach(task, bulkhead);
+  Occupancy& occupancy = task.occupancy;
+  const bool had_turn = occupancy.cpu != Occupancy::Cpu::none;
+  change(task, bulkhead, occupancy.thread, cpu);
+  if (had_turn == (cpu != Occupancy::Cpu::none)) return;
+  const TimePoint now = Clock::now();
+  if (had_turn) {
+    task.record.time_in_turns += now - occupancy.since;
+  } else {
+    occupancy.since = bulkhead.latest_turn_at = now;
+  }
+}
+
+void Ledger::give_turn(Task& task, Bulkhead& bulkhead) noexcept {
+  const Weight weight = weight_of(bulkhead);
+  if (weight == Weight::light) return;
+  set_cpu(task, bulkhead,
+          weight == Weight::brief ? Occupancy::Cpu::brief : Occupancy::Cpu::lasting);
+}
+
+void Ledger::set_under_lock(Task& task, bool under_lock) noexcept {
+  if (std::exchange(task.occupancy.under_lock, under_lock) == under_lock) return;
+  const int step = under_lock ? 1 : -1;
+  task.occupancy.of.get()->under_lock += step;
+  under_lock_ += step;
+}
+
+void Ledger::clear(Task& task) noexcept {
+  Bulkhead* bulkhead = task.occupancy.of;
+  if (!bulkhead) return;
+  set_under_lock(task, false);
+  set_thread(task, *bulkhead, Occupancy::Thread::none);
+  set_cpu(task, *bulkhead, Occupancy::Cpu::none);
+}
+
+void Ledger::attach(Task& task, Bulkhead& bulkhead) noexcept {
+  if (task.occupancy.of != &bulkhead) clear(task);
+}
+
+void Ledger::change(Task& task, Bulkhead& bulkhead, Occupancy::Thread thread,
+                    Occupancy::Cpu cpu) noexcept {
+  Occupancy& occupancy = task.occupancy;
+  count(occupancy, bulkhead, -1);
+  occupancy.thread = thread;
+  occupancy.cpu = cpu;
+  const bool has_any = thread != Occupancy::Thread::none || cpu != Occupancy::Cpu::none;
+  occupancy.of = has_any ? &bulkhead : nullptr;
+  count(occupancy, bulkhead, +1);
+  WEFT_ASSERT(bulkhead.threads >= 0 && bulkhead.promised >= 0 && bulkhead.undeclared >= 0);
+}
+
+void Ledger::count(const Occupancy& occupancy, Bulkhead& bulkhead, int sign) noexcept {
+  if (occupancy.keeps_thread()) {
+    bulkhead.threads += sign;
+    threads_ += sign;
+    if (occupancy.thread == Occupancy::Thread::undeclared) bulkhead.undeclared += sign;
+  } else if (occupancy.thread != Occupancy::Thread::none) {
+    bulkhead.promised += sign;
+    promised_ += sign;
+  }
+  if (occupancy.cpu != Occupancy::Cpu::none) bulkhead.turns += sign;
+  if (occupancy.cpu == Occupancy::Cpu::lasting) {
+    lasting_turns_ += sign;
+    if (occupancy.keeps_thread()) computing_ += sign;
+  }
+}
+
+}  // namespace weft::detail

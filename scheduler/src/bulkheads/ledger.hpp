@@ -1,0 +1,70 @@
+#pragma once
+
+#include "bulkheads/bulkhead.hpp"
+
+namespace weft::detail {
+
+/// Who has how many threads and turns to compute. It keeps each task's Occupancy, each bulkhead's
+/// counts and the totals in step, and says what the policy allows. Not synchronised.
+class Ledger {
+ public:
+  explicit Ledger(Duration slice) noexcept : slice_(slice) {}
+
+  void resize(unsigned procs, int pool) noexcept {
+    procs_ = procs;
+    pool_ = pool;
+  }
+
+  // Questions.
+
+  [[nodiscard]] bool allows_thread(const Bulkhead& bulkhead, Claimant claimant) const noexcept;
+  /// The same for a task that only may block, which is presumed innocent until one has.
+  [[nodiscard]] bool allows_running(const Bulkhead& bulkhead, Claimant claimant) const noexcept;
+  [[nodiscard]] bool allows_turn(const Bulkhead& bulkhead) const noexcept;
+  /// Whether enough of a blocking route's requests are in the run queues. A hand-off takes long, so
+  /// a burst of them is let in a few at a time, and other routes' requests get in between.
+  [[nodiscard]] bool has_enough_queued(const Bulkhead& bulkhead) const noexcept;
+  [[nodiscard]] Weight weight_of(const Bulkhead& bulkhead) const noexcept {
+    return weigh(bulkhead.cost, slice_);
+  }
+  [[nodiscard]] Duration slice() const noexcept { return slice_; }
+  [[nodiscard]] int threads() const noexcept { return threads_; }
+  [[nodiscard]] bool has_plenty_of_threads() const noexcept { return threads_ < pool_ / 4 * 3; }
+  [[nodiscard]] int under_lock() const noexcept { return under_lock_; }
+  /// Threads that compute without a processor.
+  [[nodiscard]] unsigned computing() const noexcept { return computing_; }
+
+  // Changes. A task has all that it has from one bulkhead, so one of another's ends the rest.
+
+  void set_thread(Task& task, Bulkhead& bulkhead, Occupancy::Thread thread) noexcept;
+  void set_cpu(Task& task, Bulkhead& bulkhead, Occupancy::Cpu cpu) noexcept;
+  /// A turn of the kind that the bulkhead's requests need, if any.
+  void give_turn(Task& task, Bulkhead& bulkhead) noexcept;
+  void set_under_lock(Task& task, bool under_lock) noexcept;
+  void clear(Task& task) noexcept;
+
+ private:
+  void attach(Task& task, Bulkhead& bulkhead) noexcept;
+  void count(const Occupancy& occupancy, Bulkhead& bulkhead, int sign) noexcept;
+  void change(Task& task, Bulkhead& bulkhead, Occupancy::Thread thread,
+              Occupancy::Cpu cpu) noexcept;
+
+  const Duration slice_;
+  unsigned procs_ = 1;
+  int pool_ = 0;
+  int threads_ = 0;
+  int promised_ = 0;
+  int under_lock_ = 0;
+  unsigned lasting_turns_ = 0;
+  unsigned computing_ = 0;
+};
+
+/// Whether its tasks may be kept from running, for fear that they block like the others.
+inline bool holds_tasks_back(const Bulkhead& bulkhead) noexcept {
+  // The program's own tasks have no other route to protect, except from a deadlock around a lock.
+  return bulkhead.kind == Bulkhead::Kind::route
+             ? bulkhead.undeclared > 0
+             : bulkhead.kind == Bulkhead::Kind::program && bulkhead.under_lock > 0;
+}
+
+}  // namespace weft::detail

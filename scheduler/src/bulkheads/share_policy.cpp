@@ -1,0 +1,54 @@
+#include "bulkheads/share_policy.hpp"
+
+#include <algorithm>
+
+namespace weft::detail {
+
+bool may_take_thread(Claimant claimant, ThreadShare share) noexcept {
+  const int reserve = share.pool / 32;
+  if (share.held == 0) return share.free > 0;
+  switch (claimant) {
+    case Claimant::new_request:
+      // It leaves room for one more, even in a small pool.
+      return share.free - 1 > reserve && share.held + 1 < 7 * (share.free - 1);
+    case Claimant::started:
+      return share.free > reserve && share.held < 8 * share.free;
+    case Claimant::awaited:
+      return share.free > reserve && share.held < 9 * share.free;
+    case Claimant::critical:
+      return share.free > reserve / 2;
+  }
+  return false;
+}
+
+Duration pause_before_trial(unsigned blocked_on_reserve) noexcept {
+  return std::chrono::milliseconds(100) * (1U << std::min(blocked_on_reserve, 10U));
+}
+
+Weight weigh(Duration cost, Duration slice) noexcept {
+  if (cost >= slice) return Weight::lasting;
+  return cost >= std::chrono::microseconds(200) ? Weight::brief : Weight::light;
+}
+
+bool may_take_turn(const CpuShare& share) noexcept {
+  const Weight weight = weigh(share.cost, share.slice);
+  if (share.turns == 0 || weight == Weight::light) return true;
+  if (weight == Weight::lasting) return std::max(share.turns, share.lasting_turns) < share.procs;
+  // As many as fill half a slice on each processor. With fewer, a long run queue of light requests
+  // would leave this bulkhead only a sliver of the time.
+  return share.turns < share.procs * std::max<Duration::rep>(share.slice / 2 / share.cost, 1);
+}
+
+Duration expected_wait(std::size_t queued, unsigned turns, Duration turn_length,
+                       Duration latest_turn_age) noexcept {
+  const Duration between_turns = std::max(turn_length, latest_turn_age) / std::max(turns, 1U);
+  return between_turns * static_cast<Duration::rep>(queued + 1) -
+         std::min(latest_turn_age, between_turns);
+}
+
+Duration blend(Duration average, Duration sample, int weight) noexcept {
+  if (average == Duration::zero()) return sample;
+  return std::min(average + (sample - average) / weight, 3 * average);
+}
+
+}  // namespace weft::detail

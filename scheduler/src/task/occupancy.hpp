@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+
+#include "system/relaxed.hpp"
+#include "weft/scheduler/time.hpp"
+
+namespace weft::detail {
+
+struct Bulkhead;
+
+/// What one task has taken from a bulkhead. It is written under the bulkheads' lock, by the task's
+/// worker or by the monitor. The relaxed fields are also read to decide whether to take that lock.
+struct Occupancy {
+  enum class Thread : std::uint8_t {
+    none,
+    promised,    ///< It has been let out of a queue, and has yet to run.
+    reserved,    ///< It runs, and may block at any moment.
+    declared,    ///< It keeps a thread, and asked first.
+    undeclared,  ///< It keeps a thread, and did not.
+  };
+  enum class Cpu : std::uint8_t {
+    none,
+    brief,    ///< It has a turn to compute, and should be done within a slice.
+    lasting,  ///< It has a turn, and will need a CPU for longer.
+  };
+
+  [[nodiscard]] bool keeps_thread() const noexcept { return thread.get() >= Thread::declared; }
+
+  /// Null while it has taken nothing.
+  Relaxed<Bulkhead*> of;
+  Relaxed<Thread> thread;
+  Relaxed<Cpu> cpu;
+  Relaxed<bool> is_held;  // It is runnable, but in one of its bulkhead's queues.
+  bool on_reserve = false;
+  bool under_lock = false;  // It waits while it holds a standard lock.
+  TimePoint since{};        // Of its turn to compute, or of its wait for one.
+};
+
+/// What is learnt of a request while its task serves it. Under the bulkheads' lock, like the above.
+struct RequestRecord {
+  bool has_blocked = false;
+  bool has_computed = false;  // For long. Its further wake-ups are not held back.
+  Duration time_in_turns{};
+};
+
+}  // namespace weft::detail

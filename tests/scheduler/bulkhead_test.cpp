@@ -1,0 +1,341 @@
+// One route cannot take the threads or the CPUs that the others need.
+#include <random>
+#include <semaphore>
+#include <thread>
+
+#include "bulkheads/share_policy.hpp"
+#include "core/worker.hpp"
+#include "scheduler/fixture.hpp"
+#include "scheduler/programs/check.hpp"
+#include "system/thread.hpp"
+#include "weft/scheduler/detail/hosting.hpp"
+
+namespace weft::testing {
+namespace {
+
+using detail::Claimant;
+
+int most_threads(Claimant claimant, int pool, int held_by_others = 0) {
+  int held = 0;
+  while (detail::may_take_thread(claimant, {held, pool - held_by_others - held, pool})) ++held;
+  return held;
+}
+
+TEST(SharePolicy, ARouteTakesNineTenthsOfWhatIsLeftAndNewRequestsStopFirst) {
+  EXPECT_EQ(most_threads(Claimant::awaited, 511), 460);
+  EXPECT_EQ(most_threads(Claimant::awaited, 511, 200), 280);
+  for (const int pool : {3, 15, 511, 65'000}) {
+    EXPECT_LT(most_threads(Claimant::new_request, pool), most_threads(Claimant::started, pool));
+    EXPECT_LE(most_threads(Claimant::started, pool), most_threads(Claimant::awaited, pool));
+    EXPECT_LE(most_threads(Claimant::awaited, pool), most_threads(Claimant::critical, pool));
+  }
+}
+
+TEST(SharePolicy, TheReserveGivesEachFurtherRouteOneThread) {
+  EXPECT_EQ(most_threads(Claimant::awaited, 511, 460), 36);
+  EXPECT_EQ(most_threads(Claimant::awaited, 511, 496), 1);
+  EXPECT_EQ(most_threads(Claimant::awaited, 511, 511), 0);
+}
+
+TEST(SharePolicy, LongHandlersShareTheProcessorsButEachRouteMayRunOne) {
+  const auto may = [](Duration cost, unsigned turns, unsigned lasting_turns) {
+    return detail::may_take_turn({cost, turns, lasting_turns, 4, 10ms});
+  };
+  EXPECT_TRUE(may(20ms, 3, 3));
+  EXPECT_FALSE(may(20ms, 1, 4));
+  EXPECT_TRUE(may(20ms, 0, 4));
+  EXPECT_TRUE(may(5ms, 3, 4));
+  EXPECT_FALSE(may(5ms, 4, 0));
+  EXPECT_TRUE(may(1ms, 19, 0));
+  EXPECT_TRUE(may(10us, 1000, 4));
+}
+
+TEST(SharePolicy, ExpectsAWaitFromTheQueueAndTheTurnThatIsRunning) {
+  EXPECT_EQ(detail::expected_wait(4, 1, 100ms, 30ms), 470ms);
+  EXPECT_EQ(detail::expected_wait(9, 2, 100ms, 0ms), 500ms);
+  EXPECT_EQ(detail::expected_wait(1, 1, 10ms, 2s), 2s);
+}
+
+TEST(SharePolicy, OneOutlierAtMostTriplesAnAverage) {
+  EXPECT_EQ(detail::blend(0ms, 8ms, 4), 8ms);
+  EXPECT_EQ(detail::blend(4ms, 8ms, 4), 5ms);
+  EXPECT_EQ(detail::blend(4ms, 1h, 4), 12ms);
+}
+
+const Options one_proc{.procs = 1, .max_threads = 64, .log = [](Severity, std::string_view) {}};
+// ThreadSanitizer takes a megabyte for each stack.
+const int clients = thread_sanitizer ? 200 : 900;
+
+/// Serves a request as a server does. False if it is refused.
+template <class Handler>
+bool serve(TaskName route, Handler handler, Duration patience = Duration::max()) {
+  detail::RequestScope scope;
+  if (!scope.enter(detail::bulkhead_named(route), patience)) return false;
+  handler();
+  return true;
+}
+
+template <class Handler>
+void start_requests(TaskGroup& group, int count, TaskName route, Handler handler) {
+  for (int request = 0; request < count; ++request) {
+    group.go({.internal = true}, [=] { serve(route, handler); });
+  }
+}
+
+// It fills its share, and then another route's request both runs and blocks.
+template <class Stall>
+void expect_isolated(Stall stall) {
+  run(one_proc, [&] {
+    std::atomic<bool> released = false;
+    TaskGroup group;
+    start_requests(group, 300, "stalls", [&] { stall(released); });
+    EXPECT_TRUE(eventually([] {
+      const SchedulerStats stats = scheduler_stats();
+      return stats.thread_limit_hits > 0 && stats.tasks.blocked > 50 && stats.tasks.runnable == 0;
+    }));
+    for (int request = 0; request < 3; ++request) {
+      serve("other", [] { blocking([] { std::this_thread::sleep_for(1ms); }); });
+    }
+    set(released);
+  });
+}
+
+TEST(ThreadShare, IsKeptByARouteThatBlocksWithoutSayingSo) { expect_isolated(block_until); }
+
+TEST(ThreadShare, IsKeptByOneThatSaysSo) {
+  expect_isolated([](std::atomic<bool>& released) { blocking([&] { block_until(released); }); });
+}
+
+TEST(ThreadShare, IsKeptByOneWhoseRequestsAllWaitFirstAndThenBlock) {
+  expect_isolated([](std::atomic<bool>& released) {
+    sleep_for(20ms);
+    block_until(released);
+  });
+}
+
+TEST(ThreadShare, IsKeptByOneThatIsPinnedByALock) {
+  expect_isolated([](std::atomic<bool>& released) {
+    std::mutex own;
+    const std::scoped_lock lock(own);
+    while (!released) sleep_for(20ms);
+  });
+}
+
+TEST(ThreadShare, IsKeptByOneWhoseDetachedTasksBlock) {
+  std::atomic<bool> released = false;
+  run(one_proc, [&] {
+    serve("starts tasks", [&] {
+      for (int task = 0; task < 300; ++task) go([&] { block_until(released); });
+    });
+    EXPECT_TRUE(eventually([] { return scheduler_stats().tasks.runnable == 0; }));
+    EXPECT_LT(scheduler_stats().tasks.blocked, 63);
+    set(released);
+  });
+}
+
+TEST(ThreadShare, DoesNotHoldBackTheChildThatAnInitialiserJoins) {
+  run(one_proc, [] {
+    std::atomic<int> served = 0;
+    TaskGroup group;
+    start_requests(group, clients, "initialises", [&] {
+      static const int keys = spawn([] {
+                                while (scheduler_stats().thread_limit_hits == 0) sleep_for(1ms);
+                                return spawn([] { return 1; }).join();
+                              }).join();
+      served += keys;
+    });
+    group.wait();
+    EXPECT_EQ(served, clients);
+  });
+}
+
+TEST(ThreadShare, DoesNotDeadlockOnASemaphoreThatIsHeldAcrossAWait) {
+  for (const bool waits_first : {false, true}) {
+    run(one_proc, [waits_first] {
+      std::binary_semaphore semaphore(1);
+      int served = 0;
+      TaskGroup group;
+      start_requests(group, clients, "semaphore", [&] {
+        if (waits_first) sleep_for(20ms);
+        semaphore.acquire();
+        if (served++ == 0) {
+          while (scheduler_stats().thread_limit_hits == 0) sleep_for(1ms);
+        }
+        sleep_for(10us);
+        semaphore.release();
+      });
+      group.wait();
+      EXPECT_EQ(served, clients);
+    });
+  }
+}
+
+TEST(ThreadShare, ShedsNewArrivalsButNoneThatAlreadyWaits) {
+  run(one_proc, [] {
+    std::atomic<bool> released = false;
+    std::atomic<int> served = 0;
+    std::atomic<int> refused = 0;
+    TaskGroup group;
+    const auto request = [&](Duration patience) {
+      ++(serve("stalls", [&] { block_until(released); }, patience) ? served : refused);
+    };
+    for (int early = 0; early < 100; ++early) group.go([&] { request(Duration::max()); });
+    await_waiting_tasks(40);
+    sleep_for(2ms);
+    request(1ms);
+    EXPECT_EQ(refused, 1);
+    set(released);
+    group.wait();
+    EXPECT_EQ(served, 100);
+  });
+}
+
+TEST(ThreadShare, ARouteThatAlwaysBlocksHandsOffByItselfAndThatCountsAsUndeclared) {
+  run(one_proc, [] {
+    const auto block = [] { std::this_thread::sleep_for(20ms); };
+    while (scheduler_stats().handoffs.undeclared < 10) serve("blocks", block);
+    TaskGroup other_work;
+    other_work.go([] {
+      while (!this_task::cancelled()) yield();
+    });
+    serve("blocks", [] { EXPECT_FALSE(detail::Worker::current()->holds_processor()); });
+    EXPECT_EQ(scheduler_stats().handoffs.declared, 0);
+    for (int quick = 0; quick < 100; ++quick) serve("blocks", [] {});
+    EXPECT_LT(detail::bulkhead_named("blocks").blocking_share, 128);
+    other_work.cancel();
+  });
+}
+
+void compute_for(Duration time) {
+  const Duration until = detail::thread_cpu_time(0) + time;
+  while (detail::thread_cpu_time(0) < until) continue;
+}
+
+TEST(CpuShare, RequestsThatComputeTakeTurnsAndCountAsRunnable) {
+  run(one_proc, [] {
+    std::atomic<bool> done = false;
+    std::atomic<int> started = 0;
+    const auto compute = [&] {
+      ++started;
+      compute_until(done);
+    };
+    TaskGroup group;
+    start_requests(group, 1, "computes", compute);
+    EXPECT_TRUE(eventually([] { return scheduler_stats().tasks.computing == 1; }));
+    start_requests(group, 5, "computes", compute);
+    await_waiting_tasks(5);
+    EXPECT_EQ(started, 1);
+    EXPECT_GE(scheduler_stats().tasks.runnable, 5);
+    EXPECT_FALSE(serve("computes", [] {}, 1ms));
+
+    start_requests(group, 1, "also computes", compute);
+    EXPECT_TRUE(eventually([&] { return started == 2; }));
+    EXPECT_TRUE(serve("cheap", [] {}, 1ms));
+    done = true;
+    group.wait();
+    EXPECT_EQ(started, 7);
+  });
+}
+
+TEST(CpuShare, ARequestWhoseTurnDoesNotComeIsRefused) {
+  run(one_proc, [] {
+    std::atomic<bool> done = false;
+    TaskGroup group;
+    start_requests(group, 1, "computes", [&] { compute_until(done); });
+    EXPECT_TRUE(eventually([] { return scheduler_stats().tasks.computing == 1; }));
+    EXPECT_FALSE(serve("computes", [] {}, 10ms));
+    const auto with_deadline = [] {
+      const Deadline deadline(1ms);
+      serve("computes", [] {});
+    };
+    EXPECT_THROW(with_deadline(), Cancelled);
+    done = true;
+  });
+}
+
+TEST(CpuShare, ATurnEndsWhenItsHandlerWaitsOrBlocks) {
+  run(one_proc, [] {
+    std::atomic<bool> released = false;
+    std::atomic<int> computed = 0;
+    Channel<int> closed_at_the_end;
+    TaskGroup group;
+    serve("mixed", [] { compute_for(30ms); });
+    start_requests(group, 6, "mixed", [&] {
+      compute_for(30ms);
+      if (++computed % 2 == 0) return block_until(released);
+      closed_at_the_end.receive();
+    });
+    EXPECT_TRUE(eventually([&] { return computed == 6; }));
+    set(released);
+    closed_at_the_end.close();
+  });
+}
+
+TEST(CpuShare, RequestsThatWaitFirstTakeTurnsWhenTheyWake) {
+  run(one_proc, [] {
+    std::atomic<bool> done = false;
+    std::atomic<int> woken = 0;
+    Channel<int> wake;
+    TaskGroup group;
+    serve("waits first", [] { compute_for(200ms); });
+    std::atomic<int> admitted = 0;
+    start_requests(group, 4, "waits first", [&] {
+      ++admitted;
+      wake.receive();
+      ++woken;
+      compute_until(done);
+    });
+    EXPECT_TRUE(eventually([&] { return admitted == 4; }));
+    wake.close();
+    EXPECT_TRUE(eventually([] { return scheduler_stats().tasks.computing > 0; }));
+    EXPECT_TRUE(eventually(
+        [] { return detail::current_task()->runtime->bulkheads.figures().runnable == 3; }));
+    // They cannot be refused, and the first might be waiting for them, so in the end they run.
+    EXPECT_TRUE(eventually([&] { return woken == 4; }));
+    done = true;
+  });
+}
+
+TEST(Bulkheads, EndEmptyAfterAMixOfEverything) {
+  run({.procs = 4, .max_threads = 16, .time_slice = 1ms, .log = one_proc.log}, [] {
+    const std::array<TaskName, 3> routes{"first", "second", "third"};
+    std::mutex standard;
+    Mutex own;
+    const std::array<std::function<void()>, 8> steps{
+        [] { sleep_for(100us); },
+        [] { std::this_thread::sleep_for(2ms); },
+        [] { blocking([] { std::this_thread::sleep_for(500us); }); },
+        [] { compute_for(2ms); },
+        [&] {
+          const std::scoped_lock lock(standard);
+          sleep_for(100us);
+        },
+        [&] {
+          const std::scoped_lock lock(own);
+          sleep_for(100us);
+        },
+        [] { spawn([] { blocking(yield); }).join(); },
+        yield};
+    in_tasks(600, [&](int seed) {
+      std::minstd_rand random(seed * 7919);
+      try {
+        const Deadline deadline(random() % 4 == 0 ? Duration(random() % 200 * 1ms) : Duration(1h));
+        const auto handler = [&] {
+          for (int step = 0; step < 3; ++step) steps[random() % steps.size()]();
+        };
+        serve(routes[random() % routes.size()], handler, random() % 2 ? 50ms : Duration::max());
+      } catch (const Cancelled&) {
+      }
+    });
+    detail::Bulkheads& bulkheads = detail::current_task()->runtime->bulkheads;
+    EXPECT_FALSE(bulkheads.figures().runnable);
+    for (const TaskName route : routes) {
+      const detail::Bulkhead& bulkhead = detail::bulkhead_named(route);
+      EXPECT_EQ(bulkhead.threads + bulkhead.promised + bulkhead.under_lock, 0);
+      EXPECT_EQ(bulkhead.turns + bulkhead.request_count, 0);
+    }
+  });
+}
+
+}  // namespace
+}  // namespace weft::testing
