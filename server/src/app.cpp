@@ -76,9 +76,9 @@ int App::main(int argc, const char* const* argv) {
   const config::Settings& settings = invocation.settings;
   if (invocation.health_check) return server::check_health(settings.admin.listen);
 
+  server::grow_descriptor_table(server::claim_descriptors());
   server::set_up_log(settings.log);
   if (settings.demo) plan_->options.demo(*this);
-  server::claim_descriptors();
   int exit_code = 1;
   try {
     server::Lifecycle lifecycle(*plan_, program, invocation, [this]() -> const Routes& {

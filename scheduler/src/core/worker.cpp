@@ -279,13 +279,17 @@ void Worker::yield() noexcept {
 
 bool Worker::is_pinned() const noexcept {
   const Task& running = *task();
-  if (running.pins > 0 || held_locks > 0) return true;
-  // A task that should have its own thread-locals, and has not, keeps its thread's to itself.
+  if ((running.pins | held_locks) != 0) [[unlikely]]
+    return true;
+  return !running.stack->has_own_thread_locals() && !runtime.thread_locals.is_shared() &&
+         is_pinned_for_thread_locals();
+}
+
+// A task that should have its own thread-locals, and has not, keeps its thread's to itself.
+[[gnu::noinline]] bool Worker::is_pinned_for_thread_locals() const noexcept {
+  const Task& running = *task();
+  if (running.bulkhead == &runtime.bulkheads.internal) return false;
   const ThreadLocalMode::Kind mode = runtime.thread_locals.kind();
-  if (mode == ThreadLocalMode::Kind::shared || running.stack->has_own_thread_locals() ||
-      running.bulkhead == &runtime.bulkheads.internal) [[likely]] {
-    return false;
-  }
   // Any number may have started before the program loaded a library, so only while threads last.
   return mode == ThreadLocalMode::Kind::pinned || running.occupancy.keeps_thread() ||
          runtime.bulkheads.has_plenty_of_threads();

@@ -100,6 +100,7 @@ class alignas(64) Worker : public ListNode<Worker>, public Carrier {
   void live() noexcept;
   void serve() noexcept;
   void end_confinement() noexcept;
+  [[nodiscard]] bool is_pinned_for_thread_locals() const noexcept;
   [[nodiscard]] bool slice_expired() const noexcept;
   bool bind_stack(Task& task) noexcept;
   Task* pick_successor(const Stack& current, bool may_take_it_over) noexcept;

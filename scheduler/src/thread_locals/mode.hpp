@@ -24,10 +24,12 @@ class ThreadLocalMode {
 
   /// It changes at most once, away from `shared`.
   [[nodiscard]] Kind kind() noexcept {
+    if (is_shared()) return Kind::shared;
     const Kind now = kind_.load();
-    if (now == Kind::shared && follows_program_ && watch_.needs_own_thread_locals()) [[unlikely]]
-      return stop_sharing();
-    return now;
+    return now == Kind::shared ? stop_sharing() : now;
+  }
+  [[nodiscard]] bool is_shared() const noexcept {
+    return kind_.load() == Kind::shared && !(follows_program_ && watch_.needs_own_thread_locals());
   }
 
  private:

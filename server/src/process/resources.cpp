@@ -1,6 +1,8 @@
 #include "process/resources.hpp"
 
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -16,6 +18,14 @@ std::size_t claim_descriptors() noexcept {
   const rlimit raised{limit.rlim_max, limit.rlim_max};
   const rlim_t total = setrlimit(RLIMIT_NOFILE, &raised) == 0 ? limit.rlim_max : limit.rlim_cur;
   return total - std::min(total / 2, 256 + total / 64);
+}
+
+// Once a process has threads, each doubling of its table waits for every CPU to pass through the
+// kernel's scheduler. That takes tens of milliseconds, in which no thread can open anything.
+void grow_descriptor_table(std::size_t descriptors) noexcept {
+  constexpr std::size_t most = 65'536;  // The table takes eight bytes for each.
+  const int last = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, std::min(descriptors, most) - 1);
+  if (last >= 0) close(last);
 }
 
 net::Acceptor listen_on(const config::Address& address, std::string_view key) {

@@ -11,6 +11,9 @@ namespace weft::server {
 /// take, which leaves some for files, outgoing calls and the admin port.
 std::size_t claim_descriptors() noexcept;
 
+/// Makes room for that many at once, or a burst of connections would stall every route.
+void grow_descriptor_table(std::size_t descriptors) noexcept;
+
 /// Throws `std::runtime_error` with a message that names `key`.
 net::Acceptor listen_on(const config::Address& address, std::string_view key);
 
