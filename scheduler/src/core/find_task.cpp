@@ -20,7 +20,7 @@ Task* Worker::pick_quickly() noexcept {
   return pick_local();
 }
 
-Task* Worker::pick_local() noexcept {
+[[gnu::always_inline]] inline Task* Worker::pick_local() noexcept {
   Processor& own = *lease_;
   own.turns.served(Priority::normal);
   // Tasks that wake each other share one slice, or two of them could keep the processor for ever.

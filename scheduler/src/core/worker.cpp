@@ -105,7 +105,7 @@ void Worker::run_tasks() noexcept {
   }
 }
 
-void Worker::unclaim() noexcept {
+inline void Worker::unclaim() noexcept {
   using Mode = ProcessorState::Mode;
   lease_.unclaim(blocking_depth_ > 0 ? Mode::blocking : Mode::user);
 }
@@ -125,7 +125,7 @@ bool Worker::bind_stack(Task& task) noexcept {
   return true;
 }
 
-void Worker::begin(Task& task) noexcept {
+inline void Worker::begin(Task& task) noexcept {
   task_.store(&task, std::memory_order_release);  // Pairs with task(), as in `clear_task`.
   // Relaxed: the name was set before the task was queued.
   runtime.tracer.task_runs(number, lease_->index, task.name.load(std::memory_order_relaxed));
@@ -165,7 +165,7 @@ inline void Worker::switch_between(Context& from, Context& to) noexcept {
 }
 
 // Needs the claim, unless the processor is lost.
-void Worker::leave_task(Departure::Kind kind) noexcept {
+void Worker::leave_task(Departure::Kind kind, int saved_errno) noexcept {
   Task& leaving = *task();
   if (kind == Departure::Kind::parked && leaving.progress < UINT8_MAX) {
     leaving.progress = static_cast<std::uint8_t>(leaving.progress + 1);
@@ -188,6 +188,7 @@ void Worker::leave_task(Departure::Kind kind) noexcept {
   Worker& resumer = *current();
   *resumer.locals_->exceptions = exceptions;
   resumer.enter_task();
+  *resumer.locals_->error_number = saved_errno;
 }
 
 void Worker::end_task(Task& task) noexcept {
@@ -212,7 +213,7 @@ void Worker::end_task(Task& task) noexcept {
 }
 
 // The last step into a task, taken on its stack.
-void Worker::enter_task() noexcept {
+inline void Worker::enter_task() noexcept {
   const bool queued_work =
       departure_.kind == Departure::Kind::yielded || departure_.kind == Departure::Kind::preempted;
   finish_switch();
@@ -263,8 +264,7 @@ void Worker::park(Alarm* timer) noexcept {
   if (timer && last_processor().timers.add(*timer) && !has_processor) {
     runtime.dispatcher.wake_poller(last_processor());
   }
-  leave_task(Departure::Kind::parked);
-  *current()->locals_->error_number = saved_errno;
+  leave_task(Departure::Kind::parked, saved_errno);
 }
 
 void Worker::yield() noexcept {
@@ -273,8 +273,7 @@ void Worker::yield() noexcept {
   const bool has_processor = lease_.claim();
   const bool goes_last = runtime.monitor.io_first && task()->priority == Priority::normal &&
                          (has_processor ? slice_expired() : overran.load());
-  leave_task(goes_last ? Departure::Kind::preempted : Departure::Kind::yielded);
-  *current()->locals_->error_number = saved_errno;
+  leave_task(goes_last ? Departure::Kind::preempted : Departure::Kind::yielded, saved_errno);
 }
 
 bool Worker::is_pinned() const noexcept {

@@ -107,7 +107,7 @@ class alignas(64) Worker : public ListNode<Worker>, public Carrier {
   void switch_between(Context& from, Context& to) noexcept;
   void begin(Task& task) noexcept;
   void clear_task() noexcept;
-  void leave_task(Departure::Kind kind) noexcept;
+  void leave_task(Departure::Kind kind, int saved_errno) noexcept;
   void end_task(Task& task) noexcept;
   void enter_task() noexcept;
   void finish_switch() noexcept;
