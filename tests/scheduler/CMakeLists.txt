@@ -21,6 +21,8 @@ foreach(library IN ITEMS linked_library loaded_library)
   target_compile_options(${library} PRIVATE -fno-stack-clash-protection)
   weft_strict_warnings(${library})
 endforeach()
+# g++ 12 sees uninitialised members in <regex> under a sanitizer.
+target_compile_options(scheduler_tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 target_link_libraries(scheduler_tests PRIVATE linked_library ${CMAKE_DL_LIBS})
 
 # What these check is a property of a whole program, so each is one.

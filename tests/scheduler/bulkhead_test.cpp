@@ -1,4 +1,6 @@
 // One route cannot take the threads or the CPUs that the others need.
+#include <semaphore.h>
+
 #include <random>
 #include <semaphore>
 #include <thread>
@@ -22,19 +24,23 @@ int most_threads(Claimant claimant, int pool, int held_by_others = 0) {
 }
 
 TEST(SharePolicy, ARouteTakesNineTenthsOfWhatIsLeftAndNewRequestsStopFirst) {
-  EXPECT_EQ(most_threads(Claimant::awaited, 511), 460);
-  EXPECT_EQ(most_threads(Claimant::awaited, 511, 200), 280);
-  for (const int pool : {3, 15, 511, 65'000}) {
-    EXPECT_LT(most_threads(Claimant::new_request, pool), most_threads(Claimant::started, pool));
-    EXPECT_LE(most_threads(Claimant::started, pool), most_threads(Claimant::awaited, pool));
-    EXPECT_LE(most_threads(Claimant::awaited, pool), most_threads(Claimant::critical, pool));
+  EXPECT_EQ(most_threads(Claimant::returning_child, 511), 460);
+  EXPECT_EQ(most_threads(Claimant::returning_child, 511, 200), 280);
+  using enum Claimant;
+  for (const int pool : {15, 63, 511, 65'000}) {
+    int fewer = 0;
+    for (const Claimant claimant :
+         {new_request, started, returning, child, returning_child, critical}) {
+      EXPECT_LT(std::exchange(fewer, most_threads(claimant, pool)), most_threads(claimant, pool));
+    }
   }
 }
 
-TEST(SharePolicy, TheReserveGivesEachFurtherRouteOneThread) {
-  EXPECT_EQ(most_threads(Claimant::awaited, 511, 460), 36);
-  EXPECT_EQ(most_threads(Claimant::awaited, 511, 496), 1);
-  EXPECT_EQ(most_threads(Claimant::awaited, 511, 511), 0);
+TEST(SharePolicy, TheReserveGivesEachFurtherRouteAFewThreads) {
+  EXPECT_EQ(most_threads(Claimant::returning_child, 511, 460), 36);
+  EXPECT_EQ(most_threads(Claimant::new_request, 511, 496), 4);
+  EXPECT_EQ(most_threads(Claimant::new_request, 511, 510), 1);
+  EXPECT_EQ(most_threads(Claimant::on_trial, 511, 511), 0);
 }
 
 TEST(SharePolicy, LongHandlersShareTheProcessorsButEachRouteMayRunOne) {
@@ -91,7 +97,7 @@ void expect_isolated(Stall stall) {
     start_requests(group, 300, "stalls", [&] { stall(released); });
     EXPECT_TRUE(eventually([] {
       const SchedulerStats stats = scheduler_stats();
-      return stats.thread_limit_hits > 0 && stats.tasks.blocked > 50 && stats.tasks.runnable == 0;
+      return stats.thread_limit_hits > 0 && stats.tasks.blocked > 48 && stats.tasks.runnable == 0;
     }));
     for (int request = 0; request < 3; ++request) {
       serve("other", [] { blocking([] { std::this_thread::sleep_for(1ms); }); });
@@ -133,6 +139,49 @@ TEST(ThreadShare, IsKeptByOneWhoseDetachedTasksBlock) {
   });
 }
 
+// So that all requests have started before the first one blocks.
+void wait_for_all_others() {
+  static std::atomic<int> arrived = 0;
+  static Semaphore all_there(0);
+  for (int wait = 0; wait < 10; ++wait) sleep_for(1us);
+  if (++arrived % clients == 0) all_there.release(clients);
+  all_there.acquire();
+}
+
+TEST(ThreadShare, DoesNotDeadlockOnAPoolThatIsUsedThroughBlocking) {
+  run(one_proc, [] {
+    sem_t connections;
+    sem_init(&connections, 0, 2);
+    TaskGroup group;
+    start_requests(group, clients, "pool", [&] {
+      wait_for_all_others();
+      blocking([&] { sem_wait(&connections); });
+      blocking([] { std::this_thread::sleep_for(200us); });
+      sem_post(&connections);
+    });
+    group.wait();
+    EXPECT_GT(scheduler_stats().thread_limit_hits, 0);
+  });
+}
+
+TEST(ThreadShare, DoesNotDeadlockWhenParentsBlockForChildrenThatBlock) {
+  run(one_proc, [] {
+    TaskGroup group;
+    start_requests(group, clients, "parents", [] {
+      wait_for_all_others();
+      std::atomic<bool> done = false;
+      auto child = spawn([&] {
+        sleep_for(20ms);
+        blocking([&] { set(done); });
+      });
+      blocking([&] { block_until(done); });
+      child.join();
+    });
+    group.wait();
+    EXPECT_GT(scheduler_stats().thread_limit_hits, 0);
+  });
+}
+
 TEST(ThreadShare, DoesNotHoldBackTheChildThatAnInitialiserJoins) {
   run(one_proc, [] {
     std::atomic<int> served = 0;
@@ -156,7 +205,7 @@ TEST(ThreadShare, DoesNotDeadlockOnASemaphoreThatIsHeldAcrossAWait) {
       int served = 0;
       TaskGroup group;
       start_requests(group, clients, "semaphore", [&] {
-        if (waits_first) sleep_for(20ms);
+        if (waits_first) wait_for_all_others();
         semaphore.acquire();
         if (served++ == 0) {
           while (scheduler_stats().thread_limit_hits == 0) sleep_for(1ms);
@@ -293,6 +342,28 @@ TEST(CpuShare, RequestsThatWaitFirstTakeTurnsWhenTheyWake) {
     // They cannot be refused, and the first might be waiting for them, so in the end they run.
     EXPECT_TRUE(eventually([&] { return woken == 4; }));
     done = true;
+  });
+}
+
+TEST(CpuShare, WhatAHandlerLeavesRunningDoesNotCloseItsRoute) {
+  run(one_proc, [] {
+    std::atomic<bool> done = false;
+    serve("accepts jobs", [&] { go([&] { compute_until(done); }); });
+    EXPECT_TRUE(eventually([] { return scheduler_stats().tasks.computing == 1; }));
+    EXPECT_TRUE(serve("accepts jobs", [] {}, 1ms));
+    done = true;
+    EXPECT_TRUE(eventually([] { return scheduler_stats().tasks.computing == 0; }));
+  });
+}
+
+TEST(CpuShare, AStreamIsWeighedByItsLongestRunAndNotByItsWholeLife) {
+  run({.procs = 1, .time_slice = 1h}, [] {
+    detail::bulkhead_named("stream").wants_sample = true;
+    serve("stream", [] {
+      for (int event = 0; event < 500; ++event, sleep_for(50us)) compute_for(200us);
+    });
+    EXPECT_GE(detail::cost_of(detail::bulkhead_named("stream")), 200us);
+    EXPECT_LT(detail::cost_of(detail::bulkhead_named("stream")), 100ms);
   });
 }
 

@@ -18,6 +18,7 @@ bool RequestScope::enter(Bulkhead& bulkhead, Duration patience) {
   was_screened_ = bulkhead.screens_requests;
   if (was_screened_) [[unlikely]] {
     const Bulkheads::Admission admission = bulkheads.admit(task, bulkhead, patience);
+    throw_if_interrupted(admission.outcome);
     if (!admission.admitted) return false;
     if (admission.should_yield) {
       Worker::current()->last_processor().wants_housekeeping = true;  // Poll first.
@@ -29,12 +30,16 @@ bool RequestScope::enter(Bulkhead& bulkhead, Duration patience) {
   task.bulkhead = &bulkhead;
   task.progress = 0;
   task.is_child = false;
+  task.serves_request = true;
   task.weft_locks = 0;
   if (!was_screened_ && !bulkhead.wants_sample) [[likely]]
     return true;
 
   const bool presumed_to_block = was_screened_ && bulkheads.begin_request(task);
-  if (presumed_to_block) Worker::current()->presume_blocking();
+  Worker& worker = *Worker::current();
+  if (presumed_to_block) worker.presume_blocking();
+  // If the processor was taken while the task was being admitted, nothing has been charged for it.
+  if (!worker.holds_processor()) worker.give_up_processor(Bulkheads::Loss::presumed);
   if (bulkhead.wants_sample || bulkheads.weight_of(bulkhead) != Weight::light) {
     if (bulkhead.wants_sample) bulkhead.wants_sample = false;
     task.meter = &meter_;
@@ -46,17 +51,18 @@ bool RequestScope::enter(Bulkhead& bulkhead, Duration patience) {
 RequestScope::~RequestScope() {
   if (!task_) return;
   Bulkhead& bulkhead = *task_->bulkhead;
-  if (was_screened_ || task_->meter || task_->occupancy.of || bulkhead.screens_requests)
+  if (was_screened_ || task_->meter || task_->occupancy.has_history || bulkhead.screens_requests)
       [[unlikely]] {
     Worker::current()->check_presumption();
     std::optional<Duration> cpu_used;
     if (std::exchange(task_->meter, nullptr)) {
-      meter_.pause();
-      cpu_used = meter_.used;
+      meter_.pause(true);
+      cpu_used = meter_.longest_run;
     }
     task_->runtime->bulkheads.end_request(*task_, bulkhead, cpu_used);
   }
   task_->bulkhead = outer_;
+  task_->serves_request = false;
 }
 
 void become_internal() noexcept {

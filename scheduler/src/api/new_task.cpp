@@ -20,8 +20,9 @@ void inherit_bulkhead(Task& child) noexcept {
   }
   child.bulkhead = parent->bulkhead.get();
   child.is_child = true;
-  child.has_pinned_ancestor = parent->has_pinned_ancestor || parent->pins > 0 ||
-                              worker->held_locks > 0 || parent->occupancy.keeps_thread();
+  child.is_grandchild = parent->is_child;
+  child.has_pinned_ancestor =
+      parent->has_pinned_ancestor || parent->pins > 0 || worker->held_locks > 0;
 }
 
 }  // namespace

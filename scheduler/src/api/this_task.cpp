@@ -56,7 +56,8 @@ Pin::Pin() {
   if (task->pins == 0) {
     checkpoint();
     // One that is pinned already would wait for a thread on a thread.
-    task->runtime->bulkheads.take_thread(*task, Worker::current()->is_pinned());
+    detail::throw_if_interrupted(
+        task->runtime->bulkheads.take_thread(*task, Worker::current()->is_pinned()));
   }
   ++task->pins;
 }

@@ -12,6 +12,12 @@ const ShareWaiter& first_in(const WaitQueue& queue) noexcept {
   return *static_cast<const ShareWaiter*>(queue.front());
 }
 
+bool held_task_is_first(const Bulkhead& bulkhead) noexcept {
+  return !bulkhead.held.empty() &&
+         (bulkhead.declared_calls.empty() ||
+          bulkhead.held.first_claimant() >= bulkhead.declared_calls.first_claimant());
+}
+
 // Null if it has been cancelled, and is about to find itself out of the queue.
 ShareWaiter* wake_first(WaitQueue& queue, Wakeups& wakeups) noexcept {
   auto* waiter = static_cast<ShareWaiter*>(queue.pop_front());
@@ -103,10 +109,12 @@ bool Bulkheads::is_overloaded(const Bulkhead& bulkhead, Duration patience,
 // Those that have started go before those that have not. False if none may go.
 bool Bulkheads::release_one(Bulkhead& bulkhead, Change& change) noexcept {
   if (!bulkhead.held.empty() &&
-      (open_ || ledger_.allows_running(bulkhead, bulkhead.held.first_claimant()))) {
+      (open_ || !holds_tasks_back(bulkhead) ||
+       (held_task_is_first(bulkhead) &&
+        ledger_.allows_running(bulkhead, bulkhead.held.first_claimant())))) {
     release_held(bulkhead, change, false);
   } else if (!bulkhead.declared_calls.empty() &&
-             ledger_.allows_thread(bulkhead, first_in(bulkhead.declared_calls).claimant)) {
+             ledger_.allows_thread(bulkhead, bulkhead.declared_calls.first_claimant())) {
     release_declared_call(bulkhead, change, false);
   } else if (!bulkhead.awaiting_turn.empty() &&
              (open_ || (ledger_.allows_turn(bulkhead) &&
@@ -122,7 +130,7 @@ bool Bulkheads::release_one(Bulkhead& bulkhead, Change& change) noexcept {
 }
 
 void Bulkheads::release_held(Bulkhead& bulkhead, Change& change, bool on_reserve) noexcept {
-  Task& task = bulkhead.held.pop();
+  Task& task = on_reserve ? bulkhead.held.pop_for_trial() : bulkhead.held.pop();
   ledger_.set_thread(task, bulkhead, Occupancy::Thread::promised);
   task.occupancy.on_reserve = on_reserve;
   change.release(task);
@@ -130,7 +138,8 @@ void Bulkheads::release_held(Bulkhead& bulkhead, Change& change, bool on_reserve
 
 void Bulkheads::release_declared_call(Bulkhead& bulkhead, Change& change,
                                       bool on_reserve) noexcept {
-  const ShareWaiter* waiter = wake_first(bulkhead.declared_calls, change.wakeups);
+  DeclaredCalls& calls = bulkhead.declared_calls;
+  const ShareWaiter* waiter = wake_first(calls.of(calls.first_claimant()), change.wakeups);
   if (!waiter) return;
   ledger_.set_thread(*waiter->task, bulkhead, Occupancy::Thread::promised);
   waiter->task->occupancy.on_reserve = on_reserve;
@@ -170,8 +179,8 @@ void Bulkheads::end_long_waits(Bulkhead& bulkhead, Change& change, TimePoint now
   const bool stalled =
       bulkhead.promised == 0 &&
       now - bulkhead.threads_changed_at >= pause_before_trial(bulkhead.blocked_on_reserve);
-  if (!stalled || !ledger_.allows_thread(bulkhead, Claimant::critical)) return;
-  if (!bulkhead.held.empty()) {
+  if (!stalled || !ledger_.allows_thread(bulkhead, Claimant::on_trial)) return;
+  if (held_task_is_first(bulkhead)) {
     release_held(bulkhead, change, true);
   } else if (!bulkhead.declared_calls.empty()) {
     release_declared_call(bulkhead, change, true);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "bulkheads/share_policy.hpp"
@@ -12,44 +13,58 @@ namespace weft::detail {
 /// got furthest come out first, since only they can hold what the blocked ones wait for.
 class HeldTasks {
  public:
-  [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
+  [[nodiscard]] bool empty() const noexcept { return tasks_.empty(); }
 
   void push(Task& task, Claimant claimant) noexcept {
-    const std::size_t rank = claimant == Claimant::started
-                                 ? std::min<std::size_t>(task.progress, furthest)
-                                 : furthest + (claimant == Claimant::awaited ? 1 : 2);
-    ranks_[rank].push(task);
-    ++size_;
+    task.occupancy.rank =
+        static_cast<std::uint16_t>(static_cast<int>(claimant) << 8U | task.progress);
+    task.occupancy.since = Clock::now();
+    tasks_.insert(task, [](const Task& first, const Task& second) {
+      return first.occupancy.rank > second.occupancy.rank;
+    });
   }
 
-  /// These two need a task to be held.
+  /// These need a task to be held.
   [[nodiscard]] Claimant first_claimant() const noexcept {
-    const std::size_t rank = first_rank();
-    if (rank <= furthest) return Claimant::started;
-    return rank == furthest + 1 ? Claimant::awaited : Claimant::critical;
+    return static_cast<Claimant>(tasks_.front().occupancy.rank >> 8U);
   }
-  Task& pop() noexcept {
-    --size_;
-    return *ranks_[first_rank()].pop();
+  Task& pop() noexcept { return *tasks_.pop(); }
+  /// Requests do not all wait equally often, so the count can mislead. One that took a semaphore
+  /// and then waited again is also likely to be the last that was held, so trials take turns.
+  Task& pop_for_trial() noexcept {
+    tries_newest_ = !tries_newest_;
+    if (!tries_newest_) return pop();
+    return tasks_.pop_best([](const Task& first, const Task& second) {
+      return first.occupancy.since > second.occupancy.since;
+    });
   }
 
  private:
-  static constexpr std::size_t furthest = 7;
+  TaskList tasks_;
+  bool tries_newest_ = true;
+};
 
-  [[nodiscard]] std::size_t first_rank() const noexcept {
-    std::size_t rank = ranks_.size() - 1;
-    while (ranks_[rank].empty()) --rank;
-    return rank;
+/// The tasks that wait in `blocking` or `Pin`, in a queue for each claimant.
+class DeclaredCalls {
+ public:
+  [[nodiscard]] bool empty() const noexcept {
+    return std::ranges::all_of(queues_, &WaitQueue::empty);
   }
+  /// It needs a task to be waiting.
+  [[nodiscard]] Claimant first_claimant() const noexcept {
+    std::size_t index = queues_.size() - 1;
+    while (queues_[index].empty()) --index;
+    return static_cast<Claimant>(index);
+  }
+  WaitQueue& of(Claimant claimant) noexcept { return queues_[static_cast<std::size_t>(claimant)]; }
 
-  std::array<TaskList, furthest + 3> ranks_;
-  std::size_t size_ = 0;
+ private:
+  std::array<WaitQueue, static_cast<std::size_t>(Claimant::critical) + 1> queues_;
 };
 
 /// A task that waits in one of a bulkhead's queues.
 struct ShareWaiter : Waiter {
   Task* task = nullptr;
-  Claimant claimant = Claimant::new_request;
   TimePoint since{};
   TimePoint refused_at = never;
   bool refused = false;
@@ -91,13 +106,13 @@ struct Bulkhead : ListNode<Bulkhead> {
   std::uint8_t blocks_at_progress = 0;
 
   unsigned turns = 0;
-  Duration turn_length{};  // The average for a request, on the clock.
+  Duration turn_length{};  // The average of each request's longest, on the clock.
   TimePoint latest_turn_at{};
 
   WaitQueue requests;
   std::size_t request_count = 0;
   std::size_t uncounted_requests = 0;  // The newest of them, which are no hit of the limit so far.
-  WaitQueue declared_calls;
+  DeclaredCalls declared_calls;
   HeldTasks held;
   TaskList awaiting_turn;
 };

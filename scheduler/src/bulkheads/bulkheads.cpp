@@ -11,7 +11,9 @@ using Cpu = Occupancy::Cpu;
 
 Claimant claimant_of(const Task& task) noexcept {
   if (task.has_pinned_ancestor || task.weft_locks > 0) return Claimant::critical;
-  return task.is_child || task.record.has_blocked ? Claimant::awaited : Claimant::started;
+  if (task.is_child)
+    return task.record.has_had_thread ? Claimant::returning_child : Claimant::child;
+  return task.record.has_had_thread ? Claimant::returning : Claimant::started;
 }
 
 bool is_presumed_to_block(const Task& task, const Bulkhead& bulkhead) noexcept {
@@ -20,6 +22,7 @@ bool is_presumed_to_block(const Task& task, const Bulkhead& bulkhead) noexcept {
 }
 
 void learn_of_block(Task& task, Bulkhead& bulkhead) noexcept {
+  task.occupancy.has_history = true;
   if (std::exchange(task.record.has_blocked, true) || task.is_child ||
       bulkhead.kind != Bulkhead::Kind::route) {
     return;
@@ -35,8 +38,14 @@ void learn_of_overrun(Bulkhead& bulkhead, Duration slice) noexcept {
   bulkhead.cost = cost == Duration::zero() ? slice : std::min(slice, 3 * cost + slice / 4);
 }
 
+RequestRecord take_record(Task& task) noexcept {
+  task.occupancy.has_history = false;
+  return std::exchange(task.record, {});
+}
+
 Bulkheads::Resumption hold(Task& task) noexcept {
   task.occupancy.is_held = true;
+  task.occupancy.has_history = true;
   return {.may_run = false, .watchdog = task.watchdog.exchange(nullptr)};
 }
 
@@ -66,7 +75,7 @@ void Bulkheads::open() noexcept {
   open_ = true;
 }
 
-Bulkheads::Admission Bulkheads::admit(Task& task, Bulkhead& bulkhead, Duration patience) {
+Bulkheads::Admission Bulkheads::admit(Task& task, Bulkhead& bulkhead, Duration patience) noexcept {
   Change change(*this, &bulkhead, &task);
   task.record = {};
   if (!bulkhead.has_backlog() && admits_now(bulkhead)) {
@@ -94,8 +103,9 @@ Bulkheads::Admission Bulkheads::admit(Task& task, Bulkhead& bulkhead, Duration p
     bulkhead.requests.remove(waiter);
     --bulkhead.request_count;
   }
-  throw_if_interrupted(outcome);
-  return {.admitted = !waiter.refused, .should_yield = true};
+  return {.admitted = outcome == Outcome::woken && !waiter.refused,
+          .should_yield = true,
+          .outcome = outcome};
 }
 
 bool Bulkheads::begin_request(Task& task) noexcept {
@@ -111,35 +121,34 @@ void Bulkheads::end_request(Task& task, Bulkhead& bulkhead,
                             std::optional<Duration> cpu_used) noexcept {
   const Change change(*this, &bulkhead, &task);
   ledger_.clear(task);
-  const RequestRecord record = std::exchange(task.record, {});
+  const RequestRecord record = take_record(task);
   if (!record.has_blocked) bulkhead.blocking_share = bulkhead.blocking_share * 7 / 8;
   if (cpu_used) bulkhead.cost = blend(bulkhead.cost, *cpu_used, 4);
   if (ledger_.weight_of(bulkhead) == Weight::light) {
     bulkhead.turn_length = {};
-  } else if (record.time_in_turns > Duration::zero()) {
-    bulkhead.turn_length = blend(bulkhead.turn_length, record.time_in_turns, 2);
+  } else if (record.longest_turn > Duration::zero()) {
+    bulkhead.turn_length = blend(bulkhead.turn_length, record.longest_turn, 2);
   }
 }
 
-void Bulkheads::take_thread(Task& task, bool must) {
+Outcome Bulkheads::take_thread(Task& task, bool must) noexcept {
   Bulkhead& bulkhead = *task.bulkhead;
   Change change(*this, &bulkhead, &task);
-  if (task.occupancy.of == &bulkhead && task.occupancy.keeps_thread()) return;
+  if (task.occupancy.of == &bulkhead && task.occupancy.keeps_thread()) return Outcome::woken;
   ledger_.set_thread(task, bulkhead, Thread::none);  // Its own reservation must not count twice.
-  const Claimant claimant = std::max(claimant_of(task), Claimant::awaited);
-  const bool is_next = bulkhead.declared_calls.empty() || claimant == Claimant::critical;
-  if (!must && !(is_next && ledger_.allows_thread(bulkhead, claimant))) {
+  const Claimant claimant = claimant_of(task);
+  WaitQueue& queue = bulkhead.declared_calls.of(claimant);
+  if (!must && !(queue.empty() && ledger_.allows_thread(bulkhead, claimant))) {
     ++limit_hits_;
     ShareWaiter waiter;
     waiter.task = &task;
-    waiter.claimant = claimant;
-    claimant == Claimant::critical ? bulkhead.declared_calls.push_front(waiter)
-                                   : bulkhead.declared_calls.push_back(waiter);
+    queue.push_back(waiter);
     const Outcome outcome = change.wait(waiter, "a thread");
-    if (bulkhead.declared_calls.contains(waiter)) bulkhead.declared_calls.remove(waiter);
-    throw_if_interrupted(outcome);
+    if (queue.contains(waiter)) queue.remove(waiter);
+    if (outcome != Outcome::woken) return outcome;
   }
   ledger_.set_thread(task, bulkhead, Thread::declared);
+  return Outcome::woken;
 }
 
 void Bulkheads::return_thread(Task& task, const std::function<bool()>& has_processor) noexcept {
@@ -201,7 +210,7 @@ void Bulkheads::on_leave(Task& task, bool yields, Duration cpu_used) noexcept {
 void Bulkheads::on_end(Task& task) noexcept {
   const Change change(*this, nullptr, &task);
   ledger_.clear(task);
-  task.record = {};
+  take_record(task);
 }
 
 bool Bulkheads::on_loss(Task& task, Loss loss, const std::function<bool()>& claim) noexcept {
@@ -217,7 +226,8 @@ bool Bulkheads::on_loss(Task& task, Loss loss, const std::function<bool()>& clai
 
   if (loss == Loss::computing) {
     ledger_.set_cpu(task, bulkhead, Cpu::lasting);
-    if (bulkhead.kind == Bulkhead::Kind::route) learn_of_overrun(bulkhead, ledger_.slice());
+    // What a handler leaves running says nothing of how long its requests take.
+    if (task.serves_request) learn_of_overrun(bulkhead, ledger_.slice());
   } else if (const bool may_compute = loss == Loss::declared || loss == Loss::presumed;
              !may_compute || task.occupancy.cpu != Cpu::lasting) {
     ledger_.set_cpu(task, bulkhead, Cpu::none);

@@ -41,6 +41,7 @@ class Bulkheads {
   struct Admission {
     bool admitted = false;
     bool should_yield = false;  ///< To let the requests of other routes go first.
+    Outcome outcome = Outcome::woken;
   };
 
   struct Resumption {
@@ -66,16 +67,16 @@ class Bulkheads {
   /// Lets every task through from now on, so that the scheduler can stop.
   void open() noexcept;
 
-  // For a task itself. Those that wait throw `Cancelled`.
+  // For a task itself. The caller throws for a cancelled wait, once the lock is free.
 
   /// `patience` is how long it may queue for a turn, or `Duration::max()`.
-  Admission admit(Task& task, Bulkhead& bulkhead, Duration patience);
+  Admission admit(Task& task, Bulkhead& bulkhead, Duration patience) noexcept;
   /// When an admitted request begins to run. Returns whether it is presumed to block.
   bool begin_request(Task& task) noexcept;
   /// `cpu_used` is empty unless it was measured.
   void end_request(Task& task, Bulkhead& bulkhead, std::optional<Duration> cpu_used) noexcept;
   /// With `must`, it takes one whatever the limit.
-  void take_thread(Task& task, bool must);
+  Outcome take_thread(Task& task, bool must) noexcept;
   /// Unless `has_processor` says no, in which case the task keeps the thread until it leaves it.
   void return_thread(Task& task, const std::function<bool()>& has_processor) noexcept;
   /// A quarter of them. It takes no lock.
@@ -85,7 +86,7 @@ class Bulkheads {
   // For a worker.
 
   Resumption try_resume(Task& task) noexcept;
-  /// A task that `yields` keeps its turn. `cpu_used` is that of its request so far.
+  /// A task that `yields` keeps its turn. `cpu_used` is that of its request's longest run so far.
   void on_leave(Task& task, bool yields, Duration cpu_used) noexcept;
 
   void on_end(Task& task) noexcept;

@@ -2,16 +2,23 @@
 
 namespace weft::detail {
 
+ThreadShare Ledger::share_of(const Bulkhead& bulkhead) const noexcept {
+  return {.held = bulkhead.threads + bulkhead.promised,
+          .free = pool_ - threads_ - bulkhead.promised,
+          .pool = pool_};
+}
+
 bool Ledger::allows_thread(const Bulkhead& bulkhead, Claimant claimant) const noexcept {
-  return may_take_thread(claimant, {.held = bulkhead.threads + bulkhead.promised,
-                                    .free = pool_ - threads_ - promised_,
-                                    .pool = pool_});
+  return may_take_thread(claimant, share_of(bulkhead));
 }
 
 bool Ledger::allows_running(const Bulkhead& bulkhead, Claimant claimant) const noexcept {
   const bool suspect =
       claimant == Claimant::new_request ? bulkhead.threads > 0 : holds_tasks_back(bulkhead);
-  return !suspect || allows_thread(bulkhead, claimant);
+  if (!suspect) return true;
+  // Even a pool that is too small for a reserve keeps its last thread for a critical task.
+  const ThreadShare share = share_of(bulkhead);
+  return may_take_thread(claimant, share) && (claimant >= Claimant::critical || share.free > 1);
 }
 
 bool Ledger::allows_turn(const Bulkhead& bulkhead) const noexcept {
@@ -24,8 +31,10 @@ bool Ledger::allows_turn(const Bulkhead& bulkhead) const noexcept {
 
 bool Ledger::has_enough_queued(const Bulkhead& bulkhead) const noexcept {
   constexpr int each_processor = 8;
-  return (bulkhead.threads > 0 || bulkhead.blocking_share > 0) &&
-         bulkhead.promised >= each_processor * static_cast<int>(procs_);
+  // A light route is screened only for its threads.
+  const bool blocks =
+      bulkhead.threads > 0 || bulkhead.blocking_share > 0 || weight_of(bulkhead) == Weight::light;
+  return blocks && bulkhead.promised >= each_processor * static_cast<int>(procs_);
 }
 
 void Ledger::set_thread(Task& task, Bulkhead& bulkhead, Occupancy::Thread thread) noexcept {
@@ -34,6 +43,7 @@ void Ledger::set_thread(Task& task, Bulkhead& bulkhead, Occupancy::Thread thread
   const bool kept = occupancy.keeps_thread();
   change(task, bulkhead, thread, occupancy.cpu);
   if (kept != occupancy.keeps_thread()) {
+    task.record.has_had_thread = true;
     bulkhead.threads_changed_at = Clock::now();
     bulkhead.blocked_on_reserve = kept ? 0 : bulkhead.blocked_on_reserve + occupancy.on_reserve;
   }
@@ -48,7 +58,13 @@ void Ledger::set_cpu(Task& task, Bulkhead& bulkhead, Occupancy::Cpu cpu) noexcep
   if (had_turn == (cpu != Occupancy::Cpu::none)) return;
   const TimePoint now = Clock::now();
   if (had_turn) {
-    task.record.time_in_turns += now - occupancy.since;
+    const Duration turn = now - occupancy.since;
+    task.record.longest_turn = std::max(task.record.longest_turn, turn);
+    // A stream may not end for hours, so its turns have to show that the route has become quick.
+    constexpr unsigned stream_of_waits = 16;
+    if (task.progress >= stream_of_waits && turn < bulkhead.cost.get()) {
+      bulkhead.cost = blend(bulkhead.cost, turn, stream_of_waits);
+    }
   } else {
     occupancy.since = bulkhead.latest_turn_at = now;
   }
@@ -88,6 +104,7 @@ void Ledger::change(Task& task, Bulkhead& bulkhead, Occupancy::Thread thread,
   occupancy.cpu = cpu;
   const bool has_any = thread != Occupancy::Thread::none || cpu != Occupancy::Cpu::none;
   occupancy.of = has_any ? &bulkhead : nullptr;
+  occupancy.has_history = true;
   count(occupancy, bulkhead, +1);
   WEFT_ASSERT(bulkhead.threads >= 0 && bulkhead.promised >= 0 && bulkhead.undeclared >= 0);
 }
@@ -99,7 +116,6 @@ void Ledger::count(const Occupancy& occupancy, Bulkhead& bulkhead, int sign) noe
     if (occupancy.thread == Occupancy::Thread::undeclared) bulkhead.undeclared += sign;
   } else if (occupancy.thread != Occupancy::Thread::none) {
     bulkhead.promised += sign;
-    promised_ += sign;
   }
   if (occupancy.cpu != Occupancy::Cpu::none) bulkhead.turns += sign;
   if (occupancy.cpu == Occupancy::Cpu::lasting) {

@@ -44,6 +44,7 @@ class Ledger {
   void clear(Task& task) noexcept;
 
  private:
+  [[nodiscard]] ThreadShare share_of(const Bulkhead& bulkhead) const noexcept;
   void attach(Task& task, Bulkhead& bulkhead) noexcept;
   void count(const Occupancy& occupancy, Bulkhead& bulkhead, int sign) noexcept;
   void change(Task& task, Bulkhead& bulkhead, Occupancy::Thread thread,
@@ -53,7 +54,6 @@ class Ledger {
   unsigned procs_ = 1;
   int pool_ = 0;
   int threads_ = 0;
-  int promised_ = 0;
   int under_lock_ = 0;
   unsigned lasting_turns_ = 0;
   unsigned computing_ = 0;

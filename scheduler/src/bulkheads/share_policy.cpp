@@ -7,22 +7,18 @@ namespace weft::detail {
 bool may_take_thread(Claimant claimant, ThreadShare share) noexcept {
   const int reserve = share.pool / 32;
   if (share.held == 0) return share.free > 0;
-  switch (claimant) {
-    case Claimant::new_request:
-      // It leaves room for one more, even in a small pool.
-      return share.free - 1 > reserve && share.held + 1 < 7 * (share.free - 1);
-    case Claimant::started:
-      return share.free > reserve && share.held < 8 * share.free;
-    case Claimant::awaited:
-      return share.free > reserve && share.held < 9 * share.free;
-    case Claimant::critical:
-      return share.free > reserve / 2;
+  if (claimant == Claimant::on_trial || share.held <= share.pool / 128) {
+    return share.free > reserve / 4;
   }
-  return false;
+  if (claimant == Claimant::critical) return share.free > reserve / 2;
+  // Each claimant leaves a few threads for each that ranks above it, unless the pool is tiny.
+  const int ranks_above = static_cast<int>(Claimant::returning_child) - static_cast<int>(claimant);
+  const int left = ranks_above * ((share.pool + 192) / 200);
+  return share.free - left > reserve && share.held + left < 9 * (share.free - left);
 }
 
 Duration pause_before_trial(unsigned blocked_on_reserve) noexcept {
-  return std::chrono::milliseconds(100) * (1U << std::min(blocked_on_reserve, 10U));
+  return std::chrono::milliseconds(100) * (1U << std::min(blocked_on_reserve / 2, 10U));
 }
 
 Weight weigh(Duration cost, Duration slice) noexcept {

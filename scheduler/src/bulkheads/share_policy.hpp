@@ -12,9 +12,12 @@ namespace weft::detail {
 /// back first is what the blocked tasks are least likely to be waiting for.
 enum class Claimant : std::uint8_t {
   new_request,
-  started,   ///< A request that has woken from a wait.
-  awaited,   ///< A child, a declared call, or a task that has got past a block.
-  critical,  ///< A pinned task's child, a holder of one of Weft's locks, or a task on trial.
+  started,          ///< A request that is under way.
+  returning,        ///< It has had a thread, and may have got a pooled connection with it.
+  child,            ///< Its parent may be blocked until it is done.
+  returning_child,  ///< Both.
+  critical,         ///< A pinned task's descendant, or a holder of one of Weft's locks.
+  on_trial,         ///< None of its bulkhead's threads has come back for a while.
 };
 
 struct ThreadShare {
@@ -24,11 +27,13 @@ struct ThreadShare {
 };
 
 /// A bulkhead takes another thread only while it holds fewer than nine times the number still free.
-/// The last thirty-second of the pool is a reserve, for critical tasks and for a bulkhead's first.
+/// The last thirty-second of the pool is a reserve, for the last two claimants and for each
+/// bulkhead's first few threads.
 bool may_take_thread(Claimant claimant, ThreadShare share) noexcept;
 
 /// For how long none of a bulkhead's threads must have come back before a task is tried on the
-/// reserve. It doubles with each that blocked too, so a long stall does not use the reserve up.
+/// reserve. It doubles with every second one that blocked too, so a long stall does not use the
+/// reserve up.
 Duration pause_before_trial(unsigned blocked_on_reserve) noexcept;
 
 enum class Weight : std::uint8_t {
@@ -37,7 +42,7 @@ enum class Weight : std::uint8_t {
   lasting,  ///< They overrun their slice, and take turns with those of all such bulkheads.
 };
 
-/// `cost` is the CPU time of a request.
+/// `cost` is the CPU time of a request's longest run between two waits.
 Weight weigh(Duration cost, Duration slice) noexcept;
 
 struct CpuShare {

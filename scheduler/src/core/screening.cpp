@@ -10,7 +10,11 @@ namespace weft::detail {
 
 void Meter::resume() noexcept { resumed_at = thread_cpu_time(0); }
 
-void Meter::pause() noexcept { used += thread_cpu_time(0) - resumed_at; }
+void Meter::pause(bool run_ends) noexcept {
+  this_run += thread_cpu_time(0) - resumed_at;
+  longest_run = std::max(longest_run, this_run);
+  if (run_ends) this_run = {};
+}
 
 bool Worker::screen_slowly(Task& task) noexcept {
   // What a new request has been promised is for `begin_request`, once it has joined its bulkhead.
@@ -27,8 +31,8 @@ bool Worker::screen_slowly(Task& task) noexcept {
 
 void Worker::report_leaving(Task& task, bool yields) noexcept {
   check_presumption();
-  if (task.meter) task.meter->pause();
-  runtime.bulkheads.on_leave(task, yields, task.meter ? task.meter->used : Duration::zero());
+  if (task.meter) task.meter->pause(!yields);
+  runtime.bulkheads.on_leave(task, yields, task.meter ? task.meter->longest_run : Duration::zero());
 }
 
 void Worker::give_up_processor(Bulkheads::Loss loss) noexcept {

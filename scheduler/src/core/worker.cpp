@@ -115,7 +115,7 @@ bool Worker::bind_stack(Task& task) noexcept {
   if (task.stack) return true;
   const StackKind kind = runtime.stack_kind_for(task);
   task.stack = lease_->stacks.take(kind);
-  if (!task.stack) task.stack = runtime.stacks.take(kind);
+  if (!task.stack) task.stack = runtime.stacks.take(kind, task.is_grandchild);
   if (!task.stack) [[unlikely]] {
     runtime.wait_for_stack(task);
     return false;
@@ -171,7 +171,8 @@ void Worker::leave_task(Departure::Kind kind, int saved_errno) noexcept {
     leaving.progress = static_cast<std::uint8_t>(leaving.progress + 1);
   }
   // Without the claim, the monitor may be charging the task at this very moment.
-  if (!lease_.claimed() || leaving.occupancy.of || leaving.meter) [[unlikely]] {
+  if (!lease_.claimed() || leaving.occupancy.of || leaving.meter || sleeps_when_presumed_ >= 0)
+      [[unlikely]] {
     report_leaving(leaving, kind != Departure::Kind::parked);
   }
   Task* successor = pick_successor(*leaving.stack, false);
@@ -194,8 +195,7 @@ void Worker::leave_task(Departure::Kind kind, int saved_errno) noexcept {
 void Worker::end_task(Task& task) noexcept {
   Stack& stack = *task.stack;
   held_locks = 0;  // It may have left a lock for another thread to release.
-  if (!lease_.claim() || task.occupancy.of || task.record.has_blocked || task.record.has_computed)
-      [[unlikely]]
+  if (!lease_.claim() || task.occupancy.has_history) [[unlikely]]
     runtime.bulkheads.on_end(task);
   clear_task();
   runtime.tasks.destroy(task, &task_cache);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 
 #include "task/task.hpp"
 
@@ -19,6 +20,31 @@ class TaskList {
     (empty() ? first_ : last_->next_queued) = &task;
     last_ = &task;
     ++size_;
+  }
+
+  /// For a list that is kept in order: puts `task` behind all that it does not go before.
+  template <class GoesBefore>
+  void insert(Task& task, GoesBefore goes_before) noexcept {
+    if (empty() || !goes_before(task, *last_)) return push(task);
+    Task** link = &first_;
+    while (!goes_before(task, **link)) link = &(*link)->next_queued;
+    task.next_queued = std::exchange(*link, &task);
+    ++size_;
+  }
+
+  /// Takes out the one that goes before all others. The list must not be empty.
+  template <class GoesBefore>
+  Task& pop_best(GoesBefore goes_before) noexcept {
+    Task* best = pop();
+    TaskList rest;
+    for (Task* task = best; task; task = pop()) {
+      rest.push(*task);
+      if (goes_before(*task, *best)) best = task;
+    }
+    while (Task* task = rest.pop()) {
+      if (task != best) push(*task);
+    }
+    return *best;
   }
 
   /// Moves all of `other` to the end.

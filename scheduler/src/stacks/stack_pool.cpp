@@ -41,10 +41,10 @@ StackPool::StackPool(const Options& options, const std::string& name, bool threa
             .keeper_name = name + "-stacks",
             .entry = entry}) {}
 
-Stack* StackPool::take(StackKind kind) noexcept {
+Stack* StackPool::take(StackKind kind, bool for_grandchild) noexcept {
   const bool own = kind == StackKind::own_thread_locals;
   const bool has_mapping = !most_ || ++in_use_ <= *most_;
-  const bool within_ration = !own || !ration_ || ++rationed_ <= *ration_;
+  const bool within_ration = !own || !ration_ || ++rationed_ <= *ration_ || for_grandchild;
   Stack* stack = nullptr;
   if (has_mapping && within_ration) stack = own ? own_.take() : take_fiber();
   if (!stack) count_out(kind);

@@ -23,8 +23,9 @@ class StackPool {
   StackPool(const Options& options, const std::string& name, bool thread_sized_fibers,
             void (*entry)());
 
-  /// Null if there is no memory or no mapping for another, or the ration is used up.
-  Stack* take(StackKind kind) noexcept;
+  /// Null if there is no memory or no mapping for another, or the ration is used up. A grandchild
+  /// may exceed that, or its ancestors could hold the whole ration while they wait for it.
+  Stack* take(StackKind kind, bool for_grandchild = false) noexcept;
   void give(Stack& stack) noexcept;
 
   /// The most stacks with their own thread-locals, if those are so large that it is limited.

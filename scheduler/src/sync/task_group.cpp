@@ -67,6 +67,7 @@ void TaskGroup::detach() noexcept {
 void TaskGroup::adopt(Task& child) noexcept {
   const Task* starter = detail::current_task();
   child.deadline = starter && starter == owner_ ? starter->deadline : deadline_;
+  child.serves_request = child.is_child && starter->serves_request;
   child.outlasts_stop = shielded_;
   child.group = this;
   const std::scoped_lock lock(lock_);

@@ -11,8 +11,9 @@ namespace weft::detail {
 /// writes it.
 struct Carrier {
   std::atomic<pid_t> thread_id{0};
-  /// Set while it is between two sets of thread-locals. See thread_locals/credentials.hpp.
-  std::atomic<bool> switching{false};
+  /// Set while it is between two sets of thread-locals. See thread_locals/credentials.hpp. Not a
+  /// bool, whose atomic methods are real calls that a sanitizer would see.
+  std::atomic<int> switching{0};
   /// The standard locks that the running task holds. See locks/.
   unsigned held_locks = 0;
   /// Rises before and after each attempt to take one, so it is odd during an attempt.

@@ -4,22 +4,21 @@
 
 #include <dlfcn.h>
 
-#include <atomic>
-
 #include "system/sanitizers.hpp"
 
 namespace weft::detail {
 
 /// Looks the function up at its first use, since an allocator may call before any constructor has.
 template <class Function>
-[[gnu::always_inline]] inline Function* next_definition(std::atomic<void*>& known, const char* name,
+[[gnu::always_inline]] inline Function* next_definition(void*& known, const char* name,
                                                         Function* sanitizers) noexcept {
-  // Relaxed: every thread finds the same address.
-  void* found = known.load(std::memory_order_relaxed);
+  // Relaxed: every thread finds the same address. std::atomic's methods are real calls, which a
+  // sanitizer that is starting up cannot take.
+  void* found = __atomic_load_n(&known, __ATOMIC_RELAXED);
   if (!found) [[unlikely]] {
     // A sanitizer that is linked statically is not "next", and must still see the call.
     found = sanitizers ? reinterpret_cast<void*>(sanitizers) : dlsym(RTLD_NEXT, name);
-    known.store(found, std::memory_order_relaxed);
+    __atomic_store_n(&known, found, __ATOMIC_RELAXED);
   }
   return reinterpret_cast<Function*>(found);
 }
@@ -34,7 +33,7 @@ template <class Function>
 #define WEFT_INTERPOSE_VOID(name, ...) WEFT_INTERPOSE_RETURNING(void, name, __VA_ARGS__)
 #define WEFT_INTERPOSE_RETURNING(Result, name, ...)                  \
   extern "C" [[gnu::weak]] Result __interceptor_##name(__VA_ARGS__); \
-  constinit static std::atomic<void*> next_##name{nullptr};          \
+  constinit static void* next_##name = nullptr;                      \
   extern "C" [[gnu::visibility("default")]] WEFT_UNINSTRUMENTED Result name(__VA_ARGS__)
 
 /// The definition that Weft's has displaced.

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <type_traits>
 
 namespace weft::detail {
 
 /// A value that one thread at a time writes, and that others read as a hint or under a lock. It
-/// orders nothing, and costs what a plain variable does.
+/// costs what a plain variable does, and orders nothing but the making of what a pointer points to.
 template <class T>
 class Relaxed {
  public:
@@ -14,14 +15,18 @@ class Relaxed {
   Relaxed& operator=(const Relaxed&) = delete;
 
   Relaxed& operator=(T value) noexcept {
-    value_.store(value, std::memory_order_relaxed);
+    value_.store(value, is_pointer ? std::memory_order_release : std::memory_order_relaxed);
     return *this;
   }
-  [[nodiscard]] T get() const noexcept { return value_.load(std::memory_order_relaxed); }
+  [[nodiscard]] T get() const noexcept {
+    return value_.load(is_pointer ? std::memory_order_acquire : std::memory_order_relaxed);
+  }
   operator T() const noexcept { return get(); }
   T operator->() const noexcept { return get(); }
 
  private:
+  static constexpr bool is_pointer = std::is_pointer_v<T>;
+
   std::atomic<T> value_{};
 };
 

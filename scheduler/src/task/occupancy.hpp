@@ -31,17 +31,20 @@ struct Occupancy {
   Relaxed<Bulkhead*> of;
   Relaxed<Thread> thread;
   Relaxed<Cpu> cpu;
-  Relaxed<bool> is_held;  // It is runnable, but in one of its bulkhead's queues.
+  Relaxed<bool> is_held;      // It is runnable, but in one of its bulkhead's queues.
+  Relaxed<bool> has_history;  // The task's RequestRecord may not be empty.
   bool on_reserve = false;
   bool under_lock = false;  // It waits while it holds a standard lock.
-  TimePoint since{};        // Of its turn to compute, or of its wait for one.
+  std::uint16_t rank = 0;   // Among the tasks that are held.
+  TimePoint since{};        // Of its turn to compute, or of its being held.
 };
 
 /// What is learnt of a request while its task serves it. Under the bulkheads' lock, like the above.
 struct RequestRecord {
-  bool has_blocked = false;
+  bool has_had_thread = false;
+  bool has_blocked = false;   // Without saying so.
   bool has_computed = false;  // For long. Its further wake-ups are not held back.
-  Duration time_in_turns{};
+  Duration longest_turn{};
 };
 
 }  // namespace weft::detail

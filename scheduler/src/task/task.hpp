@@ -41,9 +41,10 @@ struct alignas(64) Task : ListNode<Task> {
   std::atomic<const char*> wait_reason{nullptr};  // Of the latest wait.
   RankedLock<LockRank::task_tree> groups_lock;
   List<TaskGroup> groups;  // Those that inherit this task's cancellation.
-  // Only the task and its creator write these four, which publish nothing.
+  // Only the task and its creator write these.
   Relaxed<std::uint8_t> progress;  // Its waits in this request.
-  Relaxed<bool> is_child;  // Otherwise it serves a request, or has been started from outside.
+  Relaxed<bool> is_child;        // Otherwise it serves a request, or has been started from outside.
+  Relaxed<bool> serves_request;  // It is a request's task, or one that such a task will join.
   Relaxed<std::uint32_t> shields;
   Relaxed<Bulkhead*> bulkhead;
   std::atomic<Standby*> watchdog{nullptr};  // To be started if the task is kept from its waits.
@@ -55,6 +56,7 @@ struct alignas(64) Task : ListNode<Task> {
   bool made_groups = false;
   bool outlasts_stop = false;  // Started under a Shield.
   std::uint8_t wakeups = 0;    // Picks those that are timed.
+  bool is_grandchild = false;
   bool has_pinned_ancestor = false;
   std::uint16_t weft_locks = 0;  // Held, or waited for.
   std::uint32_t pins = 0;

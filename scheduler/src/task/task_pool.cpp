@@ -56,7 +56,8 @@ Task* TaskPool::create(const TaskOptions& options, TaskCache* cache) noexcept {
   task->progress = 0;
   task->weft_locks = 0;
   task->is_child = false;
-  task->has_pinned_ancestor = task->made_groups = task->outlasts_stop = false;
+  task->serves_request = false;
+  task->is_grandchild = task->has_pinned_ancestor = task->made_groups = task->outlasts_stop = false;
   task->deadline = never;
   task->stack = nullptr;
   task->group = nullptr;

@@ -36,7 +36,7 @@ bool pause_switches() noexcept {
   if (!fence_all_threads()) return false;
   const std::scoped_lock lock(registering);
   for (const Carrier* carrier = first_carrier; carrier; carrier = carrier->next_registered) {
-    while (carrier->switching) sched_yield();
+    while (carrier->switching != 0) sched_yield();
   }
   return true;
 }
@@ -78,11 +78,11 @@ CredentialsUnchanged::CredentialsUnchanged() noexcept {
 
 CredentialsUnchanged::~CredentialsUnchanged() { pthread_rwlock_unlock(&credentials_lock); }
 
-void await_new_credentials(Carrier& carrier) noexcept {
+WEFT_UNINSTRUMENTED void await_new_credentials(Carrier& carrier) noexcept {
   do {
-    carrier.switching = false;
+    carrier.switching.store(0);
     while (credentials_changing) sched_yield();
-    carrier.switching = true;
+    carrier.switching.store(1);
   } while (credentials_changing);
 }
 

@@ -46,7 +46,7 @@ void await_new_credentials(Carrier& carrier) noexcept;
 [[gnu::always_inline]] inline void begin_switch(Carrier& carrier) noexcept {
   // Relaxed: the membarrier orders this store before the load, and the signal fence stops the
   // compiler from swapping them.
-  carrier.switching.store(true, std::memory_order_relaxed);
+  carrier.switching.store(1, std::memory_order_relaxed);
   std::atomic_signal_fence(std::memory_order_seq_cst);
   if (credentials_changing.load()) [[unlikely]]
     await_new_credentials(carrier);
@@ -54,7 +54,7 @@ void await_new_credentials(Carrier& carrier) noexcept;
 }
 
 [[gnu::always_inline]] inline void end_switch(Carrier& carrier) noexcept {
-  carrier.switching.store(false, std::memory_order_release);  // Pairs with `setuid`'s wait.
+  carrier.switching.store(0, std::memory_order_release);  // Pairs with `setuid`'s wait.
 }
 
 }  // namespace weft::detail

@@ -51,7 +51,7 @@ bool scheduler_needs(std::string_view library) noexcept {
 
 }  // namespace
 
-constinit std::atomic<bool> program_has_keys{false};
+constinit bool program_has_keys = false;
 
 ThreadLocalBytes thread_local_bytes() noexcept {
   ThreadLocalBytes bytes;
@@ -81,12 +81,12 @@ std::uint64_t weft::thread_local_size() noexcept {
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 WEFT_INTERPOSE(pthread_key_create, pthread_key_t* key, void (*destructor)(void*)) noexcept {
-  weft::detail::program_has_keys.store(true);
+  __atomic_store_n(&weft::detail::program_has_keys, true, __ATOMIC_RELAXED);
   return WEFT_NEXT(pthread_key_create)(key, destructor);
 }
 
 WEFT_INTERPOSE(tss_create, tss_t* key, tss_dtor_t destructor) {
-  weft::detail::program_has_keys.store(true);
+  __atomic_store_n(&weft::detail::program_has_keys, true, __ATOMIC_RELAXED);
   return WEFT_NEXT(tss_create)(key, destructor);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

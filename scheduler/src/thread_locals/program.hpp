@@ -3,7 +3,6 @@
 
 #include <link.h>
 
-#include <atomic>
 #include <cstddef>
 
 namespace weft::detail {
@@ -19,7 +18,7 @@ ThreadLocalBytes thread_local_bytes() noexcept;
 /// Above this size, stacks with their own thread-locals are limited to `max_threads`.
 inline constexpr std::size_t large_thread_locals = std::size_t{64} * 1024;
 
-extern constinit std::atomic<bool> program_has_keys;
+extern constinit bool program_has_keys;  // Atomic through builtins, as in interpose.hpp.
 
 /// Knows whether the program has anything that tasks must not share: a thread-local variable, a
 /// pthread key, or a library other than those which the scheduler itself needs.
@@ -31,7 +30,7 @@ class ProgramWatch {
   [[nodiscard]] bool needs_own_thread_locals() const noexcept {
     // Relaxed: a task that depends on the change is ordered after it by other means.
     return !last_library_ || __atomic_load_n(&last_library_->l_next, __ATOMIC_RELAXED) ||
-           program_has_keys.load(std::memory_order_relaxed);
+           __atomic_load_n(&program_has_keys, __ATOMIC_RELAXED);
   }
 
  private:

@@ -189,13 +189,12 @@ Outcome Pipeline::answer(const Routed& routed) {
         options.max_message_size.value_or(routed.limits.max_message_size.bytes);
     limit_body(exchange, options, routed.limits, protocol);
 
-    bool ran = false;
-    const auto run = [&] { ran = run_handler(routed); };
     const detail::StackSupply stacks = detail::stack_supply();
     if (stacks == detail::StackSupply::scarce && !routed.destination.is_probe)
       return refuse(too_many(), routed);
-    stacks == detail::StackSupply::rationed ? stack_ration_.run(routed.destination.task_name, run)
-                                            : run();
+    const TimePoint due = deadline_of(exchange, options, protocol);
+    const bool ran = stacks == detail::StackSupply::rationed ? run_on_rationed_stack(routed, due)
+                                                             : run_handler(routed, due);
     if (!ran) return refuse(overloaded(), routed);
     if (exchange.was_preempted()) return {};
     exchange.hold_reply();
@@ -210,17 +209,26 @@ Outcome Pipeline::answer(const Routed& routed) {
   }
 }
 
+bool Pipeline::run_on_rationed_stack(const Routed& routed, TimePoint due) {
+  const Deadline deadline(due);
+  const TaskName route = routed.destination.task_name;
+  bool ran = false;
+  const auto run = [&] { ran = run_handler(routed, due); };
+  if (routed.destination.is_probe) {
+    StackRation::run_unlimited(route, run);
+    return ran;
+  }
+  return stack_ration_.run(route, routed.allowance, run) && ran;
+}
+
 // False if the route is overloaded.
-bool Pipeline::run_handler(const Routed& routed) {
+bool Pipeline::run_handler(const Routed& routed, TimePoint due) {
   http::Exchange& exchange = routed.exchange;
   const Destination& destination = routed.destination;
   http::adopt_trace_context(exchange.head.headers);
   exchange.reply_too_late = reply_too_late(routed.protocol);
   std::optional<http::TimeLimit> time_limit;
-  if (const TimePoint due = deadline_of(exchange, destination.options, routed.protocol);
-      due != never) {
-    time_limit.emplace(exchange, due);
-  }
+  if (due != never) time_limit.emplace(exchange, due);
   detail::RequestScope scope;
   if (!scope.enter(routed.state.bulkhead(destination), routed.allowance)) return false;
   this_task::throw_if_cancelled();  // A handler that could not finish had better not start.

@@ -49,7 +49,8 @@ class Pipeline final : public http::Service {
   [[nodiscard]] std::shared_ptr<RouteTable> current_table() const noexcept;
   Outcome admit(const Routed& routed);
   Outcome answer(const Routed& routed);
-  bool run_handler(const Routed& routed);
+  bool run_on_rationed_stack(const Routed& routed, TimePoint due);
+  static bool run_handler(const Routed& routed, TimePoint due);
   Outcome refuse(const http::Rejection& rejection, const Routed& routed);
 
   mutable PerProcessor<Current> current_;

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
+#include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "weft/scheduler/detail/hosting.hpp"
 #include "weft/scheduler/semaphore.hpp"
@@ -15,16 +18,38 @@ namespace weft::server {
 /// queue. Some of the ration is left for handlers' children, and no route gets all of the rest.
 class StackRation {
  public:
+  /// False, without a wait, if none of the route's queue has moved for `patience`.
   template <class F>
-  void run(TaskName route, F&& handler) {
-    const Permit of_route(permits_of(route));
+  bool run(TaskName route, Duration patience, F& handler) {
+    Route& queue = of(route);
+    if (queue.waiting > 0 && Clock::now() - queue.moved_at.load() > patience) return false;
+    if (queue.waiting++ == 0) queue.moved_at = Clock::now();
+    std::optional<detail::ScopeExit<std::function<void()>>> counted([&] { --queue.waiting; });
+    const Permit of_route(queue.permits);
     const Permit of_server(all_);
+    queue.moved_at = Clock::now();
+    counted.reset();
+    run_unlimited(route, handler);
+    return true;
+  }
+
+  /// For a probe, which must not wait behind requests.
+  template <class F>
+  static void run_unlimited(TaskName route, F& handler) {
     TaskGroup group;
     group.go({.name = route, .priority = this_task::priority()}, std::ref(handler));
     group.wait();
   }
 
  private:
+  struct Route {
+    explicit Route(std::ptrdiff_t most) noexcept : permits(most) {}
+
+    Semaphore permits;
+    std::atomic<int> waiting{0};
+    std::atomic<TimePoint> moved_at{};
+  };
+
   struct Permit {
     explicit Permit(Semaphore& permits) : from(permits) { from.acquire(); }
     Permit(const Permit&) = delete;
@@ -38,17 +63,17 @@ class StackRation {
     return std::max<std::ptrdiff_t>(detail::stack_ration() * eighths / 8, 1);
   }
 
-  Semaphore& permits_of(TaskName route) {
+  Route& of(TaskName route) {
     const std::scoped_lock lock(lock_);
     const bool is_first = routes_.empty();
-    Semaphore& permits = routes_.try_emplace(route.c_str(), eighths_of_ration(5)).first->second;
+    Route& queue = routes_.try_emplace(route.c_str(), eighths_of_ration(5)).first->second;
     if (is_first) all_.release(eighths_of_ration(6));
-    return permits;
+    return queue;
   }
 
   Semaphore all_{0};
   std::mutex lock_;  // Guards the rest.
-  std::map<const char*, Semaphore> routes_;
+  std::map<const char*, Route> routes_;
 };
 
 }  // namespace weft::server

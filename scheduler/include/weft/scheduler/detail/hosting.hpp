@@ -15,13 +15,15 @@ Bulkhead& bulkhead_named(TaskName name);
 /// The CPU time of one of its requests, as sampled. Zero at first.
 Duration cost_of(const Bulkhead& bulkhead) noexcept;
 
-/// The CPU time of one request, over all the threads that its task runs on. Reading that clock is
-/// a system call, so only some requests have one.
+/// The CPU time of a request's longest run between two waits, which is what holds up others.
+/// Reading that clock is a system call, so only some requests have a meter.
 struct Meter {
   void resume() noexcept;
-  void pause() noexcept;
+  /// A run goes on across a yield.
+  void pause(bool run_ends) noexcept;
 
-  Duration used{};
+  Duration longest_run{};
+  Duration this_run{};
   Duration resumed_at{};
 };
 
