@@ -28,7 +28,7 @@ class Pool {
 
   const std::string url_;
   weft::Semaphore vacancies_;
-  std::mutex lock_;  // Guards the rest. It is never held across a wait, so it need not be Weft's.
+  std::mutex lock_;  // Guards the rest.
   std::vector<Connection> idle_;
 };
 

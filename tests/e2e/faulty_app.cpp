@@ -56,6 +56,7 @@ decltype(sendmsg) __real_sendmsg;
 decltype(pread) __real_pread;
 decltype(sendfile) __real_sendfile;
 decltype(mmap) __real_mmap;
+decltype(madvise) __real_madvise;
 decltype(pthread_create) __real_pthread_create;
 
 int __wrap_accept4(int listener, sockaddr* peer, socklen_t* size, int flags) {
@@ -87,6 +88,22 @@ ssize_t __wrap_sendfile(int socket, int file, off_t* offset, std::size_t size) {
 
 void* __wrap_mmap(void* place, std::size_t size, int access, int flags, int file, off_t offset) {
   return mapping.strikes() ? MAP_FAILED : __real_mmap(place, size, access, flags, file, offset);
+}
+
+// As before Linux 6.13, which knows no guard markers.
+int __wrap_madvise(void* start, std::size_t size, int advice) {
+  constexpr int guard_install = 102;
+  if (advice != guard_install || !std::getenv("OLD_KERNEL"))
+    return __real_madvise(start, size, advice);
+  errno = EINVAL;
+  return -1;
+}
+
+// libstdc++ opens files through this. The variable names one that stands in for the kernel's limit.
+FILE* fopen64(const char* path, const char* mode) {
+  const char* stand_in = std::getenv("OLD_KERNEL");
+  const bool is_limit = stand_in && std::string_view(path) == "/proc/sys/vm/max_map_count";
+  return std::fopen(is_limit ? stand_in : path, mode);
 }
 
 int __wrap_pthread_create(pthread_t* thread, const pthread_attr_t* options, void* (*run)(void*),
@@ -146,7 +163,18 @@ int main(int argc, char** argv) {
     gate.acquire();
     gate.release();
   });
-  app.post("/open", [&](Request&, Response&) { gate.release(); });
+  app.post("/hold-stacks", [&](Request& request, Response&) {
+    for (int task = 0; task < request.query<int>("count"); ++task, weft::yield()) {
+      weft::go([&] {
+        gate.acquire();
+        gate.release();
+      });
+    }
+  });
+  app.post("/open", [&](Request& request, Response&) {
+    static_cast<void>(request.body());
+    gate.release();
+  });
   app.get("/stall",
           [](Request&, Response&) { std::this_thread::sleep_for(std::chrono::milliseconds(20)); });
   return app.main(argc, argv);

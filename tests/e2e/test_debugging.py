@@ -92,20 +92,24 @@ def gdb(commands, *target):
     return output_of("gdb", "-nx", "-batch", "-x", REPO / "scheduler/gdb/weft.py", *steps, *target)
 
 
-def test_gdb_shows_a_parked_task_live_and_in_a_core(tmp_path):
+@pytest.mark.parametrize("mode", ["own", "shared"])
+def test_gdb_shows_a_parked_task_live_and_in_a_core(tmp_path, mode):
     # gdb starts the server itself, since not every system lets it attach.
     server = ["--args", WEFTD, "--set", "listen=127.0.0.1:0", "--set", "admin.listen=127.0.0.1:0"]
+    server += ["--set", f"scheduler.thread_locals={mode}"]
     parked = (
         "any(t.name == 'listener' and 'wait' in t.state and not t.thread_id for t in all_tasks())"
     )
     run = ["catch syscall futex", "run", f"python while not {parked}: gdb.execute('continue')"]
     numbers = "(n for n, t in enumerate(list(all_tasks()), 1) if t.name == 'listener')"
     look = ["weft tasks", f"python gdb.execute('weft bt %d' % next{numbers})"]
+    look += ["thread apply all bt", "python print('every thread was shown')"]
     if SANITIZED:  # Its shadow memory would make a core of terabytes.
         reports = [gdb(run + look, *server)]
     else:
         core = tmp_path / "core"
         reports = [gdb([*run, *look, f"weft gcore {core}"], *server), gdb(look, WEFTD, core)]
     for report in reports:
+        assert "Monitor::run" in report and "every thread was shown" in report, report
         assert re.search(r"weft +listener +waiting: socket read", report), report
         assert re.search(r"Acceptor::accept.*\n(#.*\n)*.*Listener::run", report), report

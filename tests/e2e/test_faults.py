@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from http2 import Http2
-from support import BUILD, request
+from support import BUILD, eventually, request
 
 BODY = bytes(range(256)) * 100
 
@@ -115,6 +115,25 @@ def test_without_new_stacks_requests_wait_and_then_are_served(start_faulty, name
     await_strikes(server, "mmap", 20)
     connect().ask("/open", "POST")
     assert all(connection.reply().status == 200 for connection in waiting)
+
+
+@pytest.mark.parametrize("mode", ["own", "shared"])
+def test_close_to_an_old_kernels_limit_on_stacks_requests_get_503(start, cleanup, tmp_path, mode):
+    most = 448  # Two mappings each, in seven eighths of 1,024.
+    (tmp_path / "max_map_count").write_text("1024")
+    server = start(
+        BUILD / "tests/e2e/faulty_app",
+        {"scheduler.thread_locals": mode, "scheduler.procs": 1},
+        env={"OLD_KERNEL": str(tmp_path / "max_map_count")},
+    )
+    opener = cleanup.enter_context(server.connect())
+    opener.send(request("/open", "POST", body=b"ab")[:-1])
+    server.await_metric("weft_http_requests_in_flight", lambda count: count == 1)
+    assert server.ask(f"/hold-stacks?count={most * 9 // 10}", "POST").status == 200
+    assert server.ask("/hello/a").status == 503
+    assert opener.send(b"b").reply().status == 200
+    eventually(lambda: server.ask("/hello/a").status == 200)
+    assert "out of stacks" not in server.log
 
 
 @pytest.mark.parametrize("name", ["EAGAIN", "EPERM", "EINVAL"])
