@@ -127,7 +127,7 @@ WEFT_UNINSTRUMENTED Context& Context::jump_to_thread(Context& next) noexcept {
   if (__tsan_release) [[unlikely]]
     __tsan_release(&next);
   if (block_.thread_pointer && next.block_.thread_pointer) [[likely]] {
-    move_thread(block_, next.block_);
+    move_thread(*block_.context->carrier, block_, next.block_);
   } else {
     WEFT_ASSERT(visitor_ || next.visitor_);
   }

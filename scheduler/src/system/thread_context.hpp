@@ -13,7 +13,7 @@ struct Carrier;
 struct LocalValue;
 
 struct ThreadContext {
-  /// Null on a plain thread.
+  /// Always a worker. Null on a plain thread.
   Carrier* carrier = nullptr;
   /// The `TaskLocal` values of a plain thread.
   LocalValue* plain_locals = nullptr;

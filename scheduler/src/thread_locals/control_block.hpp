@@ -81,19 +81,18 @@ void register_robust_list() noexcept;
 
 /// Moves the calling kernel thread from the block in force, `from`, to `to`. The caller is
 /// WEFT_UNINSTRUMENTED, and uses no thread-local until it has changed stacks too.
-[[gnu::always_inline]] inline void move_thread(const ControlBlock& from,
+[[gnu::always_inline]] inline void move_thread(Carrier& carrier, const ControlBlock& from,
                                                const ControlBlock& to) noexcept {
-  Carrier* carrier = from.context->carrier;
   const std::ptrdiff_t offset = control_block_layout.thread_id;
   auto* old_id = reinterpret_cast<volatile pid_t*>(from.thread_pointer + offset);
   auto* new_id = reinterpret_cast<volatile pid_t*>(to.thread_pointer + offset);
-  begin_switch(*carrier);
+  begin_switch(carrier);
   // In this order, a signal handler finds a whole thread at any instruction.
-  to.context->carrier = carrier;
+  to.context->carrier = from.context->carrier;
   *new_id = *old_id;
   set_thread_pointer(to.thread_pointer);
   *old_id = no_thread_id;
-  end_switch(*carrier);
+  end_switch(carrier);
 }
 
 }  // namespace weft::detail

@@ -33,16 +33,16 @@ WEFT_OPAQUE void read_identity(Identity& identity) noexcept {
 }
 
 // It stays on its own stack. Changing stacks is no business of the C library's.
-WEFT_UNINSTRUMENTED void visit(const ControlBlock& home, const ControlBlock& other, Identity& seen,
+WEFT_UNINSTRUMENTED void visit(Carrier& carrier, const ControlBlock& home, const ControlBlock& other, Identity& seen,
                                bool& destructor_ran) noexcept {
   if (__tsan_release) __tsan_release(&seen);
-  move_thread(home, other);
+  move_thread(carrier, home, other);
   if (__tsan_acquire) __tsan_acquire(&seen);
   read_identity(seen);
   abi::__cxa_thread_atexit([](void* ran) { *static_cast<bool*>(ran) = true; }, &destructor_ran,
                            &__dso_handle);
   if (__tsan_release) __tsan_release(&seen);
-  move_thread(other, home);
+  move_thread(carrier, other, home);
   if (__tsan_acquire) __tsan_acquire(&seen);
 }
 
@@ -64,9 +64,7 @@ bool try_a_dormant_thread() {
   Identity afterwards;
   static bool destructor_ran = false;
   read_identity(before);
-  thread_context.carrier = &carrier;
-  visit(ControlBlock::current(), dormant->block(), there, destructor_ran);
-  thread_context.carrier = nullptr;
+  visit(carrier, ControlBlock::current(), dormant->block(), there, destructor_ran);
   read_identity(afterwards);
 
   // Until it has finished, glibc may still write to the memory.
