@@ -117,6 +117,7 @@ def test_every_example_in_the_docs_compiles(prefix, tmp_path):
 def test_every_link_in_the_docs_leads_somewhere():
     for page in (
         REPO / "README.md",
+        REPO / "CHANGELOG.md",
         *REPO.glob("docs/*.md"),
         *REPO.glob("examples/*/README.md"),
         REPO / "loadtest/README.md",
