@@ -39,7 +39,9 @@ TEST(SharePolicy, ARouteTakesNineTenthsOfWhatIsLeftAndNewRequestsStopFirst) {
 TEST(SharePolicy, TheReserveGivesEachFurtherRouteAFewThreads) {
   EXPECT_EQ(most_threads(Claimant::returning_child, 511, 460), 36);
   EXPECT_EQ(most_threads(Claimant::new_request, 511, 496), 4);
-  EXPECT_EQ(most_threads(Claimant::new_request, 511, 510), 1);
+  EXPECT_EQ(most_threads(Claimant::new_request, 511, 509), 1);
+  EXPECT_EQ(most_threads(Claimant::new_request, 511, 510), 0);
+  EXPECT_TRUE(detail::may_take_thread(Claimant::started, {0, 1, 511, true}));
   EXPECT_EQ(most_threads(Claimant::on_trial, 511, 511), 0);
 }
 
@@ -135,6 +137,33 @@ TEST(ThreadShare, IsKeptByOneWhoseDetachedTasksBlock) {
     });
     EXPECT_TRUE(eventually([] { return scheduler_stats().tasks.runnable == 0; }));
     EXPECT_LT(scheduler_stats().tasks.blocked, 63);
+    set(released);
+  });
+}
+
+// As when a database that they all use stalls: some routes are busy, and others come one by one.
+TEST(ThreadShare, IsKeptByAnyNumberOfRoutesThatStall) {
+  run({.procs = 2, .max_threads = 128, .log = one_proc.log}, [] {
+    std::atomic<bool> released = false;
+    const auto stall = [&] { block_until(released); };
+    const auto await_standstill = [] {
+      EXPECT_TRUE(eventually([] { return scheduler_stats().tasks.runnable == 0; }));
+    };
+    const auto route = [](int number) {
+      return TaskName::intern("route " + std::to_string(number));
+    };
+    TaskGroup group;
+    for (int request = 0; request < 400; ++request)
+      start_requests(group, 1, route(request % 5), stall);
+    await_standstill();
+    EXPECT_TRUE(eventually([] { return scheduler_stats().tasks.blocked >= 110; }));
+    for (int late = 5; late < 40; ++late) {
+      EXPECT_TRUE(serve("cheap", [] { sleep_for(100us); }));
+      start_requests(group, 3, route(late), stall);
+      await_standstill();
+    }
+    EXPECT_LT(scheduler_stats().tasks.blocked, 127);
+    spawn({.name = "dns", .internal = true}, [] { blocking([] {}); }).join();
     set(released);
   });
 }

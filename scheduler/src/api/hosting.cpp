@@ -15,8 +15,8 @@ Duration cost_of(const Bulkhead& bulkhead) noexcept { return bulkhead.cost; }
 bool RequestScope::enter(Bulkhead& bulkhead, Duration patience) {
   Task& task = *current_task();
   Bulkheads& bulkheads = task.runtime->bulkheads;
-  was_screened_ = bulkhead.screens_requests;
-  if (was_screened_) [[unlikely]] {
+  was_screened_ = bulkheads.screens_requests(bulkhead);
+  for (bool asks = was_screened_; asks; asks = bulkheads.must_ask_again(task, bulkhead)) {
     const Bulkheads::Admission admission = bulkheads.admit(task, bulkhead, patience);
     throw_if_interrupted(admission.outcome);
     if (!admission.admitted) return false;

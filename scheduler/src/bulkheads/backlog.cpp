@@ -80,6 +80,7 @@ void Bulkheads::publish(Bulkhead& bulkhead) noexcept {
   const bool is_route = bulkhead.kind == Bulkhead::Kind::route;
   const bool suspect =
       is_route && (bulkhead.blocking_share > 0 || ledger_.weight_of(bulkhead) != Weight::light);
+  set_if_changed(bulkhead.is_known_to_block, bulkhead.threads > 0 || bulkhead.blocking_share > 0);
   set_if_changed(bulkhead.screens_requests, suspect || has_backlog || bulkhead.threads > 0);
   set_if_changed(bulkhead.screens_wakeups, suspect || holds_tasks_back(bulkhead));
 }

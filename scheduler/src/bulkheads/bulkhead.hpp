@@ -90,14 +90,16 @@ struct Bulkhead : ListNode<Bulkhead> {
   const Kind kind;
   Relaxed<bool> screens_requests;
   Relaxed<bool> screens_wakeups;
-  Relaxed<bool> wants_sample;  // Of the CPU time of its next request.
-  Relaxed<Duration> cost;      // The average of those samples.
+  Relaxed<bool> is_known_to_block;
+  Relaxed<unsigned> cleared_in;  // The shortage in which it last served a request without a thread.
+  Relaxed<bool> wants_sample;    // Of the CPU time of its next request.
+  Relaxed<Duration> cost;        // The average of those samples.
 
   // Under the bulkheads' lock.
 
   alignas(64) int threads = 0;  // Kept by its tasks, declared or not.
   int undeclared = 0;
-  int promised = 0;  // Or reserved.
+  int promised = 0;  // Or reserved, to tasks that may block.
   int under_lock = 0;
   unsigned blocked_on_reserve = 0;
   TimePoint threads_changed_at{};

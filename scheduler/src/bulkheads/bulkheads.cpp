@@ -77,6 +77,7 @@ void Bulkheads::open() noexcept {
 
 Bulkheads::Admission Bulkheads::admit(Task& task, Bulkhead& bulkhead, Duration patience) noexcept {
   Change change(*this, &bulkhead, &task);
+  ledger_.clear(task);
   task.record = {};
   if (!bulkhead.has_backlog() && admits_now(bulkhead)) {
     ledger_.set_thread(task, bulkhead, Thread::promised);
@@ -123,6 +124,7 @@ void Bulkheads::end_request(Task& task, Bulkhead& bulkhead,
   ledger_.clear(task);
   const RequestRecord record = take_record(task);
   if (!record.has_blocked) bulkhead.blocking_share = bulkhead.blocking_share * 7 / 8;
+  if (!record.has_had_thread) ledger_.clear_of_suspicion(bulkhead);
   if (cpu_used) bulkhead.cost = blend(bulkhead.cost, *cpu_used, 4);
   if (ledger_.weight_of(bulkhead) == Weight::light) {
     bulkhead.turn_length = {};
@@ -166,7 +168,9 @@ void Bulkheads::note_blocked(Task& task) noexcept {
 Bulkheads::Resumption Bulkheads::try_resume(Task& task) noexcept {
   Bulkhead& bulkhead = *task.bulkhead;
   const Change change(*this, &bulkhead, &task);
-  if (task.occupancy.thread != Thread::promised && !open_) {
+  const bool has_promise = task.occupancy.thread == Thread::promised &&
+                           (task.occupancy.may_block || !holds_tasks_back(bulkhead));
+  if (!has_promise && !open_) {
     const Claimant claimant = claimant_of(task);
     if (!ledger_.allows_running(bulkhead, claimant)) {
       ++limit_hits_;

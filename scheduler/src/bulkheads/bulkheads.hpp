@@ -71,6 +71,14 @@ class Bulkheads {
 
   /// `patience` is how long it may queue for a turn, or `Duration::max()`.
   Admission admit(Task& task, Bulkhead& bulkhead, Duration patience) noexcept;
+  /// These two need no lock. The second is for a request whose route has begun to block since it
+  /// was admitted.
+  [[nodiscard]] bool screens_requests(const Bulkhead& bulkhead) const noexcept {
+    return bulkhead.screens_requests || ledger_.may_block(bulkhead);
+  }
+  [[nodiscard]] bool must_ask_again(const Task& task, const Bulkhead& bulkhead) const noexcept {
+    return !task.occupancy.may_block && ledger_.may_block(bulkhead);
+  }
   /// When an admitted request begins to run. Returns whether it is presumed to block.
   bool begin_request(Task& task) noexcept;
   /// `cpu_used` is empty unless it was measured.

@@ -4,8 +4,9 @@ namespace weft::detail {
 
 ThreadShare Ledger::share_of(const Bulkhead& bulkhead) const noexcept {
   return {.held = bulkhead.threads + bulkhead.promised,
-          .free = pool_ - threads_ - bulkhead.promised,
-          .pool = pool_};
+          .free = pool_ - threads_ - promised_,
+          .pool = pool_,
+          .is_internal = bulkhead.kind == Bulkhead::Kind::internal};
 }
 
 bool Ledger::allows_thread(const Bulkhead& bulkhead, Claimant claimant) const noexcept {
@@ -14,7 +15,7 @@ bool Ledger::allows_thread(const Bulkhead& bulkhead, Claimant claimant) const no
 
 bool Ledger::allows_running(const Bulkhead& bulkhead, Claimant claimant) const noexcept {
   const bool suspect =
-      claimant == Claimant::new_request ? bulkhead.threads > 0 : holds_tasks_back(bulkhead);
+      claimant == Claimant::new_request ? may_block(bulkhead) : holds_tasks_back(bulkhead);
   if (!suspect) return true;
   // Even a pool that is too small for a reserve keeps its last thread for a critical task.
   const ThreadShare share = share_of(bulkhead);
@@ -31,10 +32,7 @@ bool Ledger::allows_turn(const Bulkhead& bulkhead) const noexcept {
 
 bool Ledger::has_enough_queued(const Bulkhead& bulkhead) const noexcept {
   constexpr int each_processor = 8;
-  // A light route is screened only for its threads.
-  const bool blocks =
-      bulkhead.threads > 0 || bulkhead.blocking_share > 0 || weight_of(bulkhead) == Weight::light;
-  return blocks && bulkhead.promised >= each_processor * static_cast<int>(procs_);
+  return bulkhead.promised >= each_processor * static_cast<int>(procs_);
 }
 
 void Ledger::set_thread(Task& task, Bulkhead& bulkhead, Occupancy::Thread thread) noexcept {
@@ -100,12 +98,21 @@ void Ledger::change(Task& task, Bulkhead& bulkhead, Occupancy::Thread thread,
                     Occupancy::Cpu cpu) noexcept {
   Occupancy& occupancy = task.occupancy;
   count(occupancy, bulkhead, -1);
+  if (occupancy.thread != thread) {
+    occupancy.may_block = (occupancy.may_block && occupancy.thread != Occupancy::Thread::none) ||
+                          may_block(bulkhead) || !bulkhead.declared_calls.empty();
+  }
   occupancy.thread = thread;
   occupancy.cpu = cpu;
   const bool has_any = thread != Occupancy::Thread::none || cpu != Occupancy::Cpu::none;
   occupancy.of = has_any ? &bulkhead : nullptr;
   occupancy.has_history = true;
   count(occupancy, bulkhead, +1);
+  if (bulkhead.threads > 0 && !bulkhead.is_known_to_block) bulkhead.is_known_to_block = true;
+  if (const bool is_short = is_shortage(pool_ - threads_, pool_, shortage_ != 0);
+      is_short != (shortage_ != 0)) {
+    shortage_ = is_short ? ++shortages_ : 0;
+  }
   WEFT_ASSERT(bulkhead.threads >= 0 && bulkhead.promised >= 0 && bulkhead.undeclared >= 0);
 }
 
@@ -114,8 +121,9 @@ void Ledger::count(const Occupancy& occupancy, Bulkhead& bulkhead, int sign) noe
     bulkhead.threads += sign;
     threads_ += sign;
     if (occupancy.thread == Occupancy::Thread::undeclared) bulkhead.undeclared += sign;
-  } else if (occupancy.thread != Occupancy::Thread::none) {
+  } else if (occupancy.thread != Occupancy::Thread::none && occupancy.may_block) {
     bulkhead.promised += sign;
+    promised_ += sign;
   }
   if (occupancy.cpu != Occupancy::Cpu::none) bulkhead.turns += sign;
   if (occupancy.cpu == Occupancy::Cpu::lasting) {

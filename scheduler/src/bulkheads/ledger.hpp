@@ -27,6 +27,18 @@ class Ledger {
   [[nodiscard]] Weight weight_of(const Bulkhead& bulkhead) const noexcept {
     return weigh(bulkhead.cost, slice_);
   }
+  /// Whether its next request has to be taken for one that blocks. It needs no lock.
+  ///
+  /// When a database stalls, every route that uses it blocks for the first time, and there may be
+  /// more of those than the reserve has threads. So in a shortage a route is suspect until it has
+  /// served a request without a thread.
+  [[nodiscard]] bool may_block(const Bulkhead& bulkhead) const noexcept {
+    const unsigned shortage = shortage_;
+    return bulkhead.is_known_to_block || (shortage != 0 && bulkhead.cleared_in != shortage);
+  }
+  void clear_of_suspicion(Bulkhead& bulkhead) const noexcept {
+    if (bulkhead.cleared_in != shortage_) bulkhead.cleared_in = shortage_.get();
+  }
   [[nodiscard]] Duration slice() const noexcept { return slice_; }
   [[nodiscard]] int threads() const noexcept { return threads_; }
   [[nodiscard]] bool has_plenty_of_threads() const noexcept { return threads_ < pool_ / 4 * 3; }
@@ -54,6 +66,9 @@ class Ledger {
   unsigned procs_ = 1;
   int pool_ = 0;
   int threads_ = 0;
+  int promised_ = 0;
+  unsigned shortages_ = 0;
+  Relaxed<unsigned> shortage_;
   int under_lock_ = 0;
   unsigned lasting_turns_ = 0;
   unsigned computing_ = 0;

@@ -6,15 +6,20 @@ namespace weft::detail {
 
 bool may_take_thread(Claimant claimant, ThreadShare share) noexcept {
   const int reserve = share.pool / 32;
-  if (share.held == 0) return share.free > 0;
+  // The very last is for a look-up of a name, which any route may be waiting for.
+  if (share.held == 0) return share.free > (reserve == 0 || share.is_internal ? 0 : 1);
   if (claimant == Claimant::on_trial || share.held <= share.pool / 128) {
-    return share.free > reserve / 4;
+    return share.free > reserve / 3;
   }
   if (claimant == Claimant::critical) return share.free > reserve / 2;
   // Each claimant leaves a few threads for each that ranks above it, unless the pool is tiny.
   const int ranks_above = static_cast<int>(Claimant::returning_child) - static_cast<int>(claimant);
   const int left = ranks_above * ((share.pool + 192) / 200);
   return share.free - left > reserve && share.held + left < 9 * (share.free - left);
+}
+
+bool is_shortage(int free, int pool, bool was_shortage) noexcept {
+  return free < pool && free <= (was_shortage ? 2 : 1) * (pool / 32 + 1);
 }
 
 Duration pause_before_trial(unsigned blocked_on_reserve) noexcept {

@@ -24,12 +24,16 @@ struct ThreadShare {
   int held = 0;  ///< By this bulkhead.
   int free = 0;  ///< Of `pool`. Undeclared blocking can make it negative.
   int pool = 0;  ///< `max_threads`, less one for each processor.
+  bool is_internal = false;
 };
 
 /// A bulkhead takes another thread only while it holds fewer than nine times the number still free.
 /// The last thirty-second of the pool is a reserve, for the last two claimants and for each
 /// bulkhead's first few threads.
 bool may_take_thread(Claimant claimant, ThreadShare share) noexcept;
+
+/// A shortage begins when only the reserve is left, and ends when twice as much is.
+bool is_shortage(int free, int pool, bool was_shortage) noexcept;
 
 /// For how long none of a bulkhead's threads must have come back before a task is tried on the
 /// reserve. It doubles with every second one that blocked too, so a long stall does not use the

@@ -33,6 +33,7 @@ struct Occupancy {
   Relaxed<Cpu> cpu;
   Relaxed<bool> is_held;      // It is runnable, but in one of its bulkhead's queues.
   Relaxed<bool> has_history;  // The task's RequestRecord may not be empty.
+  Relaxed<bool> may_block;    // Its promise was made as for a thread, and so counts as one.
   bool on_reserve = false;
   bool under_lock = false;  // It waits while it holds a standard lock.
   std::uint16_t rank = 0;   // Among the tasks that are held.
