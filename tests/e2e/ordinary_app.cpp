@@ -25,6 +25,7 @@ thread_local std::array<char, 1024> scratch;
 #endif
 
 std::atomic<bool> opened{false};
+weft::Mutex locked_until_opened;
 
 void wait_until_opened() {
   while (!opened) weft::sleep_for(2ms);
@@ -89,6 +90,9 @@ void add_stuck_routes(weft::App& app) {
     response.header("X-Late", "yes");
     if (how == "declared") weft::blocking([] { opened.wait(false); });
     while (how == "computing" && !opened) continue;
+    while (how == "checkpoints" && !opened) weft::checkpoint();
+    if (how == "child") weft::spawn([] { opened.wait(false); }).join();
+    if (how == "mutex") const std::scoped_lock wanted(locked_until_opened);
     opened.wait(false);
     request.log().info("still has ", request.path());
     response.body() += "late";
@@ -130,10 +134,11 @@ void add_detached_routes(weft::App& app) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  locked_until_opened.lock();
   weft::App app;
   app.get("/hello", [](Request&, Response& response) { response.text("hello"); });
   app.post("/open", [](Request&, Response&) {
-    opened = true;
+    if (!opened.exchange(true)) locked_until_opened.unlock();
     opened.notify_all();
   });
   add_thread_local_routes(app);

@@ -26,7 +26,7 @@ void TimeLimit::watch() {
   // A handler that can answer for itself does, so it gets a moment to wake.
   constexpr Duration pause = std::chrono::milliseconds(2);
   for (TimePoint next = after(pause, due_); !ended_.try_acquire_until(next); next = after(pause)) {
-    if (!watchdog_.owner_is_stuck()) continue;
+    if (watchdog_.owner_is_shielded()) continue;
     try {
       return exchange_.preempt();
     } catch (const std::bad_alloc&) {

@@ -40,9 +40,11 @@ void yield() noexcept {
 
 void checkpoint() noexcept {
   const Worker* worker = Worker::current();
-  const Task* task = worker ? worker->task() : nullptr;
-  if (task && worker->should_yield() && (!worker->is_pinned() || worker->holds_processor()))
-    yield();
+  Task* task = worker ? worker->task() : nullptr;
+  if (!task || !worker->should_yield()) [[likely]]
+    return;
+  Worker::start_watchdog(*task);  // It may compute on like this, and never wait.
+  if (!worker->is_pinned() || worker->holds_processor()) yield();
 }
 
 void sleep_until(TimePoint when) {

@@ -44,7 +44,6 @@ RequestRecord take_record(Task& task) noexcept {
 }
 
 Bulkheads::Resumption hold(Task& task) noexcept {
-  task.occupancy.is_held = true;
   task.occupancy.has_history = true;
   return {.may_run = false, .watchdog = task.watchdog.exchange(nullptr)};
 }

@@ -162,10 +162,7 @@ class Bulkheads::Change {
   Outcome wait(ShareWaiter& waiter, const char* reason) noexcept;
 
   /// For a task that was held.
-  void release(Task& task) noexcept {
-    task.occupancy.is_held = false;
-    released_.push(task);
-  }
+  void release(Task& task) noexcept { released_.push(task); }
 
   Wakeups wakeups;
 

@@ -72,7 +72,7 @@ class alignas(64) Worker : public ListNode<Worker>, public Carrier {
     return running ? running->name.load() : nullptr;
   }
   void start_standby() noexcept;
-  /// Call it once `task` has lost its processor.
+  /// Call it when `task` may be kept from the wait at which it would see its deadline.
   static void start_watchdog(Task& task) noexcept;
 
   Runtime& runtime;

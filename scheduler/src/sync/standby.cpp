@@ -22,9 +22,7 @@ void Standby::arm(Standby* standby) noexcept {
   if (Standby* taken = slot_->exchange(nullptr)) taken->start();
 }
 
-bool Standby::owner_is_stuck() const noexcept {
-  return task_->shields == 0 && (task_->occupancy.keeps_thread() || task_->occupancy.is_held);
-}
+bool Standby::owner_is_shielded() const noexcept { return task_->shields > 0; }
 
 Standby::~Standby() {
   if (!task_) return;

@@ -48,6 +48,8 @@ Outcome Wait::suspend(TimePoint timeout) noexcept {
     return on_expiry;
   }
 
+  // This wait will not end at the deadline.
+  if (task_ && !(opened_as_ & wait_state::cancellable)) Worker::start_watchdog(*task_);
   if (opened_as_ & wait_state::on_thread) {
     block_thread(timeout, on_expiry);
   } else if (timeout == never) {

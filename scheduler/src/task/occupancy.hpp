@@ -31,7 +31,6 @@ struct Occupancy {
   Relaxed<Bulkhead*> of;
   Relaxed<Thread> thread;
   Relaxed<Cpu> cpu;
-  Relaxed<bool> is_held;      // It is runnable, but in one of its bulkhead's queues.
   Relaxed<bool> has_history;  // The task's RequestRecord may not be empty.
   Relaxed<bool> may_block;    // Its promise was made as for a thread, and so counts as one.
   bool on_reserve = false;

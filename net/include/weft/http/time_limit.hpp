@@ -9,7 +9,7 @@ namespace weft::http {
 
 /// A `Deadline` that the client can rely on. A handler sees a deadline only when it waits, so if it
 /// is stuck in a blocking call or a computation then, another task sends the 504. That task is
-/// started only once the handler has lost its processor.
+/// started only once the handler has been held up in such a way.
 class TimeLimit {
  public:
   TimeLimit(Exchange& exchange, TimePoint due);

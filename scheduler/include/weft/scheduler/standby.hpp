@@ -19,7 +19,8 @@ class Standby {
   enum class Trigger {
     /// The task waits, yields or loses its processor. A task has at most one of these at a time.
     any_delay,
-    /// It loses its processor, or its route's share holds it back. Either keeps it from the wait at
+    /// It loses its processor, uses up its slice, is held back by its route's share, or waits for
+    /// something that ignores deadlines. Each keeps it from the wait at
     /// which it would see its deadline. Of nested ones, the innermost is in force.
     stuck,
   };
@@ -30,8 +31,8 @@ class Standby {
   /// Waits for `job` if it was started.
   ~Standby();
 
-  /// For `job`: whether the task that it stands by for is stuck now, and outside any `Shield`.
-  [[nodiscard]] bool owner_is_stuck() const noexcept;
+  /// For `job`: whether the task that it stands by for is inside a `Shield`.
+  [[nodiscard]] bool owner_is_shielded() const noexcept;
 
  private:
   friend class detail::Worker;
