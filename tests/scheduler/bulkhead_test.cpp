@@ -374,6 +374,24 @@ TEST(CpuShare, RequestsThatWaitFirstTakeTurnsWhenTheyWake) {
   });
 }
 
+TEST(CpuShare, RequestsThatComputeInAChildTakeTurnsToo) {
+  run(one_proc, [] {
+    for (int request = 0; request < 3; ++request) {
+      serve("delegates", [] { spawn([] { compute_for(50ms); }).join(); });
+    }
+    EXPECT_GE(detail::cost_of(detail::bulkhead_named("delegates")), 10ms);
+    std::atomic<bool> done = false;
+    TaskGroup group;
+    start_requests(group, 20, "delegates", [&] { spawn([&] { compute_until(done); }).join(); });
+    EXPECT_TRUE(eventually([] {
+      const detail::Bulkheads::Figures figures =
+          detail::current_task()->runtime->bulkheads.figures();
+      return figures.computing == 1 && figures.runnable == 19;
+    }));
+    done = true;
+  });
+}
+
 TEST(CpuShare, WhatAHandlerLeavesRunningDoesNotCloseItsRoute) {
   run(one_proc, [] {
     std::atomic<bool> done = false;

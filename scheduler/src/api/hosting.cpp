@@ -27,6 +27,7 @@ bool RequestScope::enter(Bulkhead& bulkhead, Duration patience) {
   }
   task_ = &task;
   outer_ = task.bulkhead;
+  outer_meter_ = std::exchange(task.meter, nullptr);
   task.bulkhead = &bulkhead;
   task.progress = 0;
   task.is_child = false;
@@ -62,6 +63,7 @@ RequestScope::~RequestScope() {
     task_->runtime->bulkheads.end_request(*task_, bulkhead, cpu_used);
   }
   task_->bulkhead = outer_;
+  task_->meter = outer_meter_;
   task_->serves_request = false;
 }
 

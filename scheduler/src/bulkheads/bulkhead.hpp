@@ -109,6 +109,8 @@ struct Bulkhead : ListNode<Bulkhead> {
 
   unsigned turns = 0;
   Duration turn_length{};  // The average of each request's longest, on the clock.
+  Duration child_cost{};   // The longest run and turn of the children that have ended since the
+  Duration child_turn{};   // latest request did. They count for the next that ends.
   TimePoint latest_turn_at{};
 
   WaitQueue requests;

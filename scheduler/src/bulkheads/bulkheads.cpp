@@ -124,11 +124,15 @@ void Bulkheads::end_request(Task& task, Bulkhead& bulkhead,
   const RequestRecord record = take_record(task);
   if (!record.has_blocked) bulkhead.blocking_share = bulkhead.blocking_share * 7 / 8;
   if (!record.has_had_thread) ledger_.clear_of_suspicion(bulkhead);
-  if (cpu_used) bulkhead.cost = blend(bulkhead.cost, *cpu_used, 4);
+  if (cpu_used) {
+    const Duration sample = std::max(*cpu_used, std::exchange(bulkhead.child_cost, {}));
+    bulkhead.cost = blend(bulkhead.cost, sample, 4);
+  }
+  const Duration turn = std::max(record.longest_turn, std::exchange(bulkhead.child_turn, {}));
   if (ledger_.weight_of(bulkhead) == Weight::light) {
     bulkhead.turn_length = {};
-  } else if (record.longest_turn > Duration::zero()) {
-    bulkhead.turn_length = blend(bulkhead.turn_length, record.longest_turn, 2);
+  } else if (turn > Duration::zero()) {
+    bulkhead.turn_length = blend(bulkhead.turn_length, turn, 2);
   }
 }
 
@@ -177,10 +181,10 @@ Bulkheads::Resumption Bulkheads::try_resume(Task& task) noexcept {
       bulkhead.held.push(task, claimant);
       return hold(task);
     }
-    // A child never waits for a turn, since its parent may be computing until the child is done.
-    const bool needs_turn = bulkhead.kind == Bulkhead::Kind::route && !task.is_child &&
-                            claimant != Claimant::critical && task.occupancy.cpu == Cpu::none &&
-                            !task.record.has_computed;
+    // Only a request's first few children have a meter. The rest run as they come.
+    const bool needs_turn = bulkhead.kind == Bulkhead::Kind::route &&
+                            (!task.is_child || task.meter) && claimant != Claimant::critical &&
+                            task.occupancy.cpu == Cpu::none && !task.record.has_computed;
     if (needs_turn && !(bulkhead.awaiting_turn.empty() && ledger_.allows_turn(bulkhead))) {
       task.occupancy.since = Clock::now();
       bulkhead.awaiting_turn.push(task);
@@ -210,10 +214,14 @@ void Bulkheads::on_leave(Task& task, bool yields, Duration cpu_used) noexcept {
   if (!yields || bulkhead != &own) ledger_.set_cpu(task, *bulkhead, Cpu::none);
 }
 
-void Bulkheads::on_end(Task& task) noexcept {
+void Bulkheads::on_end(Task& task, Duration cpu_used) noexcept {
   const Change change(*this, nullptr, &task);
   ledger_.clear(task);
-  take_record(task);
+  const RequestRecord record = take_record(task);
+  if (cpu_used == Duration::zero()) return;
+  Bulkhead& bulkhead = *task.bulkhead;
+  bulkhead.child_cost = std::max(bulkhead.child_cost, cpu_used);
+  bulkhead.child_turn = std::max(bulkhead.child_turn, record.longest_turn);
 }
 
 bool Bulkheads::on_loss(Task& task, Loss loss, const std::function<bool()>& claim) noexcept {

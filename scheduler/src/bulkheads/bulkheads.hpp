@@ -97,7 +97,7 @@ class Bulkheads {
   /// A task that `yields` keeps its turn. `cpu_used` is that of its request's longest run so far.
   void on_leave(Task& task, bool yields, Duration cpu_used) noexcept;
 
-  void on_end(Task& task) noexcept;
+  void on_end(Task& task, Duration cpu_used) noexcept;
 
   /// Calls `claim`, which takes the processor from `task`'s worker, and charges the task if that
   /// succeeds. Both happen under the lock, which the worker needs before it can leave the task.

@@ -35,6 +35,13 @@ void Worker::report_leaving(Task& task, bool yields) noexcept {
   runtime.bulkheads.on_leave(task, yields, task.meter ? task.meter->longest_run : Duration::zero());
 }
 
+// A request's own meter is gone by now, so this one is a child's.
+void Worker::report_end(Task& task) noexcept {
+  const std::unique_ptr<Meter> meter(std::exchange(task.meter, nullptr));
+  if (meter) meter->pause(true);
+  runtime.bulkheads.on_end(task, meter ? meter->longest_run : Duration::zero());
+}
+
 void Worker::give_up_processor(Bulkheads::Loss loss) noexcept {
   start_standby();
   Task& running = *task();

@@ -150,8 +150,7 @@ inline Task* Worker::pick_successor(const Stack& current, bool may_take_it_over)
   if (task->stack) {
     if (kind_of(*task->stack) == kind) [[likely]]
       return screen(*task) ? task : nullptr;
-  } else if (runtime.stack_kind_for(*task) == kind && !task->bulkhead->screens_wakeups &&
-             !task->occupancy.of) {
+  } else if (runtime.stack_kind_for(*task) == kind && !is_watched(*task)) {
     if (!may_take_it_over) task->stack = lease_->stacks.take(kind);
     if (may_take_it_over || task->stack) return task;
   }
@@ -195,8 +194,8 @@ void Worker::leave_task(Departure::Kind kind, int saved_errno) noexcept {
 void Worker::end_task(Task& task) noexcept {
   Stack& stack = *task.stack;
   held_locks = 0;  // It may have left a lock for another thread to release.
-  if (!lease_.claim() || task.occupancy.has_history) [[unlikely]]
-    runtime.bulkheads.on_end(task);
+  if (!lease_.claim() || task.occupancy.has_history || task.meter) [[unlikely]]
+    report_end(task);
   clear_task();
   runtime.tasks.destroy(task, &task_cache);
 

@@ -114,10 +114,11 @@ class alignas(64) Worker : public ListNode<Worker>, public Carrier {
 
   // screening.cpp: what the bulkheads need to know, and have to say.
   /// False if the task has been held back, and is no longer the caller's.
-  bool screen(Task& task) noexcept {
-    const bool is_watched = task.bulkhead->screens_wakeups || task.occupancy.of || task.meter;
-    return !is_watched || screen_slowly(task);
+  bool screen(Task& task) noexcept { return !is_watched(task) || screen_slowly(task); }
+  static bool is_watched(const Task& task) noexcept {
+    return task.bulkhead->screens_wakeups || task.occupancy.of || task.meter;
   }
+  void report_end(Task& task) noexcept;
   bool screen_slowly(Task& task) noexcept;
   void report_leaving(Task& task, bool yields) noexcept;
 

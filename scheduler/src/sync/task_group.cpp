@@ -4,6 +4,7 @@
 #include "core/task_life.hpp"
 #include "core/task_tree.hpp"
 #include "weft/scheduler/cancellation.hpp"
+#include "weft/scheduler/detail/hosting.hpp"
 #include "weft/scheduler/run.hpp"
 
 namespace weft {
@@ -68,6 +69,10 @@ void TaskGroup::adopt(Task& child) noexcept {
   const Task* starter = detail::current_task();
   child.deadline = starter && starter == owner_ ? starter->deadline : deadline_;
   child.serves_request = child.is_child && starter->serves_request;
+  if (child.serves_request && starter->meter && starter->meter->children_left > 0) [[unlikely]] {
+    const unsigned left = --starter->meter->children_left;
+    child.meter = new (std::nothrow) detail::Meter{.children_left = left / 2};
+  }
   child.outlasts_stop = shielded_;
   child.group = this;
   const std::scoped_lock lock(lock_);

@@ -25,6 +25,8 @@ struct Meter {
   Duration longest_run{};
   Duration this_run{};
   Duration resumed_at{};
+  /// Its first few children get a meter too, and take turns as it does. A million would cost much.
+  unsigned children_left = 16;
 };
 
 /// One request. From `enter` to the end of the scope, the calling task and those that it starts are
@@ -43,6 +45,7 @@ class RequestScope {
  private:
   Task* task_ = nullptr;
   Bulkhead* outer_ = nullptr;
+  Meter* outer_meter_ = nullptr;
   bool was_screened_ = false;
   Meter meter_;
 };
