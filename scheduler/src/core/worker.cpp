@@ -259,6 +259,10 @@ void Worker::park(Alarm* timer) noexcept {
   const int saved_errno = *locals_->error_number;
   start_standby();
   const bool has_processor = lease_.claim();
+  // A canceller may have missed the opening of the wait, so look at its flag after a fence.
+  has_processor ? fence_after_atomic() : std::atomic_thread_fence(std::memory_order_seq_cst);
+  if (told_to_stop(*task())) [[unlikely]]
+    interrupt(*task(), wait_state::cancellable);
   // Under the claim, so that the processor cannot go idle without seeing the timer.
   if (timer && last_processor().timers.add(*timer) && !has_processor) {
     runtime.dispatcher.wake_poller(last_processor());

@@ -9,13 +9,13 @@
 namespace weft::detail {
 
 Wait::Wait(const char* reason, Cancellable cancellable) noexcept {
-  const Worker* worker = Worker::current();
-  task_ = worker ? worker->task() : nullptr;
+  worker_ = Worker::current();
+  task_ = worker_ ? worker_->task() : nullptr;
   std::uint32_t state = wait_state::open;
-  if (!task_ || worker->is_pinned()) state |= wait_state::on_thread;
+  if (!task_ || worker_->is_pinned()) state |= wait_state::on_thread;
   if (task_) {
     task_->wait_reason.store(reason, std::memory_order_relaxed);  // Only for listings.
-    if (cancellable == Cancellable::yes && !worker->unwinding()) {
+    if (cancellable == Cancellable::yes && !worker_->unwinding()) {
       has_deadline_ = task_->deadline != never;
       if (task_->shields == 0) state |= wait_state::cancellable;
       if (task_->shields == 0 && !task_->outlasts_stop) state |= wait_state::ends_at_stop;
@@ -23,9 +23,10 @@ Wait::Wait(const char* reason, Cancellable cancellable) noexcept {
   }
   state_ = task_ ? &task_->wait_state : &thread_state_;
   opened_as_ = state;
-  // A canceller sets its flag and then reads this word; `suspend` does the opposite, so the store
-  // has to be seq_cst. Other sources find the wait under a lock.
-  if (state & wait_state::cancellable) {
+  // A canceller sets its flag and then reads this word. The waiter does the opposite, with a fence
+  // in between: this store, or for a task that parks, its worker's claim. Other sources find the
+  // wait under a lock.
+  if (state & wait_state::on_thread) {
     state_->store(state);
   } else {
     state_->store(state, std::memory_order_release);
@@ -53,10 +54,10 @@ Outcome Wait::suspend(TimePoint timeout) noexcept {
   if (opened_as_ & wait_state::on_thread) {
     block_thread(timeout, on_expiry);
   } else if (timeout == never) {
-    Worker::current()->park(nullptr);
+    worker_->park(nullptr);
   } else {
     Alarm timer(timeout, *this, on_expiry);
-    Worker::current()->park(&timer);
+    worker_->park(&timer);
     if (wait_state::outcome(state_->load()) != on_expiry) timer.queue->remove(timer);
   }
   return wait_state::outcome(state_->load());
@@ -64,7 +65,7 @@ Outcome Wait::suspend(TimePoint timeout) noexcept {
 
 void Wait::block_thread(TimePoint until, Outcome on_expiry) noexcept {
   const int saved_errno = errno;
-  Worker* worker = task_ ? Worker::current() : nullptr;
+  Worker* worker = task_ ? worker_ : nullptr;
   const bool meant_to_block = worker && worker->means_to_block.exchange(true);
   if (worker) worker->keep_thread_for_wait();
   for (std::uint32_t state = 0; !((state = state_->load()) & wait_state::released);) {

@@ -40,6 +40,15 @@ inline void spin_pause() noexcept {
 #endif
 }
 
+/// Makes a seq_cst read-modify-write just before it a full fence. On x86 that is one already.
+inline void fence_after_atomic() noexcept {
+#if defined(__x86_64__)
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+#else
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+#endif
+}
+
 inline void spin_for(Duration time) noexcept {
   for (const TimePoint until = Clock::now() + time; Clock::now() < until;) spin_pause();
 }

@@ -18,6 +18,7 @@
 namespace weft::detail {
 
 struct Task;
+class Worker;
 
 enum class Outcome : std::uint8_t { woken, timed_out, cancelled, deadline_passed };
 enum class Cancellable : bool { no, yes };
@@ -37,6 +38,7 @@ class Wait {
 
   void block_thread(TimePoint until, Outcome on_expiry) noexcept;
 
+  Worker* worker_;                     // Until the task parks.
   Task* task_;                         // Null on a plain thread.
   std::atomic<std::uint32_t>* state_;  // The task's word, or else `thread_state_`.
   std::atomic<std::uint32_t> thread_state_{0};
