@@ -120,11 +120,12 @@ bool has_locals() noexcept {
 }
 
 void reset() noexcept {
-  Task* task = current_task();
+  Worker* worker = Worker::current();
+  Task* task = worker ? worker->task() : nullptr;
   if (!task) return;
+  worker->held_locks = 0;  // It may have left a lock for another thread to release.
   if (task->locals) detail::destroy_locals(task->locals);
   task->priority = Priority::normal;
-  Worker::current()->held_locks = 0;
 }
 
 }  // namespace this_task

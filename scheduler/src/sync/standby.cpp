@@ -7,18 +7,19 @@
 
 namespace weft {
 
-Standby::Standby(std::function<void()> job, Trigger trigger) noexcept
-    : job_(std::move(job)), task_(detail::current_task()) {
+Standby::Standby(std::function<void()> job, Trigger trigger) noexcept : job_(std::move(job)) {
+  detail::Worker* worker = detail::Worker::current();
+  task_ = worker ? worker->task() : nullptr;
   if (!task_) return;
-  slot_ = trigger == Trigger::stuck ? &task_->watchdog : &detail::Worker::current()->standby;
+  slot_ = trigger == Trigger::stuck ? &task_->watchdog : &worker->standby;
   if (trigger == Trigger::stuck) outer_ = slot_->exchange(nullptr);
-  arm(this);
+  arm(this, *worker);
 }
 
 // The monitor takes the processor and then looks at the slot, so one of the two sees the other.
-void Standby::arm(Standby* standby) noexcept {
+void Standby::arm(Standby* standby, const detail::Worker& worker) noexcept {
   *slot_ = standby;
-  if (detail::Worker::current()->holds_processor()) return;
+  if (worker.holds_processor()) return;
   if (Standby* taken = slot_->exchange(nullptr)) taken->start();
 }
 
@@ -28,7 +29,7 @@ Standby::~Standby() {
   if (!task_) return;
   Standby* self = this;
   const bool unused = slot_->compare_exchange_strong(self, nullptr);
-  if (outer_) arm(outer_);
+  if (outer_) arm(outer_, *detail::Worker::current());
   if (unused) return;
   std::unique_lock lock(lock_);
   if (finished_) return;

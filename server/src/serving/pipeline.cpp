@@ -224,16 +224,18 @@ bool Pipeline::run_on_rationed_stack(const Routed& routed, TimePoint due) {
 // False if the route is overloaded.
 bool Pipeline::run_handler(const Routed& routed, TimePoint due) {
   http::Exchange& exchange = routed.exchange;
-  const Destination& destination = routed.destination;
   http::adopt_trace_context(exchange.head.headers);
   exchange.reply_too_late = reply_too_late(routed.protocol);
-  std::optional<http::TimeLimit> time_limit;
-  if (due != never) time_limit.emplace(exchange, due);
-  detail::RequestScope scope;
-  if (!scope.enter(routed.state.bulkhead(destination), routed.allowance)) return false;
-  this_task::throw_if_cancelled();  // A handler that could not finish had better not start.
-  run_chain(exchange, destination);
-  return true;
+  const auto run_in_bulkhead = [&] {
+    detail::RequestScope scope;
+    if (!scope.enter(routed.state.bulkhead(routed.destination), routed.allowance)) return false;
+    this_task::throw_if_cancelled();  // A handler that could not finish had better not start.
+    run_chain(exchange, routed.destination);
+    return true;
+  };
+  if (due == never) return run_in_bulkhead();
+  const http::TimeLimit time_limit(exchange, due);
+  return run_in_bulkhead();
 }
 
 }  // namespace weft::server

@@ -37,7 +37,7 @@ class Standby {
  private:
   friend class detail::Worker;
 
-  void arm(Standby* standby) noexcept;
+  void arm(Standby* standby, const detail::Worker& worker) noexcept;
   void start() noexcept;
   void finish() noexcept;
 
