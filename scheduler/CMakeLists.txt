@@ -35,6 +35,7 @@ weft_library(scheduler SOURCES
   src/monitor/chores.cpp
   src/monitor/deadlock.cpp
   src/monitor/monitor.cpp
+  src/monitor/off_processor.cpp
   src/monitor/policy.cpp
   src/monitor/take_back.cpp
   src/poll/poll_slot.cpp

@@ -100,10 +100,10 @@ int __wrap_madvise(void* start, std::size_t size, int advice) {
 }
 
 // libstdc++ opens files through this. The variable names one that stands in for the kernel's limit.
-FILE* fopen64(const char* path, const char* mode) {
+FILE* fopen64(const char* filename, const char* modes) {
   const char* stand_in = std::getenv("OLD_KERNEL");
-  const bool is_limit = stand_in && std::string_view(path) == "/proc/sys/vm/max_map_count";
-  return std::fopen(is_limit ? stand_in : path, mode);
+  const bool is_limit = stand_in && std::string_view(filename) == "/proc/sys/vm/max_map_count";
+  return std::fopen(is_limit ? stand_in : filename, modes);
 }
 
 int __wrap_pthread_create(pthread_t* thread, const pthread_attr_t* options, void* (*run)(void*),

@@ -63,7 +63,9 @@ def test_a_lock_held_across_a_wait_holds_up_only_its_own_route(start_ordinary, c
 
 
 @pytest.mark.parametrize("limit", ["route", "middleware"])
-@pytest.mark.parametrize("how", ["declared", "undeclared", "computing", "checkpoints", "child", "mutex"])
+@pytest.mark.parametrize(
+    "how", ["declared", "undeclared", "computing", "checkpoints", "child", "mutex"]
+)
 def test_a_handler_that_is_stuck_past_its_timeout_is_answered_for(start_ordinary, how, limit):
     server = start_ordinary()
     with server.connect() as connection:

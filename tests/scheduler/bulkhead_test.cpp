@@ -349,6 +349,23 @@ TEST(CpuShare, ATurnEndsWhenItsHandlerWaitsOrBlocks) {
   });
 }
 
+TEST(CpuShare, AHandlerThatBlocksAndThenComputesIsSeenToCompute) {
+  run(one_proc, [] {
+    std::atomic<bool> released = false;
+    std::atomic<bool> done = false;
+    TaskGroup group;
+    start_requests(group, 1, "blocks first", [&] {
+      block_until(released);
+      compute_until(done);
+    });
+    EXPECT_TRUE(eventually([] { return scheduler_stats().tasks.blocked == 1; }));
+    set(released);
+    EXPECT_TRUE(eventually([] { return scheduler_stats().tasks.computing == 1; }));
+    EXPECT_FALSE(serve("blocks first", [] {}, 1ms));
+    done = true;
+  });
+}
+
 TEST(CpuShare, RequestsThatWaitFirstTakeTurnsWhenTheyWake) {
   run(one_proc, [] {
     std::atomic<bool> done = false;

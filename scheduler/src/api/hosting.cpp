@@ -33,13 +33,13 @@ bool RequestScope::enter(Bulkhead& bulkhead, Duration patience) {
   task.is_child = false;
   task.serves_request = true;
   task.weft_locks = 0;
-  if (!was_screened_ && !bulkhead.wants_sample) [[likely]]
+  if (!was_screened_ && !bulkhead.wants_sample && !task.occupancy.of) [[likely]]
     return true;
 
   const bool presumed_to_block = was_screened_ && bulkheads.begin_request(task);
   Worker& worker = *Worker::current();
   if (presumed_to_block) worker.presume_blocking();
-  // If the processor was taken while the task was being admitted, nothing has been charged for it.
+  // If the processor was taken while the task was being admitted, the route has not been charged.
   if (!worker.holds_processor()) worker.give_up_processor(Bulkheads::Loss::presumed);
   if (bulkhead.wants_sample || bulkheads.weight_of(bulkhead) != Weight::light) {
     if (bulkhead.wants_sample) bulkhead.wants_sample = false;

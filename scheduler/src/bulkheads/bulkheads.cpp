@@ -48,10 +48,10 @@ Bulkheads::Resumption hold(Task& task) noexcept {
   return {.may_run = false, .watchdog = task.watchdog.exchange(nullptr)};
 }
 
-// What the task has taken from, or else what it belongs to.
+// A request that is being admitted has taken from its route's before it belongs to it.
 Bulkhead& account_of(const Task& task) noexcept {
   Bulkhead* taken_from = task.occupancy.of;
-  return taken_from ? *taken_from : *task.bulkhead;
+  return taken_from && task.bulkhead->kind != Bulkhead::Kind::route ? *taken_from : *task.bulkhead;
 }
 
 }  // namespace
@@ -225,13 +225,14 @@ void Bulkheads::on_end(Task& task, Duration cpu_used) noexcept {
 }
 
 bool Bulkheads::on_loss(Task& task, Loss loss, const std::function<bool()>& claim) noexcept {
-  Change change(*this, nullptr);
+  Change change(*this, nullptr, &task);
   if (!claim()) return false;
   // It is on its way out of a queue, in Weft's own code, and must not lose its promise.
   if (task.occupancy.thread == Thread::promised) return true;
   Bulkhead& bulkhead = account_of(task);
   change.touch(bulkhead);
-  if (!task.occupancy.keeps_thread()) ledger_.set_thread(task, bulkhead, Thread::undeclared);
+  if (task.occupancy.of != &bulkhead || !task.occupancy.keeps_thread())
+    ledger_.set_thread(task, bulkhead, Thread::undeclared);
   if (loss == Loss::blocked || loss == Loss::waits_under_lock) learn_of_block(task, bulkhead);
   if (loss == Loss::waits_under_lock) ledger_.set_under_lock(task, true);
 
@@ -250,6 +251,7 @@ void Bulkheads::set_computing(Task& task, bool computing) noexcept {
   const Change change(*this, nullptr, &task);
   if (!task.occupancy.keeps_thread()) return;  // It has left that thread.
   ledger_.set_cpu(task, *task.occupancy.of, computing ? Cpu::lasting : Cpu::none);
+  if (computing && task.serves_request) learn_of_overrun(*task.occupancy.of, ledger_.slice());
 }
 
 bool Bulkheads::locks_are_slow(const Task& task) noexcept {

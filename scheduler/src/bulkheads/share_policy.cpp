@@ -6,8 +6,9 @@ namespace weft::detail {
 
 bool may_take_thread(Claimant claimant, ThreadShare share) noexcept {
   const int reserve = share.pool / 32;
-  // The very last is for a look-up of a name, which any route may be waiting for.
-  if (share.held == 0) return share.free > (reserve == 0 || share.is_internal ? 0 : 1);
+  // The very last is for a look-up of a name, which any route may be waiting for. Requests that
+  // were running when a shortage began may have taken that one, but then not the last processor's.
+  if (share.held == 0) return reserve == 0 ? share.free > 0 : share.is_internal || share.free > 1;
   if (claimant == Claimant::on_trial || share.held <= share.pool / 128) {
     return share.free > reserve / 3;
   }

@@ -84,6 +84,12 @@ class alignas(64) Worker : public ListNode<Worker>, public Carrier {
   TaskCache task_cache;                     // For its own thread.
   Assignment assignment;                    // Under the thread pool's lock.
   Signal assigned;
+  /// For the monitor: the thread's CPU time at a recent look, while it had no processor.
+  struct {
+    const Task* task = nullptr;
+    std::uint8_t threads_kept = 0;
+    Duration cpu_time{};
+  } seen_off_processor;
 
  private:
   friend struct DebuggerView;

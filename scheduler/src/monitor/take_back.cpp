@@ -106,26 +106,4 @@ void Monitor::take(Processor& processor, Worker& holder, Task& task, Verdict ver
   runtime_.dispatcher.hand_off(processor);
 }
 
-// A task without a processor may go from computing to blocking, or back, and its turn to compute
-// has to follow. There may be hundreds that block, so each round reads only some of those.
-void Monitor::look_off_processors() noexcept {
-  constexpr std::size_t blocked_per_round = 8;
-  const std::size_t stride = shares_.threads / blocked_per_round + 1;
-  std::size_t position = ++rounds_off_processors_;
-  for (const Worker* worker : runtime_.threads.workers()) {
-    Task* task = worker->task();
-    const Bulkhead* bulkhead = task ? task->occupancy.of.get() : nullptr;
-    if (!bulkhead || !task->occupancy.keeps_thread()) continue;
-    const bool computes = task->occupancy.cpu == Occupancy::Cpu::lasting;
-    if (!computes &&
-        (runtime_.bulkheads.weight_of(*bulkhead) != Weight::lasting || position++ % stride != 0)) {
-      continue;
-    }
-    const ThreadState state = thread_state(worker->thread_id);
-    if (state == (computes ? ThreadState::asleep : ThreadState::runnable)) {
-      runtime_.bulkheads.set_computing(*task, !computes);
-    }
-  }
-}
-
 }  // namespace weft::detail

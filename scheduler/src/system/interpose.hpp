@@ -33,7 +33,9 @@ template <class Function>
 #define WEFT_INTERPOSE_VOID(name, ...) WEFT_INTERPOSE_RETURNING(void, name, __VA_ARGS__)
 #define WEFT_INTERPOSE_RETURNING(Result, name, ...)                  \
   extern "C" [[gnu::weak]] Result __interceptor_##name(__VA_ARGS__); \
-  constinit static void* next_##name = nullptr;                      \
+  namespace {                                                        \
+  constinit void* next_##name = nullptr;                             \
+  }                                                                  \
   extern "C" [[gnu::visibility("default")]] WEFT_UNINSTRUMENTED Result name(__VA_ARGS__)
 
 /// The definition that Weft's has displaced.

@@ -31,8 +31,9 @@ struct Occupancy {
   Relaxed<Bulkhead*> of;
   Relaxed<Thread> thread;
   Relaxed<Cpu> cpu;
-  Relaxed<bool> has_history;  // The task's RequestRecord may not be empty.
-  Relaxed<bool> may_block;    // Its promise was made as for a thread, and so counts as one.
+  Relaxed<std::uint8_t> threads_kept;  // Tells one time of keeping a thread from the next.
+  Relaxed<bool> has_history;           // The task's RequestRecord may not be empty.
+  Relaxed<bool> may_block;  // Its promise was made as for a thread, and so counts as one.
   bool on_reserve = false;
   bool under_lock = false;  // It waits while it holds a standard lock.
   std::uint16_t rank = 0;   // Among the tasks that are held.

@@ -33,7 +33,8 @@ WEFT_OPAQUE void read_identity(Identity& identity) noexcept {
 }
 
 // It stays on its own stack. Changing stacks is no business of the C library's.
-WEFT_UNINSTRUMENTED void visit(Carrier& carrier, const ControlBlock& home, const ControlBlock& other, Identity& seen,
+WEFT_UNINSTRUMENTED void visit(Carrier& carrier, const ControlBlock& home,
+                               const ControlBlock& other, Identity& seen,
                                bool& destructor_ran) noexcept {
   if (__tsan_release) __tsan_release(&seen);
   move_thread(carrier, home, other);
