@@ -466,7 +466,7 @@ TEST(Bulkheads, EndEmptyAfterAMixOfEverything) {
     EXPECT_FALSE(bulkheads.figures().runnable);
     for (const TaskName route : routes) {
       const detail::Bulkhead& bulkhead = detail::bulkhead_named(route);
-      EXPECT_EQ(bulkhead.threads + bulkhead.promised + bulkhead.under_lock, 0);
+      EXPECT_EQ(bulkhead.threads + bulkhead.promised + bulkhead.near_locks, 0);
       EXPECT_EQ(bulkhead.turns + bulkhead.request_count, 0);
     }
   });

@@ -144,7 +144,11 @@ TEST(StandardLocks, AnInitialiserMaySpawnAndJoinWhileAllOthersWaitForIt) {
   int value = 0;
   run(few_threads, [&] {
     in_tasks(100, [&](int) {
-      std::call_once(flag, [&] { value = spawn([] { return sleep_for(50ms), 7; }).join(); });
+      std::call_once(flag, [&] {
+        // The others take all the threads that they may before this has waited even once.
+        while (scheduler_stats().thread_limit_hits == 0) continue;
+        value = spawn([] { return sleep_for(50ms), 7; }).join();
+      });
       EXPECT_EQ(value, 7);
     });
   });

@@ -99,8 +99,8 @@ struct Bulkhead : ListNode<Bulkhead> {
 
   alignas(64) int threads = 0;  // Kept by its tasks, declared or not.
   int undeclared = 0;
-  int promised = 0;  // Or reserved, to tasks that may block.
-  int under_lock = 0;
+  int promised = 0;    // Or reserved, to tasks that may block.
+  int near_locks = 0;  // Those of `threads` that hold or want a standard lock.
   unsigned blocked_on_reserve = 0;
   TimePoint threads_changed_at{};
 

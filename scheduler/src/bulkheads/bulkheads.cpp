@@ -159,7 +159,7 @@ Outcome Bulkheads::take_thread(Task& task, bool must) noexcept {
 void Bulkheads::return_thread(Task& task, const std::function<bool()>& has_processor) noexcept {
   const Change change(*this, nullptr, &task);
   if (!has_processor() || !task.occupancy.of) return;
-  ledger_.set_under_lock(task, false);
+  ledger_.set_lock(task, Occupancy::Lock::none);
   ledger_.set_thread(task, *task.occupancy.of, Thread::none);
 }
 
@@ -209,7 +209,7 @@ void Bulkheads::on_leave(Task& task, bool yields, Duration cpu_used) noexcept {
   if (task.occupancy.thread == Thread::undeclared && task.occupancy.cpu == Cpu::lasting) {
     task.record.has_computed = true;
   }
-  ledger_.set_under_lock(task, false);
+  ledger_.set_lock(task, Occupancy::Lock::none);
   ledger_.set_thread(task, *bulkhead, Thread::none);
   if (!yields || bulkhead != &own) ledger_.set_cpu(task, *bulkhead, Cpu::none);
 }
@@ -224,7 +224,8 @@ void Bulkheads::on_end(Task& task, Duration cpu_used) noexcept {
   bulkhead.child_turn = std::max(bulkhead.child_turn, record.longest_turn);
 }
 
-bool Bulkheads::on_loss(Task& task, Loss loss, const std::function<bool()>& claim) noexcept {
+bool Bulkheads::on_loss(Task& task, Loss loss, bool near_lock,
+                        const std::function<bool()>& claim) noexcept {
   Change change(*this, nullptr, &task);
   if (!claim()) return false;
   // It is on its way out of a queue, in Weft's own code, and must not lose its promise.
@@ -234,7 +235,10 @@ bool Bulkheads::on_loss(Task& task, Loss loss, const std::function<bool()>& clai
   if (task.occupancy.of != &bulkhead || !task.occupancy.keeps_thread())
     ledger_.set_thread(task, bulkhead, Thread::undeclared);
   if (loss == Loss::blocked || loss == Loss::waits_under_lock) learn_of_block(task, bulkhead);
-  if (loss == Loss::waits_under_lock) ledger_.set_under_lock(task, true);
+  if (near_lock) {
+    ledger_.set_lock(task, loss == Loss::waits_under_lock ? Occupancy::Lock::waiting
+                                                          : Occupancy::Lock::involved);
+  }
 
   if (loss == Loss::computing) {
     ledger_.set_cpu(task, bulkhead, Cpu::lasting);
@@ -257,7 +261,9 @@ void Bulkheads::set_computing(Task& task, bool computing) noexcept {
 bool Bulkheads::locks_are_slow(const Task& task) noexcept {
   const std::scoped_lock lock(lock_);
   const Bulkhead* bulkhead = task.bulkhead;
-  return ledger_.under_lock() > 0 || (bulkhead && bulkhead->threads > 0);
+  // A holder that only computes will soon let go.
+  return ledger_.waiting_under_lock() > 0 ||
+         (bulkhead && bulkhead->threads > static_cast<int>(bulkhead->turns));
 }
 
 }  // namespace weft::detail

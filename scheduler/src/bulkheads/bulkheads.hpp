@@ -101,7 +101,7 @@ class Bulkheads {
 
   /// Calls `claim`, which takes the processor from `task`'s worker, and charges the task if that
   /// succeeds. Both happen under the lock, which the worker needs before it can leave the task.
-  bool on_loss(Task& task, Loss loss, const std::function<bool()>& claim) noexcept;
+  bool on_loss(Task& task, Loss loss, bool near_lock, const std::function<bool()>& claim) noexcept;
 
   // For the monitor.
 

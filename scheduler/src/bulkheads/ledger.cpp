@@ -76,17 +76,18 @@ void Ledger::give_turn(Task& task, Bulkhead& bulkhead) noexcept {
           weight == Weight::brief ? Occupancy::Cpu::brief : Occupancy::Cpu::lasting);
 }
 
-void Ledger::set_under_lock(Task& task, bool under_lock) noexcept {
-  if (std::exchange(task.occupancy.under_lock, under_lock) == under_lock) return;
-  const int step = under_lock ? 1 : -1;
-  task.occupancy.of.get()->under_lock += step;
-  under_lock_ += step;
+void Ledger::set_lock(Task& task, Occupancy::Lock lock) noexcept {
+  using enum Occupancy::Lock;
+  const Occupancy::Lock before = std::exchange(task.occupancy.lock, lock);
+  if (before == lock) return;
+  task.occupancy.of->near_locks += int{lock != none} - int{before != none};
+  waiting_under_lock_ += int{lock == waiting} - int{before == waiting};
 }
 
 void Ledger::clear(Task& task) noexcept {
   Bulkhead* bulkhead = task.occupancy.of;
   if (!bulkhead) return;
-  set_under_lock(task, false);
+  set_lock(task, Occupancy::Lock::none);
   set_thread(task, *bulkhead, Occupancy::Thread::none);
   set_cpu(task, *bulkhead, Occupancy::Cpu::none);
 }

@@ -42,7 +42,7 @@ class Ledger {
   [[nodiscard]] Duration slice() const noexcept { return slice_; }
   [[nodiscard]] int threads() const noexcept { return threads_; }
   [[nodiscard]] bool has_plenty_of_threads() const noexcept { return threads_ < pool_ / 4 * 3; }
-  [[nodiscard]] int under_lock() const noexcept { return under_lock_; }
+  [[nodiscard]] int waiting_under_lock() const noexcept { return waiting_under_lock_; }
   /// Threads that compute without a processor.
   [[nodiscard]] unsigned computing() const noexcept { return computing_; }
 
@@ -52,7 +52,7 @@ class Ledger {
   void set_cpu(Task& task, Bulkhead& bulkhead, Occupancy::Cpu cpu) noexcept;
   /// A turn of the kind that the bulkhead's requests need, if any.
   void give_turn(Task& task, Bulkhead& bulkhead) noexcept;
-  void set_under_lock(Task& task, bool under_lock) noexcept;
+  void set_lock(Task& task, Occupancy::Lock lock) noexcept;
   void clear(Task& task) noexcept;
 
  private:
@@ -69,7 +69,7 @@ class Ledger {
   int promised_ = 0;
   unsigned shortages_ = 0;
   Relaxed<unsigned> shortage_;
-  int under_lock_ = 0;
+  int waiting_under_lock_ = 0;
   unsigned lasting_turns_ = 0;
   unsigned computing_ = 0;
 };
@@ -79,7 +79,7 @@ inline bool holds_tasks_back(const Bulkhead& bulkhead) noexcept {
   // The program's own tasks have no other route to protect, except from a deadlock around a lock.
   return bulkhead.kind == Bulkhead::Kind::route
              ? bulkhead.undeclared > 0
-             : bulkhead.kind == Bulkhead::Kind::program && bulkhead.under_lock > 0;
+             : bulkhead.kind == Bulkhead::Kind::program && bulkhead.near_locks > 0;
 }
 
 }  // namespace weft::detail

@@ -45,7 +45,7 @@ void Worker::report_end(Task& task) noexcept {
 void Worker::give_up_processor(Bulkheads::Loss loss) noexcept {
   start_standby();
   Task& running = *task();
-  runtime.bulkheads.on_loss(running, loss, [] { return true; });
+  runtime.bulkheads.on_loss(running, loss, is_near_lock(), [] { return true; });
   start_watchdog(running);
   if (!lease_.claim()) return;
   const bool declared = loss != Bulkheads::Loss::presumed;

@@ -19,18 +19,18 @@ template <class Attempt>
   // Relaxed: the monitor takes it as a hint.
   const std::uint32_t before = carrier->lock_attempts.load(std::memory_order_relaxed);
   carrier->lock_attempts.store(before + 1, std::memory_order_relaxed);
-  if (attempt()) ++carrier->held_locks;
+  if (attempt()) carrier->held_locks = carrier->held_locks + 1;
   carrier->lock_attempts.store(before + 2, std::memory_order_relaxed);
 }
 
 [[gnu::always_inline]] inline void count_lock() noexcept {
-  if (Carrier* carrier = thread_context.carrier) ++carrier->held_locks;
+  if (Carrier* carrier = thread_context.carrier) carrier->held_locks = carrier->held_locks + 1;
 }
 
 [[gnu::always_inline]] inline void count_unlock() noexcept {
   // Some programs unlock what another thread has locked.
   Carrier* carrier = thread_context.carrier;
-  if (carrier && carrier->held_locks > 0) --carrier->held_locks;
+  if (carrier && carrier->held_locks > 0) carrier->held_locks = carrier->held_locks - 1;
 }
 
 struct CountedAsLock {

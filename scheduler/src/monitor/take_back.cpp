@@ -78,7 +78,8 @@ void Monitor::take(Processor& processor, Worker& holder, Task& task, Verdict ver
                     : verdict == Verdict::take_declared ? Loss::declared
                                                         : Loss::blocked;
   const ProcessorState::Ticket ticket = watches_[processor.index].ticket;
-  if (!runtime_.bulkheads.on_loss(task, loss, [&] { return processor.state.claim(ticket); })) {
+  if (!runtime_.bulkheads.on_loss(task, loss, holder.is_near_lock(),
+                                  [&] { return processor.state.claim(ticket); })) {
     return;  // It has just come back.
   }
   const char* reason = "declared";

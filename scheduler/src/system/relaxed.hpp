@@ -14,14 +14,14 @@ class Relaxed {
   Relaxed(const Relaxed&) = delete;
   Relaxed& operator=(const Relaxed&) = delete;
 
-  Relaxed& operator=(T value) noexcept {
+  [[gnu::always_inline]] Relaxed& operator=(T value) noexcept {
     value_.store(value, is_pointer ? std::memory_order_release : std::memory_order_relaxed);
     return *this;
   }
-  [[nodiscard]] T get() const noexcept {
+  [[nodiscard, gnu::always_inline]] T get() const noexcept {
     return value_.load(is_pointer ? std::memory_order_acquire : std::memory_order_relaxed);
   }
-  operator T() const noexcept { return get(); }
+  [[gnu::always_inline]] operator T() const noexcept { return get(); }
   T operator->() const noexcept { return get(); }
 
  private:

@@ -24,6 +24,11 @@ struct Occupancy {
     brief,    ///< It has a turn to compute, and should be done within a slice.
     lasting,  ///< It has a turn, and will need a CPU for longer.
   };
+  enum class Lock : std::uint8_t {
+    none,
+    involved,  ///< It held or wanted a standard lock when it lost its processor.
+    waiting,   ///< It waits as a task while it holds one.
+  };
 
   [[nodiscard]] bool keeps_thread() const noexcept { return thread.get() >= Thread::declared; }
 
@@ -35,9 +40,9 @@ struct Occupancy {
   Relaxed<bool> has_history;           // The task's RequestRecord may not be empty.
   Relaxed<bool> may_block;  // Its promise was made as for a thread, and so counts as one.
   bool on_reserve = false;
-  bool under_lock = false;  // It waits while it holds a standard lock.
-  std::uint16_t rank = 0;   // Among the tasks that are held.
-  TimePoint since{};        // Of its turn to compute, or of its being held.
+  Lock lock = Lock::none;
+  std::uint16_t rank = 0;  // Among the tasks that are held.
+  TimePoint since{};       // Of its turn to compute, or of its being held.
 };
 
 /// What is learnt of a request while its task serves it. Under the bulkheads' lock, like the above.
