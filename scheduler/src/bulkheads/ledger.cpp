@@ -17,9 +17,7 @@ bool Ledger::allows_running(const Bulkhead& bulkhead, Claimant claimant) const n
   const bool suspect =
       claimant == Claimant::new_request ? may_block(bulkhead) : holds_tasks_back(bulkhead);
   if (!suspect) return true;
-  // Even a pool that is too small for a reserve keeps its last thread for a critical task.
-  const ThreadShare share = share_of(bulkhead);
-  return may_take_thread(claimant, share) && (claimant >= Claimant::critical || share.free > 1);
+  return may_run(claimant, share_of(bulkhead), procs_);
 }
 
 bool Ledger::allows_turn(const Bulkhead& bulkhead) const noexcept {

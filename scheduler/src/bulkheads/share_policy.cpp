@@ -3,9 +3,14 @@
 #include <algorithm>
 
 namespace weft::detail {
+namespace {
+
+int reserve_of(int pool) noexcept { return pool / 32; }
+
+}  // namespace
 
 bool may_take_thread(Claimant claimant, ThreadShare share) noexcept {
-  const int reserve = share.pool / 32;
+  const int reserve = reserve_of(share.pool);
   // The very last is for a look-up of a name, which any route may be waiting for. Requests that
   // were running when a shortage began may have taken that one, but then not the last processor's.
   if (share.held == 0) return reserve == 0 ? share.free > 0 : share.is_internal || share.free > 1;
@@ -19,8 +24,16 @@ bool may_take_thread(Claimant claimant, ThreadShare share) noexcept {
   return share.free - left > reserve && share.held + left < 9 * (share.free - left);
 }
 
+bool may_run(Claimant claimant, ThreadShare share, unsigned procs) noexcept {
+  if (claimant < Claimant::critical) return share.free > 1 && may_take_thread(claimant, share);
+  // A pool that is too small for a reserve can be filled by the tasks that were already running.
+  // The task that they wait for then has to risk a processor's own thread.
+  if (reserve_of(share.pool) == 0) return share.free > -static_cast<int>(procs);
+  return may_take_thread(claimant, share);
+}
+
 bool is_shortage(int free, int pool, bool was_shortage) noexcept {
-  return free < pool && free <= (was_shortage ? 2 : 1) * (pool / 32 + 1);
+  return free < pool && free <= (was_shortage ? 2 : 1) * (reserve_of(pool) + 1);
 }
 
 Duration pause_before_trial(unsigned blocked_on_reserve) noexcept {

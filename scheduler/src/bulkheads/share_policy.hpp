@@ -32,6 +32,9 @@ struct ThreadShare {
 /// bulkhead's first few threads.
 bool may_take_thread(Claimant claimant, ThreadShare share) noexcept;
 
+/// The same for a task that will not necessarily keep the thread that it runs on.
+bool may_run(Claimant claimant, ThreadShare share, unsigned procs) noexcept;
+
 /// A shortage begins when only the reserve is left, and ends when twice as much is.
 bool is_shortage(int free, int pool, bool was_shortage) noexcept;
 
