@@ -141,7 +141,7 @@ void nest(int depth, std::atomic<int>& cancelled) {
 }
 
 TEST(DeepTree, IsCancelledWithoutRecursion) {
-  const int depth = sanitized ? 1000 : 10'000;
+  const int depth = sanitized || emulated() ? 1000 : 10'000;
   std::atomic<int> cancelled = 0;
   run({.procs = 2, .stack_size = 64 * 1024}, [&] {
     TaskGroup root;

@@ -67,6 +67,7 @@ TEST(Stacks, MemoryFallsBackAfterABurst) {
 }
 
 TEST(Stacks, AtTheMappingLimitNewTasksAreRefusedAndAcceptedOnesRun) {
+  if (emulated() && own_thread_locals()) GTEST_SKIP();  // qemu takes minutes for so many threads.
   std::size_t max_map_count = 0;
   std::ifstream("/proc/sys/vm/max_map_count") >> max_map_count;
   std::vector<std::string> errors;
@@ -94,6 +95,7 @@ TEST(Stacks, AtTheMappingLimitNewTasksAreRefusedAndAcceptedOnesRun) {
 }
 
 TEST(Stacks, AtTheLimitAStandbyIsSkippedRatherThanWaitedFor) {
+  if (emulated() && own_thread_locals()) GTEST_SKIP();
   run({.procs = 1, .stack_guards = StackGuards::mprotect, .log = [](Severity, std::string_view) {}},
       [] {
         std::size_t max_map_count = 0;
