@@ -64,7 +64,10 @@ TEST_P(OwnThreadLocals, GiveEachTaskAnIdentityThatSurvivesAChangeOfThread) {
       [&] {
         in_tasks(20, [&](int) {
           const pthread_t self = own_handle();
-          const auto under_lock = [&](auto step) { return (std::scoped_lock(lock), step()); };
+          const auto under_lock = [&](auto step) {
+            const std::scoped_lock held(lock);
+            return step();
+          };
           EXPECT_TRUE(under_lock([&] { return in_use.insert(self).second; }));
           change_thread();
           EXPECT_EQ(own_handle(), self);
