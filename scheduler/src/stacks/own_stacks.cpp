@@ -90,14 +90,14 @@ void OwnStacks::age() noexcept {
   std::unique_lock lock(lock_);
   to_free_ = fewest_idle_ - std::min(fewest_idle_, spares_wanted());
   fewest_idle_ = idle_count_;
-  const bool has_chores = to_free_ > 0;
+  const bool has_chores = to_free_ > 0 || trim_is_due();
   lock.unlock();
   if (has_chores) wake_keeper();
 }
 
 bool OwnStacks::has_surplus() noexcept {
   const std::scoped_lock lock(lock_);
-  return idle_count_ > spares_wanted();
+  return idle_count_ > spares_wanted() || trim_is_due();
 }
 
 void OwnStacks::wake_keeper() noexcept {
@@ -116,11 +116,13 @@ void OwnStacks::wake_keeper() noexcept {
 
 void OwnStacks::keep() noexcept {
   describe_this_thread(settings_.keeper_name, std::chrono::microseconds(50));
-  constexpr std::size_t worth_a_trim = 1024;
   while (!closed_) {
     if (do_one_chore()) continue;
-    // Each of those threads had heap memory too, which glibc would keep.
-    if (std::exchange(freed_in_a_row_, 0) >= worth_a_trim) malloc_trim(0);
+    // Those threads and their slabs had heap memory too, which glibc would keep.
+    if (trim_is_due() && !blocks().holds_idle_memory()) {
+      freed_since_trim_ = 0;
+      malloc_trim(0);
+    }
     keeper_signal_.wait(never);
   }
 }
@@ -135,7 +137,7 @@ bool OwnStacks::do_one_chore() noexcept {
     --to_free_;
     fewest_idle_ = std::min(fewest_idle_, --idle_count_);
     lock.unlock();
-    ++freed_in_a_row_;
+    ++freed_since_trim_;
     if (free(*stack)) return true;
     lock.lock();
     add_last(*stack);

@@ -48,16 +48,17 @@ class OwnStacks {
   void wake_keeper() noexcept;
   void keep() noexcept;
   bool do_one_chore() noexcept;
+  [[nodiscard]] bool trim_is_due() const noexcept { return freed_since_trim_.load() >= 1024; }
   [[nodiscard]] std::size_t spares_wanted() const noexcept;
 
   const Settings settings_;
   StackMemory memory_;
   std::atomic<bool> has_keeper_{false};
   std::atomic<bool> closed_{false};
+  std::atomic<std::size_t> freed_since_trim_{0};
   Signal keeper_signal_;
   std::mutex starting_;  // Guards `keeper_`.
   std::thread keeper_;
-  std::size_t freed_in_a_row_ = 0;  // For the keeper.
 
   LeafLock lock_;     // Guards the rest.
   List<Stack> idle_;  // Most recently used first.
