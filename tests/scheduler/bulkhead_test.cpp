@@ -141,6 +141,21 @@ TEST(ThreadShare, IsKeptByOneWhoseDetachedTasksBlock) {
   });
 }
 
+TEST(ThreadShare, InATinyPoolNoRouteIsLockedOut) {
+  for (const unsigned max_threads : {2U, 3U, 5U, 40U}) {
+    run({.procs = 1, .max_threads = max_threads, .log = one_proc.log}, [] {
+      std::atomic<bool> released = false;
+      TaskGroup group;
+      start_requests(group, 50, "stalls", [&] { block_until(released); });
+      EXPECT_TRUE(eventually([] { return scheduler_stats().tasks.runnable == 0; }));
+      EXPECT_TRUE(serve("cheap", [] {}));
+      set(released);
+      group.wait();
+      EXPECT_TRUE(serve("stalls", [] {}));
+    });
+  }
+}
+
 // As when a database that they all use stalls: some routes are busy, and others come one by one.
 TEST(ThreadShare, IsKeptByAnyNumberOfRoutesThatStall) {
   run({.procs = 2, .max_threads = 128, .log = one_proc.log}, [] {

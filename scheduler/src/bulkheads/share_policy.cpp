@@ -14,10 +14,11 @@ bool may_take_thread(Claimant claimant, ThreadShare share) noexcept {
   // The very last is for a look-up of a name, which any route may be waiting for. Requests that
   // were running when a shortage began may have taken that one, but then not the last processor's.
   if (share.held == 0) return reserve == 0 ? share.free > 0 : share.is_internal || share.free > 1;
+  const int for_first_threads = reserve == 0 ? 0 : 2;
   if (claimant == Claimant::on_trial || share.held <= share.pool / 128) {
-    return share.free > reserve / 3;
+    return share.free > std::max(reserve / 3, for_first_threads);
   }
-  if (claimant == Claimant::critical) return share.free > reserve / 2;
+  if (claimant == Claimant::critical) return share.free > std::max(reserve / 2, for_first_threads);
   // Each claimant leaves a few threads for each that ranks above it, unless the pool is tiny.
   const int ranks_above = static_cast<int>(Claimant::returning_child) - static_cast<int>(claimant);
   const int left = ranks_above * ((share.pool + 192) / 200);
@@ -25,6 +26,7 @@ bool may_take_thread(Claimant claimant, ThreadShare share) noexcept {
 }
 
 bool may_run(Claimant claimant, ThreadShare share, unsigned procs) noexcept {
+  if (share.held == 0 && reserve_of(share.pool) == 0) return true;  // Or it might never run again.
   if (claimant < Claimant::critical) return share.free > 1 && may_take_thread(claimant, share);
   // A pool that is too small for a reserve can be filled by the tasks that were already running.
   // The task that they wait for then has to risk a processor's own thread.
@@ -33,7 +35,7 @@ bool may_run(Claimant claimant, ThreadShare share, unsigned procs) noexcept {
 }
 
 bool is_shortage(int free, int pool, bool was_shortage) noexcept {
-  return free < pool && free <= (was_shortage ? 2 : 1) * (reserve_of(pool) + 1);
+  return reserve_of(pool) > 0 && free <= (was_shortage ? 2 : 1) * (reserve_of(pool) + 1);
 }
 
 Duration pause_before_trial(unsigned blocked_on_reserve) noexcept {

@@ -35,7 +35,8 @@ bool may_take_thread(Claimant claimant, ThreadShare share) noexcept;
 /// The same for a task that will not necessarily keep the thread that it runs on.
 bool may_run(Claimant claimant, ThreadShare share, unsigned procs) noexcept;
 
-/// A shortage begins when only the reserve is left, and ends when twice as much is.
+/// A shortage begins when only the reserve is left, and ends when twice as much is. A pool that is
+/// too small for a reserve has none.
 bool is_shortage(int free, int pool, bool was_shortage) noexcept;
 
 /// For how long none of a bulkhead's threads must have come back before a task is tried on the
