@@ -210,7 +210,6 @@ Outcome Pipeline::answer(const Routed& routed) {
 }
 
 bool Pipeline::run_on_rationed_stack(const Routed& routed, TimePoint due) {
-  const Deadline deadline(due);
   const TaskName route = routed.destination.task_name;
   bool ran = false;
   const auto run = [&] { ran = run_handler(routed, due); };
@@ -218,7 +217,7 @@ bool Pipeline::run_on_rationed_stack(const Routed& routed, TimePoint due) {
     StackRation::run_unlimited(route, run);
     return ran;
   }
-  return stack_ration_.run(route, routed.allowance, run) && ran;
+  return stack_ration_.run(route, routed.allowance, due, run) && ran;
 }
 
 // False if the route is overloaded.

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 
+#include "weft/scheduler/cancellation.hpp"
 #include "weft/scheduler/detail/hosting.hpp"
 #include "weft/scheduler/semaphore.hpp"
 #include "weft/scheduler/task_group.hpp"
@@ -20,13 +21,14 @@ class StackRation {
  public:
   /// False, without a wait, if none of the route's queue has moved for `patience`.
   template <class F>
-  bool run(TaskName route, Duration patience, F& handler) {
+  bool run(TaskName route, Duration patience, TimePoint due, F& handler) {
     Route& queue = of(route);
     if (queue.waiting > 0 && Clock::now() - queue.moved_at.load() > patience) return false;
-    if (queue.waiting++ == 0) queue.moved_at = Clock::now();
+    if (queue.waiting == 0) queue.moved_at = Clock::now();
+    ++queue.waiting;
     std::optional<detail::ScopeExit<std::function<void()>>> counted([&] { --queue.waiting; });
-    const Permit of_route(queue.permits);
-    const Permit of_server(all_);
+    const Permit of_route(queue.permits, due);
+    const Permit of_server(all_, due);
     queue.moved_at = Clock::now();
     counted.reset();
     run_unlimited(route, handler);
@@ -51,7 +53,10 @@ class StackRation {
   };
 
   struct Permit {
-    explicit Permit(Semaphore& permits) : from(permits) { from.acquire(); }
+    Permit(Semaphore& permits, TimePoint due) : from(permits) {
+      const Deadline deadline(due);
+      from.acquire();
+    }
     Permit(const Permit&) = delete;
     Permit& operator=(const Permit&) = delete;
     ~Permit() { from.release(); }
