@@ -40,7 +40,9 @@ void describe_on_thread(const Worker& worker, const Task& task, TimePoint stop_s
   const pid_t thread = worker.thread_id;
   if (detail::thread_state(thread) == detail::ThreadState::runnable) {
     // The signal would cut a system call short, so it is only for a task that is seen to compute.
-    if (worker.overran && !worker.means_to_block && Clock::now() < stop_sampling) {
+    const bool computes = worker.overran || (task.occupancy.keeps_thread() &&
+                                             task.occupancy.cpu == detail::Occupancy::Cpu::lasting);
+    if (computes && !worker.means_to_block && Clock::now() < stop_sampling) {
       info.stack = detail::sample_running_stack(thread);
     }
   } else {
