@@ -304,6 +304,12 @@ void compute_for(Duration time) {
   while (detail::thread_cpu_time(0) < until) continue;
 }
 
+// The gauge would not do: under an emulator, the test's own task can overrun its slice.
+void await_overrun(TaskName route) {
+  EXPECT_TRUE(
+      eventually([route] { return detail::cost_of(detail::bulkhead_named(route)) >= 10ms; }));
+}
+
 TEST(CpuShare, RequestsThatComputeTakeTurnsAndCountAsRunnable) {
   run(one_proc, [] {
     std::atomic<bool> done = false;
@@ -314,6 +320,7 @@ TEST(CpuShare, RequestsThatComputeTakeTurnsAndCountAsRunnable) {
     };
     TaskGroup group;
     start_requests(group, 1, "computes", compute);
+    await_overrun("computes");
     EXPECT_TRUE(eventually([] { return scheduler_stats().tasks.computing == 1; }));
     start_requests(group, 5, "computes", compute);
     await_waiting_tasks(5);
@@ -335,6 +342,7 @@ TEST(CpuShare, ARequestWhoseTurnDoesNotComeIsRefused) {
     std::atomic<bool> done = false;
     TaskGroup group;
     start_requests(group, 1, "computes", [&] { compute_until(done); });
+    await_overrun("computes");
     EXPECT_TRUE(eventually([] { return scheduler_stats().tasks.computing == 1; }));
     EXPECT_FALSE(serve("computes", [] {}, 10ms));
     const auto with_deadline = [] {
@@ -375,6 +383,7 @@ TEST(CpuShare, AHandlerThatBlocksAndThenComputesIsSeenToCompute) {
     });
     EXPECT_TRUE(eventually([] { return scheduler_stats().tasks.blocked == 1; }));
     set(released);
+    await_overrun("blocks first");
     EXPECT_TRUE(eventually([] { return scheduler_stats().tasks.computing == 1; }));
     EXPECT_FALSE(serve("blocks first", [] {}, 1ms));
     done = true;
