@@ -117,6 +117,11 @@ void Worker::do_housekeeping() noexcept {
   }
 
   const TimePoint now = Clock::now();
+  // After a burst, each cached Task may be all that keeps a whole slab mapped.
+  if (now >= next_cache_flush_) {
+    next_cache_flush_ = now + std::chrono::seconds(1);
+    runtime.tasks.flush(task_cache);
+  }
   TaskList ready;
   own.timers.fire(now, ready);
   if (own.poller.watching() && now - own.poller.last_poll() >= busy_poll_interval) {

@@ -68,9 +68,9 @@ void Worker::live() noexcept {
     spinning_ = spinning;
     end_confinement();
     serve();
+    runtime.tasks.flush(task_cache);
   }
   runtime.tracer.thread_exits(number, thread_id);
-  runtime.tasks.flush(task_cache);
   locals_->context->carrier = nullptr;  // Destructors of thread_locals see a plain thread.
 }
 

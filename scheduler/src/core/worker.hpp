@@ -158,6 +158,7 @@ class alignas(64) Worker : public ListNode<Worker>, public Carrier {
   unsigned blocking_depth_ = 0;
   std::uint32_t random_;
   TimePoint turn_ends_{};  // Until then, no higher priority makes the running task yield.
+  TimePoint next_cache_flush_{};
   Departure departure_;
   Task* deferred_ = nullptr;              // Picked on a task's stack, but to be entered from home.
   const ControlBlock* locals_ = nullptr;  // The thread-locals that are in force.
