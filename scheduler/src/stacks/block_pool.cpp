@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <memory>
 #include <new>
@@ -24,6 +25,9 @@ struct BlockPool::Slab : ListNode<Slab> {
   std::uint64_t free = 0;  // One bit a block.
   std::uint64_t warm = 0;  // The free blocks that have been used since the last trim.
   std::uint64_t used_in_period = 0;
+  // glibc does not merge freed blocks of up to 128 bytes at once. Thousands of these would then
+  // keep a thread's heap from shrinking after a burst, which not even malloc_trim mends.
+  [[maybe_unused]] std::array<std::byte, 128> padding{};
 };
 
 BlockPool::BlockPool(std::size_t block_size, std::size_t max_blocks,
