@@ -14,6 +14,7 @@
 #include "queues/ring.hpp"
 #include "system/cgroup.hpp"
 #include "system/thread.hpp"
+#include "thread_locals/control_block.hpp"
 #include "weft/scheduler/detail/ranked_lock.hpp"
 
 namespace weft::detail {
@@ -80,6 +81,16 @@ TEST(LockOrderDeathTest, TakingAnEarlierRankUnderALaterOneAborts) {
   take(LockRank::task_tree, LockRank::task_tree);
   EXPECT_DEATH(take(LockRank::leaf, LockRank::event_source), "order of their ranks");
   EXPECT_DEATH(take(LockRank::leaf, LockRank::leaf), "order of their ranks");
+}
+
+TEST(ControlBlock, HalfOfAPointerThatEqualsTheThreadIdIsNotTakenForIt) {
+  IdSearch one{.id = 0x7f5f};
+  IdSearch other{.id = 0x7f60};
+  one.fields[5] = other.fields[5] = 0x7f5f;
+  EXPECT_EQ(field_with_id(one, other), std::nullopt);
+  one.fields[180] = one.id;
+  other.fields[180] = other.id;
+  EXPECT_EQ(field_with_id(one, other), 180);
 }
 
 TEST(ProcessorState, TicketIsGoodOnlyOnce) {

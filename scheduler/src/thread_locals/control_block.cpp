@@ -7,8 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <mutex>
-#include <span>
+#include <thread>
 
 #include "system/opaque.hpp"
 #include "system/sanitizers.hpp"
@@ -23,21 +22,26 @@ clockid_t own_cpu_clock() noexcept {
   return clock;
 }
 
-// Another field may hold the same number by chance. glibc makes a thread's CPU clock from the id in
-// its block, so the right field is the one that changes the clock.
-WEFT_UNINSTRUMENTED std::byte* find_own_thread_id() noexcept {
-  constexpr std::size_t fields_searched = 256;
-  const pid_t id = gettid();
-  const clockid_t clock = own_cpu_clock();
-  auto* fields = reinterpret_cast<volatile pid_t*>(pthread_self());
-  for (volatile pid_t* field = fields; field < fields + fields_searched; ++field) {
-    if (*field != id) continue;
-    *field = no_thread_id;
-    const bool matters = own_cpu_clock() != clock;
-    *field = id;
-    if (matters) return reinterpret_cast<std::byte*>(const_cast<pid_t*>(field));
+volatile pid_t* own_fields() noexcept { return reinterpret_cast<volatile pid_t*>(pthread_self()); }
+
+WEFT_UNINSTRUMENTED pid_t own_field(std::size_t index) noexcept { return own_fields()[index]; }
+
+IdSearch search_own_block() noexcept {
+  IdSearch search{.id = gettid()};
+  for (std::size_t index = 0; index < search.fields.size(); ++index) {
+    search.fields[index] = own_field(index);
   }
-  return nullptr;
+  return search;
+}
+
+// glibc makes a thread's CPU clock from the id in its block, so the right field changes the clock.
+WEFT_UNINSTRUMENTED bool is_thread_id(volatile pid_t* field) noexcept {
+  const clockid_t clock = own_cpu_clock();
+  const pid_t id = *field;
+  *field = no_thread_id;
+  const bool matters = own_cpu_clock() != clock;
+  *field = id;
+  return matters;
 }
 
 }  // namespace
@@ -51,7 +55,14 @@ WEFT_OPAQUE ControlBlock ControlBlock::current() noexcept {
           .exceptions = reinterpret_cast<ExceptionState*>(abi::__cxa_get_globals())};
 }
 
-bool find_layout() noexcept {
+std::optional<std::size_t> field_with_id(const IdSearch& one, const IdSearch& other) noexcept {
+  for (std::size_t index = 0; index < one.fields.size(); ++index) {
+    if (one.fields[index] == one.id && other.fields[index] == other.id) return index;
+  }
+  return std::nullopt;
+}
+
+bool find_layout() {
   ControlBlockLayout& layout = control_block_layout;
 #if defined(__x86_64__)
   constexpr unsigned long fsgsbase = 2;
@@ -59,10 +70,13 @@ bool find_layout() noexcept {
 #elif !defined(__aarch64__)
   return false;
 #endif
+  IdSearch other;
+  std::thread([&other] { other = search_own_block(); }).join();
+  const std::optional<std::size_t> index = field_with_id(search_own_block(), other);
   const CredentialsUnchanged unchanged;
+  if (!index || !is_thread_id(own_fields() + *index)) return false;
   std::byte* const base = ControlBlock::current().thread_pointer;
-  std::byte* const id = find_own_thread_id();
-  if (!id) return false;
+  auto* const id = reinterpret_cast<std::byte*>(const_cast<pid_t*>(own_fields() + *index));
   layout.thread_id = id - base;
   std::byte* join_word = id;  // If the kernel will not say, the self-check tries the likely one.
   prctl(PR_GET_TID_ADDRESS, &join_word);

@@ -19,7 +19,9 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <cstddef>
+#include <optional>
 
 #include "system/carrier.hpp"
 #include "system/thread_context.hpp"
@@ -59,8 +61,18 @@ struct ControlBlockLayout {
 };
 extern constinit ControlBlockLayout control_block_layout;
 
-/// Fills that in, on a thread that nothing joins meanwhile. False if it cannot.
-bool find_layout() noexcept;
+/// Fills that in, on a thread that nothing joins meanwhile. False if it cannot. Throws
+/// `std::system_error` if there is no second thread to be had.
+bool find_layout();
+
+/// The start of one thread's control block, and the id that is somewhere in it.
+struct IdSearch {
+  pid_t id = 0;
+  std::array<pid_t, 256> fields{};
+};
+
+/// It takes two threads, since half of a pointer can equal one thread's id by chance.
+std::optional<std::size_t> field_with_id(const IdSearch& one, const IdSearch& other) noexcept;
 
 /// Tells the kernel where the robust mutexes of the block in force are listed, so that it can free
 /// them should the process die.
