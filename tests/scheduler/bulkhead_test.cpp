@@ -486,6 +486,8 @@ TEST(Bulkheads, EndEmptyAfterAMixOfEverything) {
       } catch (const Cancelled&) {
       }
     });
+    // A child gives back what it has just after it has let its parent go on.
+    EXPECT_TRUE(eventually([] { return detail::current_task()->runtime->tasks.alive() == 1; }));
     detail::Bulkheads& bulkheads = detail::current_task()->runtime->bulkheads;
     EXPECT_FALSE(bulkheads.figures().runnable);
     for (const TaskName route : routes) {
