@@ -38,7 +38,7 @@ weft::Middleware require_bearer(std::string token) {
   return [token = std::move(token)](Request& request, Response& response, weft::Next next) {
     std::string_view credentials = request.header("Authorization").value_or("");
     const std::string_view scheme = weft::http::take_until(credentials, ' ');
-    if (!weft::http::same_word(scheme, "Bearer") || token.empty() ||
+    if (!weft::http::iequals(scheme, "Bearer") || token.empty() ||
         !same_secret(credentials, token)) {
       response.header("WWW-Authenticate", "Bearer");
       throw weft::Error(401);

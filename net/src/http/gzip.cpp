@@ -40,7 +40,7 @@ bool accepts_gzip(const Headers& request) {
       const std::string_view coding = trimmed(take_until(weight, ';'));
       take_until(weight, '=');
       const bool accepted = parse_number<double>(trimmed(weight)).value_or(1) > 0;
-      if (same_word(coding, "gzip")) return accepted;
+      if (iequals(coding, "gzip")) return accepted;
       if (coding == "*") accepts_any = accepted;
     }
   }

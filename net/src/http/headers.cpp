@@ -14,16 +14,16 @@ Headers::Headers(std::initializer_list<Field> fields) {
 std::vector<std::string_view> Headers::get_all(std::string_view name) const {
   std::vector<std::string_view> values;
   for (const Field candidate : *this) {
-    if (http::same_word(candidate.name, name)) values.push_back(candidate.value);
+    if (http::iequals(candidate.name, name)) values.push_back(candidate.value);
   }
   return values;
 }
 
 bool Headers::has_token(std::string_view name, std::string_view token) const noexcept {
   for (auto [candidate, list] : *this) {
-    if (!http::same_word(candidate, name)) continue;
+    if (!http::iequals(candidate, name)) continue;
     while (!list.empty()) {
-      if (http::same_word(http::trimmed(http::take_until(list, ',')), token)) return true;
+      if (http::iequals(http::trimmed(http::take_until(list, ',')), token)) return true;
     }
   }
   return false;
@@ -66,7 +66,7 @@ void Headers::set(std::string_view name, std::string_view value) {
 
 void Headers::remove(std::string_view name) noexcept {
   std::erase_if(entries_,
-                [&](const Entry& entry) { return http::same_word(field(entry).name, name); });
+                [&](const Entry& entry) { return http::iequals(field(entry).name, name); });
 }
 
 void Headers::clear() noexcept {

@@ -62,7 +62,7 @@ std::string_view Request::param(std::string_view name) const {
 
 std::optional<std::string_view> Request::cookie(std::string_view name) const noexcept {
   for (auto [field, pairs] : headers()) {
-    if (!http::same_word(field, "Cookie")) continue;
+    if (!http::iequals(field, "Cookie")) continue;
     while (!pairs.empty()) {
       std::string_view pair = http::take_until(pairs, ';');
       if (http::trimmed(http::take_until(pair, '=')) != name) continue;
@@ -97,7 +97,7 @@ std::string_view Request::body() {
 
 std::string_view Request::form_body() {
   const std::string_view type = http::media_type(header("Content-Type").value_or(""));
-  if (!http::same_word(type, "application/x-www-form-urlencoded")) {
+  if (!http::iequals(type, "application/x-www-form-urlencoded")) {
     throw Error(415, "the body must be of the type application/x-www-form-urlencoded");
   }
   return body();

@@ -30,7 +30,7 @@ bool is_hop_by_hop(std::string_view name) noexcept {
   constexpr std::array<std::string_view, 8> names{
       "Connection",          "Keep-Alive", "Proxy-Connection",  "Proxy-Authenticate",
       "Proxy-Authorization", "TE",         "Transfer-Encoding", "Upgrade"};
-  return std::ranges::any_of(names, [name](std::string_view hop) { return same_word(name, hop); });
+  return std::ranges::any_of(names, [name](std::string_view hop) { return iequals(name, hop); });
 }
 
 bool is_token(std::string_view text) noexcept {

@@ -43,7 +43,7 @@ void Target::parse() {
 
 std::string_view Target::take_authority(std::string_view url) {
   const std::string_view scheme = take_until(url, ':');
-  if (!(same_word(scheme, "http") || same_word(scheme, "https")) || !url.starts_with("//")) {
+  if (!(iequals(scheme, "http") || iequals(scheme, "https")) || !url.starts_with("//")) {
     throw malformed("the target is neither a path nor an http URL");
   }
   url.remove_prefix(2);

@@ -35,7 +35,7 @@ const google::protobuf::ServiceDescriptor& Service::descriptor_named(const std::
 Context::Context(Request& request, Response& response, bool streams)
     : request_(request), response_(response), grpc_(is_grpc(request.headers())) {
   const std::string_view type = http::media_type(request.header("Content-Type").value_or(""));
-  const auto is = [type](std::string_view name) { return http::same_word(type, name); };
+  const auto is = [type](std::string_view name) { return http::iequals(type, name); };
   encoding_ = request.header(grpc_ ? "grpc-encoding" : "Content-Encoding").value_or("");
   if (grpc_) {
     if (!is("application/grpc") && !is("application/grpc+proto")) {

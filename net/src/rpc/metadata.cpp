@@ -7,7 +7,7 @@ namespace weft::rpc {
 namespace {
 
 bool is_binary(std::string_view name) noexcept {
-  return name.size() > 4 && http::same_word(name.substr(name.size() - 4), "-bin");
+  return name.size() > 4 && http::iequals(name.substr(name.size() - 4), "-bin");
 }
 
 }  // namespace

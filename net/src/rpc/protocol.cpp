@@ -30,7 +30,7 @@ std::optional<Duration> times(std::string_view digits, std::size_t most_digits, 
 
 bool is_grpc(const Headers& headers) noexcept {
   std::string_view type = http::media_type(headers.get("Content-Type").value_or(""));
-  return http::same_word(http::take_until(type, '+'), "application/grpc");
+  return http::iequals(http::take_until(type, '+'), "application/grpc");
 }
 
 std::optional<Duration> timeout_of(Protocol protocol, const Headers& request) {

@@ -31,7 +31,7 @@ std::optional<std::uint64_t> position(std::string_view digits) noexcept {
 
 Selection select_range(std::string_view range, std::uint64_t size) noexcept {
   const Selection whole{.size = size};
-  if (!http::same_word(http::take_until(range, '='), "bytes") ||
+  if (!http::iequals(http::take_until(range, '='), "bytes") ||
       range.find('-') == std::string_view::npos || size == 0)
     return whole;
   const std::string_view from = http::trimmed(http::take_until(range, '-'));

@@ -71,8 +71,8 @@ Headers forwarded_headers(const Request& request, bool trusted) {
     constexpr std::array<std::string_view, 6> replaced{
         "Host", "Cookie", "Expect", "Content-Length", "X-Forwarded-For", "X-Request-Id"};
     return (trusted || !tells_of_origin(name)) &&
-           std::ranges::none_of(
-               replaced, [name](std::string_view own) { return http::same_word(name, own); });
+           std::ranges::none_of(replaced,
+                                [name](std::string_view own) { return http::iequals(name, own); });
   });
   // HTTP/2 may split this field, and HTTP/1.1 may not.
   if (given.contains("Cookie")) out.add_checked("Cookie", joined(given, "Cookie", "; "));

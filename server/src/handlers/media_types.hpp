@@ -61,7 +61,7 @@ inline std::string_view media_type_of(std::string_view name) noexcept {
   });
   const std::string_view extension = name.substr(std::min(name.rfind('.'), name.size()));
   for (const auto& [known, type] : types) {
-    if (http::same_word(known, extension)) return type;
+    if (http::iequals(known, extension)) return type;
   }
   return "application/octet-stream";
 }

@@ -26,7 +26,7 @@ bool relay_request_body(Request& request, Call& call) {
 void relay_reply(Call& call, Request& request, Response& response) {
   const Headers& head = call.headers();
   const std::string_view type = http::media_type(head.get("Content-Type").value_or(""));
-  if (rpc::is_grpc(head) || http::same_word(type, "text/event-stream")) call.allow_pauses();
+  if (rpc::is_grpc(head) || http::iequals(type, "text/event-stream")) call.allow_pauses();
   const auto length = http::parse_number<std::uint64_t>(head.get("Content-Length").value_or(""));
   const bool is_small = length.value_or(UINT64_MAX) <= small_body && !rpc::is_grpc(head);
   const bool is_whole = is_small || (request.method() == "HEAD" && length) ||
@@ -38,7 +38,7 @@ void relay_reply(Call& call, Request& request, Response& response) {
   const Headers own = response.headers();  // Those of the route and of middleware win.
   server::copy_end_to_end(head, response.status(call.status()).headers());
   for (const auto [name, value] : own) {
-    if (!http::same_word(name, "Set-Cookie")) response.headers().set(name, value);
+    if (!http::iequals(name, "Set-Cookie")) response.headers().set(name, value);
   }
   if (!is_whole) {
     response.write({});

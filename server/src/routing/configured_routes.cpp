@@ -92,7 +92,7 @@ std::unique_ptr<Routes> ConfiguredRoutes::build(const config::Settings& settings
     if (!route.files.empty())
       handler = blaming(key + ".files", [&] { return file_server(route, settings); });
     for (const auto& [name, relay] : proxies) {
-      if (http::same_word(name, route.proxy)) handler = relay;
+      if (http::iequals(name, route.proxy)) handler = relay;
     }
     Route& added =
         routes->any(route.path.ends_with('/') ? route.path + '*' : route.path, std::move(handler));

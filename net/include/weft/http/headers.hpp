@@ -43,7 +43,7 @@ class Headers {
   /// The first field of that name.
   [[nodiscard]] std::optional<std::string_view> get(std::string_view name) const noexcept {
     for (const Entry& entry : entries_) {
-      if (http::same_word(field(entry).name, name)) return field(entry).value;
+      if (http::iequals(field(entry).name, name)) return field(entry).value;
     }
     return std::nullopt;
   }

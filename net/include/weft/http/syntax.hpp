@@ -35,7 +35,7 @@ constexpr char to_lower(char byte) noexcept {
 }
 
 /// Whether the two differ in ASCII letter case at most.
-constexpr bool same_word(std::string_view left, std::string_view right) noexcept {
+constexpr bool iequals(std::string_view left, std::string_view right) noexcept {
   return std::ranges::equal(left, right, [](char one, char other) {
     return one == other || to_lower(one) == to_lower(other);
   });

@@ -131,7 +131,7 @@ class OutgoingRequest final : public client::Transport {
       fail("its reply has the status " + std::to_string(status_));
     }
     const std::vector<std::string_view> codings = headers().get_all("Transfer-Encoding");
-    if (!codings.empty() && (codings.size() > 1 || !http::same_word(codings.front(), "chunked"))) {
+    if (!codings.empty() && (codings.size() > 1 || !http::iequals(codings.front(), "chunked"))) {
       fail("its reply has a transfer coding other than chunked");
     }
     switched_ = status_ == 101;

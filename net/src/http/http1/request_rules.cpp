@@ -3,9 +3,9 @@
 namespace weft::http1 {
 namespace {
 
+using http::iequals;
 using http::malformed;
 using http::Rejection;
-using http::same_word;
 
 // Servers that frame a body differently let one request be hidden in another, so only the plainest
 // form is taken.
@@ -13,9 +13,9 @@ void check_transfer_encoding(const http::RequestHead& head, bool is_1_0) {
   if (is_1_0) throw malformed("HTTP/1.0 has no Transfer-Encoding");
   if (head.content_length) throw malformed("both Content-Length and Transfer-Encoding are given");
   const std::vector<std::string_view> values = head.headers.get_all("Transfer-Encoding");
-  if (values.size() == 1 && same_word(values.front(), "chunked")) return;
+  if (values.size() == 1 && iequals(values.front(), "chunked")) return;
   const std::string_view last = values.back().substr(values.back().rfind(',') + 1);
-  if (!same_word(http::trimmed(last), "chunked") || std::ranges::count(values, "") > 0) {
+  if (!iequals(http::trimmed(last), "chunked") || std::ranges::count(values, "") > 0) {
     throw malformed("Transfer-Encoding must end in chunked");
   }
   throw Rejection(Rejection::Reason::unsupported, 501, "the only transfer coding is chunked");
@@ -36,15 +36,15 @@ RequestTerms check_request(const llhttp_t& parsed, http::RequestHead& head) {
   int hosts = 0;
   bool has_options = false;
   for (const auto [name, value] : head.headers) {
-    if (same_word(name, "Host")) {
+    if (iequals(name, "Host")) {
       ++hosts;
       http::check_host(value);
-    } else if (same_word(name, "Transfer-Encoding")) {
+    } else if (iequals(name, "Transfer-Encoding")) {
       terms.chunked = true;
-    } else if (same_word(name, "Connection")) {
+    } else if (iequals(name, "Connection")) {
       has_options = true;
-    } else if (same_word(name, "Expect") && !terms.is_1_0 && !value.empty()) {
-      terms.expects_continue = same_word(value, "100-continue");
+    } else if (iequals(name, "Expect") && !terms.is_1_0 && !value.empty()) {
+      terms.expects_continue = iequals(value, "100-continue");
       if (!terms.expects_continue) {
         throw Rejection(Rejection::Reason::unsupported, 417, "only 100-continue can be expected");
       }

@@ -111,8 +111,8 @@ void Session::write_head(const Response& reply, std::optional<std::uint64_t> len
   out.append(status_line(reply.status()));
   bool dated = false;
   for (const auto [name, value] : reply.headers()) {
-    dated = dated || http::same_word(name, "Date");
-    if (is_framing_field(name) || http::same_word(name, "Content-Type")) continue;
+    dated = dated || http::iequals(name, "Date");
+    if (is_framing_field(name) || http::iequals(name, "Content-Type")) continue;
     out.append(name, ": ", value, "\r\n");
   }
   if (reply.headers().has_token("Connection", "close")) keep_alive_ = false;

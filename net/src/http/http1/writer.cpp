@@ -64,8 +64,8 @@ void Writer::unless_broken(Step step) {
 }
 
 bool is_framing_field(std::string_view name) noexcept {
-  return http::same_word(name, "Content-Length") || http::same_word(name, "Transfer-Encoding") ||
-         http::same_word(name, "Connection");
+  return http::iequals(name, "Content-Length") || http::iequals(name, "Transfer-Encoding") ||
+         http::iequals(name, "Connection");
 }
 
 }  // namespace weft::http1

@@ -13,8 +13,8 @@ using http::Rejection;
 void copy_end_to_end_fields(const Headers& from, Headers& to) {
   for (const auto [name, value] : from) {
     const bool allowed =
-        !http::is_hop_by_hop(name) || (http::same_word(name, "TE") && value == "trailers");
-    if (allowed && !http::same_word(name, "Content-Length")) to.add_checked(name, value);
+        !http::is_hop_by_hop(name) || (http::iequals(name, "TE") && value == "trailers");
+    if (allowed && !http::iequals(name, "Content-Length")) to.add_checked(name, value);
   }
 }
 
@@ -38,7 +38,7 @@ void ServerStream::add_field(std::string_view name, std::string_view value, bool
   if (name == ":authority") authority_ = value;
   if (name.starts_with(':')) return;
   if (name == "content-length") head.content_length = http::parse_number<std::uint64_t>(value);
-  if (name == "expect") owes_continue_ = http::same_word(value, "100-continue");
+  if (name == "expect") owes_continue_ = http::iequals(value, "100-continue");
   head.headers.add_checked(name, value);
 }
 
@@ -77,7 +77,7 @@ void ServerStream::check_head(bool too_large) {
   if (too_large) throw Rejection(Rejection::Reason::header_too_large, 431, "the head is too large");
   if (!authority_.empty()) {
     const std::optional<std::string_view> host = head.headers.get("host");
-    if (host && !http::same_word(*host, authority_))
+    if (host && !http::iequals(*host, authority_))
       throw http::malformed("Host and :authority differ");
     if (!host) head.headers.add_checked("host", authority_);
   }
