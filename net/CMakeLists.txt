@@ -19,8 +19,8 @@ endif()
 weft_library(net USES scheduler metrics SOURCES
   src/http/breaker.cpp
   src/http/budget.cpp
-  src/http/client/http1_request.cpp
-  src/http/client/http2_connection.cpp
+  src/client/http1_request.cpp
+  src/client/http2_connection.cpp
   src/http/error.cpp
   src/http/exchange.cpp
   src/http/exchange_file.cpp
@@ -48,11 +48,11 @@ weft_library(net USES scheduler metrics SOURCES
   src/socket/socket.cpp
   src/socket/tls_stream.cpp
   HEAVY_SOURCES
-  src/http/client/backend.cpp
-  src/http/client/call_state.cpp
-  src/http/client/client.cpp
-  src/http/client/origin.cpp
-  src/http/client/upstream.cpp
+  src/client/backend.cpp
+  src/client/call_state.cpp
+  src/client/client.cpp
+  src/client/origin.cpp
+  src/client/upstream.cpp
   src/http/gzip.cpp
   src/http/json.cpp
   src/http/syntax.cpp

@@ -44,12 +44,12 @@ LIBRARIES = {
     ),
     "metrics": Layers(["."]),
     "net": Layers(
-        ["socket", "http", "http/http1", "http/http2", "http/server", "http/client", "rpc"],
+        ["socket", "http", "http/http1", "http/http2", "http/server", "client", "rpc"],
         public={
             "net": "socket",
             "http": "http",
             "json.hpp": "http",
-            "client.hpp": "http/client",
+            "client.hpp": "client",
             "rpc": "rpc",
             "rpc.hpp": "rpc",
         },

@@ -2,7 +2,7 @@
 
 #include <google/protobuf/message.h>
 
-#include "http/client/own_deadline.hpp"
+#include "client/own_deadline.hpp"
 #include "weft/http/service.hpp"
 #include "weft/rpc/metadata.hpp"
 #include "weft/rpc/protocol.hpp"

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "http/client/transport.hpp"
+#include "client/transport.hpp"
 #include "weft/net/socket.hpp"
 #include "weft/scheduler/semaphore.hpp"
 

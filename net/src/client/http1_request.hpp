@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "http/client/backend.hpp"
+#include "client/backend.hpp"
 
 namespace weft::http1 {
 

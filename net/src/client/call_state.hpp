@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "http/client/upstream.hpp"
+#include "client/upstream.hpp"
 #include "weft/scheduler/task_handle.hpp"
 
 namespace weft::client {

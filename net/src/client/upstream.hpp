@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "http/client/backend.hpp"
+#include "client/backend.hpp"
 #include "weft/metrics/labelled_counters.hpp"
 #include "weft/scheduler/condition_variable.hpp"
 

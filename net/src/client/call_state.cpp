@@ -1,4 +1,4 @@
-#include "http/client/call_state.hpp"
+#include "client/call_state.hpp"
 
 #include <algorithm>
 #include <array>

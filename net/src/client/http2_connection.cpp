@@ -1,6 +1,6 @@
-#include "http/client/http2_connection.hpp"
+#include "client/http2_connection.hpp"
 
-#include "http/client/own_deadline.hpp"
+#include "client/own_deadline.hpp"
 #include "http/http2/server_stream.hpp"
 #include "weft/scheduler/task.hpp"
 

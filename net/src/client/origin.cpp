@@ -2,7 +2,7 @@
 #include <boost/url/url_view.hpp>
 #include <stdexcept>
 
-#include "http/client/backend.hpp"
+#include "client/backend.hpp"
 #include "weft/http/syntax.hpp"
 
 namespace weft::client {

@@ -1,4 +1,4 @@
-#include "http/client/upstream.hpp"
+#include "client/upstream.hpp"
 
 #include <algorithm>
 #include <stdexcept>

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <memory>
 
-#include "http/client/transport.hpp"
+#include "client/transport.hpp"
 #include "http/http2/engine.hpp"
 
 namespace weft::http2 {

@@ -1,10 +1,10 @@
-#include "http/client/backend.hpp"
+#include "client/backend.hpp"
 
 #include <array>
 #include <system_error>
 
-#include "http/client/http1_request.hpp"
-#include "http/client/http2_connection.hpp"
+#include "client/http1_request.hpp"
+#include "client/http2_connection.hpp"
 #include "weft/scheduler/cancellation.hpp"
 #include "weft/scheduler/task.hpp"
 

@@ -1,4 +1,4 @@
-#include "http/client/http1_request.hpp"
+#include "client/http1_request.hpp"
 
 #include <atomic>
 #include <system_error>

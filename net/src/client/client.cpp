@@ -1,6 +1,6 @@
 #include "weft/client.hpp"
 
-#include "http/client/call_state.hpp"
+#include "client/call_state.hpp"
 
 namespace weft {
 
