@@ -14,8 +14,15 @@ function(weft_strict_warnings target)
   endif()
 endfunction()
 
-# Declares weft::<name> from the current folder. Its include path holds only its own headers and
-# the public ones of the folders in USES, so a use of any other folder does not compile.
+# Lets a target of Weft's own include what these libraries share with each other but do not install.
+function(weft_use_internals target)
+  foreach(folder IN LISTS ARGN)
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/${folder}/internal)
+  endforeach()
+endfunction()
+
+# Declares weft::<name> from the current folder. Its include path holds only its own headers, and
+# include/ and internal/ of the folders in USES, so a use of any other folder does not compile.
 # HEAVY_SOURCES are those with slow headers, such as Asio's, and form a second translation unit.
 # PROTOBUF_SOURCES form a third.
 function(weft_library name)
@@ -35,6 +42,7 @@ function(weft_library name)
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE src)
+  weft_use_internals(${target} ${name} ${arg_USES})
   list(TRANSFORM arg_USES PREPEND weft::)
   target_link_libraries(${target} PUBLIC ${arg_USES})
   weft_strict_warnings(${target})

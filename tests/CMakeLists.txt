@@ -21,6 +21,7 @@ function(weft_unit_tests folder)
   add_executable(${target} ${arg_UNPARSED_ARGUMENTS})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/${folder}/src
                                                ${PROJECT_SOURCE_DIR}/scheduler/src ${PROJECT_SOURCE_DIR}/tests)
+  weft_use_internals(${target} scheduler metrics net config)
   target_link_libraries(${target} PRIVATE weft::${folder} GTest::gmock GTest::gtest_main)
   weft_strict_warnings(${target})
   # Compiling GoogleTest's headers once, and lightly optimised, is most of what keeps CI short.

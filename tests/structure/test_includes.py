@@ -74,14 +74,15 @@ def rank_files(library, layers):
             ranks[file] = layers.folders.index(folder)
         else:
             unlisted.add(file.parent)
-    for file in sources_in(library / "include/weft"):
-        entry = file.relative_to(library / "include/weft").parts[0]
-        if not layers.public:
-            ranks[file] = -1
-        elif entry in layers.public:
-            ranks[file] = layers.folders.index(layers.public[entry])
-        else:
-            unlisted.add(library / "include/weft" / entry)
+    for root in (library / "include/weft", library / "internal/weft"):
+        for file in sources_in(root):
+            entry = file.relative_to(root).parts[0]
+            if not layers.public:
+                ranks[file] = -1
+            elif entry in layers.public:
+                ranks[file] = layers.folders.index(layers.public[entry])
+            else:
+                unlisted.add(root / entry)
     return ranks, sorted(unlisted)
 
 
@@ -89,10 +90,15 @@ def includes_of(file, library):
     """Yields the line number and path of each header of `library` that `file` includes."""
     for number, line in enumerate(file.read_text().splitlines(), start=1):
         if match := INCLUDE.match(line):
-            for folder in (file.parent, library / "src", library / "include"):
+            for folder in (file.parent, library / "src", library / "include", library / "internal"):
                 if (folder / match[1]).is_file():
                     yield number, Path(os.path.normpath(folder / match[1]))
                     break
+
+
+def audience(file, library):
+    """Who may include it: its own library, Weft's other libraries too, or users too."""
+    return ["src", "internal", "include"].index(file.relative_to(library).parts[0])
 
 
 def faults_in(library, layers):
@@ -100,7 +106,7 @@ def faults_in(library, layers):
     faults = [f"{place.relative_to(library)} has no layer in LIBRARIES" for place in unlisted]
     for file, rank in ranks.items():
         for number, header in includes_of(file, library):
-            if file.is_relative_to(library / "include") and header.is_relative_to(library / "src"):
+            if audience(header, library) < audience(file, library):
                 problem = "which is private"
             elif ranks.get(header, rank) > rank:
                 problem = "from a higher layer"
@@ -120,6 +126,21 @@ def test_no_file_includes_from_a_higher_layer(name):
 
 def test_every_library_is_checked():
     assert {path.parents[1].name for path in REPO.glob("*/include/weft")} == set(LIBRARIES)
+
+
+def test_only_headers_that_a_documented_one_needs_are_installed():
+    installed = {
+        str(file.relative_to(root)): file
+        for root in REPO.glob("*/include")
+        for file in sources_in(root)
+    }
+    manual = "".join(page.read_text() for page in (REPO / "docs").glob("*.md"))
+    pending, needed = {"weft/rpc.hpp", *re.findall(r"<(weft/\S+\.hpp)>", manual)}, set()
+    while pending:
+        needed.add(name := pending.pop())
+        lines = map(INCLUDE.match, installed[name].read_text().splitlines())
+        pending |= {match[1] for match in lines if match and match[1].startswith("weft/")} - needed
+    assert set(installed) == needed
 
 
 @pytest.fixture
