@@ -18,13 +18,14 @@ endif()
 
 weft_library(net USES scheduler metrics SOURCES
   src/http/breaker.cpp
-  src/http/budget.cpp
+  src/socket/budget.cpp
   src/client/http1_request.cpp
   src/client/http2_connection.cpp
   src/http/error.cpp
   src/http/exchange.cpp
   src/http/exchange_file.cpp
   src/http/exchange_gzip.cpp
+  src/http/fields.cpp
   src/http/headers.cpp
   src/http/http1/parser.cpp
   src/http/http1/reader.cpp

@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "weft/http/fields.hpp"
+
 namespace weft {
 namespace {
 
@@ -34,6 +36,15 @@ TEST(Headers, FieldCanBeAddedFromAViewOfAnother) {
   for (int copy = 0; copy < 100; ++copy) headers.add(headers[0].name, headers[0].value);
   EXPECT_EQ(headers[100].name, "Name");
   EXPECT_EQ(headers[100].value, "a value that is too long to be stored in place");
+}
+
+TEST(Headers, HopByHopFieldsAreTheStandardOnesAndThoseThatConnectionNames) {
+  const Headers from{{"connection", "z-secret, close"}, {"A-Hop", "1"},    {"Keep-Alive", "2"},
+                     {"Connection", "a-hop"},           {"Z-SECRET", "3"}, {"Kept", "4"}};
+  Headers to;
+  http::copy_end_to_end(from, to);
+  ASSERT_EQ(to.size(), 1U);
+  EXPECT_EQ(to.get("Kept"), "4");
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include "middleware/rate_limiter.hpp"
 #include "serving/shedding.hpp"
-#include "weft/http/budget.hpp"
+#include "weft/net/budget.hpp"
 #include "weft/server.hpp"
 
 namespace weft {
@@ -85,7 +85,7 @@ TEST(CircuitBreaker, LetsOneProbeThroughAndIgnoresCallsFromBeforeItOpened) {
 }
 
 TEST(Budget, NeverGivesOutMoreThanItsLimitAndLosesNothing) {
-  http::Budget budget(1000);
+  net::Budget budget(1000);
   std::atomic<int> out = 0;
   run({.procs = 8}, [&] {
     TaskGroup users;

@@ -2,6 +2,7 @@
 
 #include "client/own_deadline.hpp"
 #include "http/http2/server_stream.hpp"
+#include "weft/http/fields.hpp"
 #include "weft/scheduler/task.hpp"
 
 namespace weft::http2 {
@@ -34,12 +35,13 @@ class StreamRequest final : public client::Transport {
     host_ = head.host;
     stream_.may_wait_for_window_ = head.may_pause;
     Headers& out = stream_.outgoing_head_;
-    out.add_checked(":method", head.method);
-    out.add_checked(":scheme", head.secure ? "https" : "http");
-    out.add_checked(":authority", head.host);
-    out.add_checked(":path", head.target);
+    http::add_unchecked(out, ":method", head.method);
+    http::add_unchecked(out, ":scheme", head.secure ? "https" : "http");
+    http::add_unchecked(out, ":authority", head.host);
+    http::add_unchecked(out, ":path", head.target);
     copy_end_to_end_fields(head.headers, out);
-    if (head.length > 0U) out.add_checked("content-length", std::to_string(*head.length));
+    if (head.headers.has_token("TE", "trailers")) http::add_unchecked(out, "te", "trailers");
+    if (head.length > 0U) http::add_unchecked(out, "content-length", std::to_string(*head.length));
     if (whole) return stream_.end(stream_.small_body = body, true);
     stream_.post_head();
     stream_.send_piece({});
@@ -141,8 +143,8 @@ void ClientConnection::own() noexcept {
 
 void ClientConnection::on_field(Stream& stream, std::string_view name, std::string_view value) {
   auto& reply = static_cast<ClientStream&>(stream);
-  if (stream.owned_.head_complete) return reply.trailers.add_checked(name, value);
-  if (name != ":status") return reply.headers.add_checked(name, value);
+  if (stream.owned_.head_complete) return http::add_unchecked(reply.trailers, name, value);
+  if (name != ":status") return http::add_unchecked(reply.headers, name, value);
   reply.status = http::parse_number<int>(value).value_or(0);
 }
 

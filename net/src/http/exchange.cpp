@@ -4,8 +4,8 @@
 #include <random>
 #include <stdexcept>
 
-#include "weft/http/budget.hpp"
 #include "weft/http/gzip.hpp"
+#include "weft/net/budget.hpp"
 #include "weft/scheduler/cancellation.hpp"
 #include "weft/scheduler/task.hpp"
 

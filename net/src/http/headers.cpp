@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "weft/http/syntax.hpp"
+#include "weft/http/fields.hpp"
 
 namespace weft {
 
@@ -43,18 +43,7 @@ void Headers::add(std::string_view name, std::string_view value) {
     value = std::string_view(copy).substr(name.size());
     name = std::string_view(copy).substr(0, name.size());
   }
-  add_checked(name, http::trimmed(value));
-}
-
-void Headers::add_checked(std::string_view name, std::string_view value) {
-  const std::size_t start = text_.size();
-  text_.resize(start + name.size() + value.size());
-  std::ranges::copy(value, std::ranges::copy(name, text_.data() + start).out);
-  Entry& entry = entries_.emplace_back();
-  entry.start = static_cast<std::uint32_t>(start);
-  entry.name_size = static_cast<std::uint32_t>(name.size());
-  entry.value_size = static_cast<std::uint32_t>(value.size());
-  unfinished_.start = static_cast<std::uint32_t>(text_.size());
+  http::add_unchecked(*this, name, http::trimmed(value));
 }
 
 void Headers::set(std::string_view name, std::string_view value) {
@@ -72,22 +61,6 @@ void Headers::remove(std::string_view name) noexcept {
 void Headers::clear() noexcept {
   text_.clear();
   entries_.clear();
-  unfinished_ = {};
-}
-
-void Headers::extend_name(std::string_view piece) {
-  text_ += piece;
-  unfinished_.name_size += static_cast<std::uint32_t>(piece.size());
-}
-
-void Headers::end_field() {
-  const std::size_t value_start = unfinished_.start + unfinished_.name_size;
-  while (text_.size() > value_start && (text_.back() == ' ' || text_.back() == '\t')) {
-    text_.pop_back();
-  }
-  unfinished_.value_size = static_cast<std::uint32_t>(text_.size() - value_start);
-  entries_.push_back(unfinished_);
-  unfinished_ = {.start = static_cast<std::uint32_t>(text_.size())};
 }
 
 }  // namespace weft

@@ -26,13 +26,6 @@ bool is_known_method(std::string_view method) noexcept {
   return method == "QUERY";
 }
 
-bool is_hop_by_hop(std::string_view name) noexcept {
-  constexpr std::array<std::string_view, 8> names{
-      "Connection",          "Keep-Alive", "Proxy-Connection",  "Proxy-Authenticate",
-      "Proxy-Authorization", "TE",         "Transfer-Encoding", "Upgrade"};
-  return std::ranges::any_of(names, [name](std::string_view hop) { return iequals(name, hop); });
-}
-
 bool is_token(std::string_view text) noexcept {
   static constexpr Alphabet token("!#$%&'*+-.^_`|~");
   return !text.empty() && token.spells(text);

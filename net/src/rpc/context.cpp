@@ -3,6 +3,7 @@
 #include <google/protobuf/util/json_util.h>
 
 #include "weft/http/exchange.hpp"
+#include "weft/http/fields.hpp"
 #include "weft/http/gzip.hpp"
 #include "weft/rpc/metadata.hpp"
 #include "weft/rpc/service.hpp"
@@ -42,8 +43,9 @@ Context::Context(Request& request, Response& response, bool streams)
       throw Rejection(Rejection::Reason::unsupported, Code::unimplemented,
                       "messages must be protobuf");
     }
-    response.headers().add_checked("content-type", "application/grpc");
-    if (!encoding_.empty()) response.headers().add_checked("grpc-accept-encoding", "gzip,deflate");
+    http::add_unchecked(response.headers(), "content-type", "application/grpc");
+    if (!encoding_.empty())
+      http::add_unchecked(response.headers(), "grpc-accept-encoding", "gzip,deflate");
     return;
   }
   json_ = is("application/json");
@@ -153,7 +155,7 @@ void Context::write_connect(const Message& message) {
 
 void Context::end(bool succeeded) {
   if (!grpc_) return;
-  if (succeeded) return response_.trailers().add_checked("grpc-status", "0");
+  if (succeeded) return http::add_unchecked(response_.trailers(), "grpc-status", "0");
   response_.body().clear();
   // An error by itself goes in the head, where a caller would take metadata for trailers.
   if (has_metadata_ && !response_.started() && !this_task::cancelled()) send_metadata();

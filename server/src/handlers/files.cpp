@@ -5,6 +5,7 @@
 #include "handlers/folder.hpp"
 #include "handlers/media_types.hpp"
 #include "weft/http/exchange.hpp"
+#include "weft/http/fields.hpp"
 #include "weft/server/handlers.hpp"
 
 namespace weft {
@@ -43,13 +44,13 @@ void send_selection(const server::OpenFile& file, std::string_view name, Request
         .header("Content-Range", "bytes */" + std::to_string(version.size))
         .text("Range Not Satisfiable\n");
   Headers& headers = response.status(status).headers();
-  headers.add_checked("ETag", version.etag);
+  http::add_unchecked(headers, "ETag", version.etag);
   http::DateText date;
-  headers.add_checked("Last-Modified", http::format_date(version.modified, date));
+  http::add_unchecked(headers, "Last-Modified", http::format_date(version.modified, date));
   if (!headers.contains("Content-Type"))
-    headers.add_checked("Content-Type", server::media_type_of(name));
+    http::add_unchecked(headers, "Content-Type", server::media_type_of(name));
   if (status == 304) return;
-  headers.add_checked("Accept-Ranges", "bytes");
+  http::add_unchecked(headers, "Accept-Ranges", "bytes");
   if (status == 206) {
     headers.add("Content-Range", "bytes " + std::to_string(offset) + '-' +
                                      std::to_string(offset + size - 1) + '/' +

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "weft/http/fields.hpp"
+
 namespace weft::server {
 namespace {
 
@@ -13,24 +15,6 @@ bool tells_of_origin(std::string_view name) noexcept {
   };
   return same(name.substr(0, 12), "x-forwarded-") || same(name, "forwarded") ||
          same(name, "x-real-ip");
-}
-
-template <class Wanted>
-void copy_fields(const Headers& from, Headers& to, Wanted wanted) {
-  const bool names_more = from.contains("Connection");
-  for (const auto [name, value] : from) {
-    if (http::is_hop_by_hop(name) || !wanted(name) ||
-        (names_more && from.has_token("Connection", name)))
-      continue;
-    to.add_checked(name, value);
-  }
-}
-
-std::string joined(const Headers& headers, std::string_view name, std::string_view separator) {
-  std::string all;
-  for (const std::string_view value : headers.get_all(name))
-    (all += all.empty() ? "" : separator) += value;
-  return all;
 }
 
 }  // namespace
@@ -59,15 +43,11 @@ bool Networks::contain(const net::Endpoint& peer) const noexcept {
   });
 }
 
-void copy_end_to_end(const Headers& from, Headers& to) {
-  copy_fields(from, to, [](std::string_view) { return true; });
-}
-
 Headers forwarded_headers(const Request& request, bool trusted) {
   const Headers& given = request.headers();
   Headers out;
-  out.reserve_like(given);
-  copy_fields(given, out, [trusted](std::string_view name) {
+  http::RawFields::reserve_like(out, given);
+  http::copy_end_to_end(given, out, [trusted](std::string_view name) {
     constexpr std::array<std::string_view, 6> replaced{
         "Host", "Cookie", "Expect", "Content-Length", "X-Forwarded-For", "X-Request-Id"};
     return (trusted || !tells_of_origin(name)) &&
@@ -75,15 +55,17 @@ Headers forwarded_headers(const Request& request, bool trusted) {
                                 [name](std::string_view own) { return http::iequals(name, own); });
   });
   // HTTP/2 may split this field, and HTTP/1.1 may not.
-  if (given.contains("Cookie")) out.add_checked("Cookie", joined(given, "Cookie", "; "));
-  if (given.has_token("TE", "trailers")) out.add_checked("TE", "trailers");
-  const std::string earlier = trusted ? joined(given, "X-Forwarded-For", ", ") : "";
-  out.add_checked("X-Forwarded-For",
-                  earlier.empty() ? request.peer().ip() : earlier + ", " + request.peer().ip());
+  if (given.contains("Cookie"))
+    http::add_unchecked(out, "Cookie", http::joined(given, "Cookie", "; "));
+  if (given.has_token("TE", "trailers")) http::add_unchecked(out, "TE", "trailers");
+  const std::string earlier = trusted ? http::joined(given, "X-Forwarded-For", ", ") : "";
+  http::add_unchecked(out, "X-Forwarded-For",
+                      earlier.empty() ? request.peer().ip() : earlier + ", " + request.peer().ip());
   if (!out.contains("X-Forwarded-Proto"))
-    out.add_checked("X-Forwarded-Proto", request.tls() ? "https" : "http");
-  if (!out.contains("X-Forwarded-Host")) out.add_checked("X-Forwarded-Host", request.host());
-  out.add_checked("X-Request-Id", request.id());
+    http::add_unchecked(out, "X-Forwarded-Proto", request.tls() ? "https" : "http");
+  if (!out.contains("X-Forwarded-Host"))
+    http::add_unchecked(out, "X-Forwarded-Host", request.host());
+  http::add_unchecked(out, "X-Request-Id", request.id());
   return out;
 }
 

@@ -25,9 +25,6 @@ class Networks {
   std::vector<Network> networks_;
 };
 
-/// Adds all but those that concern one connection.
-void copy_end_to_end(const Headers& from, Headers& to);
-
 /// What the upstream gets. Only a `trusted` client may say where a request came from.
 Headers forwarded_headers(const Request& request, bool trusted);
 

@@ -2,6 +2,7 @@
 
 #include "handlers/forwarding.hpp"
 #include "weft/http/exchange.hpp"
+#include "weft/http/fields.hpp"
 #include "weft/rpc/protocol.hpp"
 #include "weft/scheduler/task_handle.hpp"
 #include "weft/server/handlers.hpp"
@@ -18,7 +19,7 @@ bool relay_request_body(Request& request, Call& call) {
     if (!call.write(piece)) return false;
   }
   Headers trailers;
-  server::copy_end_to_end(request.trailers(), trailers);
+  http::copy_end_to_end(request.trailers(), trailers);
   call.finish(trailers);
   return true;
 }
@@ -36,7 +37,7 @@ void relay_reply(Call& call, Request& request, Response& response) {
   if (is_whole) call.append_body(response.body());
 
   const Headers own = response.headers();  // Those of the route and of middleware win.
-  server::copy_end_to_end(head, response.status(call.status()).headers());
+  http::copy_end_to_end(head, response.status(call.status()).headers());
   for (const auto [name, value] : own) {
     if (!http::iequals(name, "Set-Cookie")) response.headers().set(name, value);
   }
@@ -44,7 +45,7 @@ void relay_reply(Call& call, Request& request, Response& response) {
     response.write({});
     for (std::string_view piece; !(piece = call.read()).empty();) response.write(piece);
   }
-  if (!call.trailers().empty()) server::copy_end_to_end(call.trailers(), response.trailers());
+  if (!call.trailers().empty()) http::copy_end_to_end(call.trailers(), response.trailers());
 }
 
 // Each direction has a task, since either side may speak at any time. The reply's end ends both.
@@ -64,7 +65,7 @@ void relay_both_ways(Call& call, Request& request, Duration patience, Download d
 }
 
 void tunnel(Call& call, Request& request, Response& response) {
-  server::copy_end_to_end(call.headers(), response.headers());
+  http::copy_end_to_end(call.headers(), response.headers());
   request.exchange().switch_protocols(call.headers().get("Upgrade").value_or(""));
   relay_both_ways(call, request, std::chrono::seconds(1), [&] {
     for (std::string_view piece; !(piece = call.read()).empty();) response.write(piece);
@@ -90,8 +91,9 @@ class Proxy {
                std::string(head.target.query());
     ClientRequest outgoing{request.method(), target,
                            server::forwarded_headers(request, trusted_.contain(request.peer()))};
-    outgoing.headers.add_checked("Host", host_.empty() ? request.host() : host_);
-    if (asks_to_switch(head)) outgoing.headers.add_checked("Upgrade", *request.header("Upgrade"));
+    http::add_unchecked(outgoing.headers, "Host", host_.empty() ? request.host() : host_);
+    if (asks_to_switch(head))
+      http::add_unchecked(outgoing.headers, "Upgrade", *request.header("Upgrade"));
     const bool is_grpc = rpc::is_grpc(head.headers);
     if (is_grpc) rpc::pass_on_deadline(outgoing.headers);
     if (is_grpc && head.protocol == "HTTP/2" &&
@@ -107,7 +109,7 @@ class Proxy {
                                   : relay_reply(call, request, response);
     }
     if (head.content_length)
-      outgoing.headers.add_checked("Content-Length", std::to_string(*head.content_length));
+      http::add_unchecked(outgoing.headers, "Content-Length", std::to_string(*head.content_length));
     Call call = upstream_.open(std::move(outgoing));
     relay_both_ways(call, request, Duration::max(), [&] { relay_reply(call, request, response); });
   }

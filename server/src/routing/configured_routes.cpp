@@ -2,6 +2,7 @@
 
 #include "handlers/forwarding.hpp"
 #include "weft/config/command_line.hpp"
+#include "weft/http/fields.hpp"
 #include "weft/server/handlers.hpp"
 #include "weft/server/middleware.hpp"
 
@@ -34,7 +35,7 @@ Handler responder(const config::RouteSettings& route) {
   return [status = route.status, type = route.content_type, body = route.body](Request&,
                                                                                Response& response) {
     if (!response.headers().contains("Content-Type"))
-      response.headers().add_checked("Content-Type", type);
+      http::add_unchecked(response.headers(), "Content-Type", type);
     response.status(status).body() = body;
   };
 }

@@ -2,6 +2,7 @@
 
 #include "serving/describe.hpp"
 #include "weft/client.hpp"
+#include "weft/http/fields.hpp"
 #include "weft/scheduler/cancellation.hpp"
 
 namespace weft::server {
@@ -22,7 +23,7 @@ Outcome reply_in_grpc(const Error& error, http::Exchange& exchange) {
     const Headers trailers = response.trailers();
     exchange.restart_reply(200);
     response.header("content-type", "application/grpc");
-    for (const auto [name, value] : trailers) response.headers().add_checked(name, value);
+    for (const auto [name, value] : trailers) http::add_unchecked(response.headers(), name, value);
     rpc::add_grpc_status(error, response.headers());
   }
   exchange.finish();

@@ -7,7 +7,7 @@
 #include "serving/route_table.hpp"
 #include "serving/shedding.hpp"
 #include "serving/stack_ration.hpp"
-#include "weft/http/budget.hpp"
+#include "weft/net/budget.hpp"
 
 namespace weft::server {
 
@@ -25,7 +25,7 @@ class Pipeline final : public http::Service {
   void serve(http::Exchange& exchange) noexcept override;
   void note(const http::Rejection& rejection) noexcept override { metrics_.count(rejection); }
   [[nodiscard]] http::Limits limits() const noexcept override;
-  [[nodiscard]] http::Budget& body_budget() noexcept override { return buffered_bytes_; }
+  [[nodiscard]] net::Budget& body_budget() noexcept override { return buffered_bytes_; }
   [[nodiscard]] bool draining() const noexcept override { return draining_.load(); }
 
  private:
@@ -58,8 +58,8 @@ class Pipeline final : public http::Service {
   std::atomic<bool> draining_{false};
   alignas(64) Shedder shedder_;
   StackRation stack_ration_;
-  http::Budget requests_in_flight_{0};
-  http::Budget buffered_bytes_{0};
+  net::Budget requests_in_flight_{0};
+  net::Budget buffered_bytes_{0};
 };
 
 }  // namespace weft::server

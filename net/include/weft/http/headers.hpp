@@ -11,6 +11,9 @@
 #include "weft/http/syntax.hpp"
 
 namespace weft {
+namespace http {
+struct RawFields;
+}
 
 /// Fields in the order in which they were added. Names match in any letter case. A view into it
 /// lasts until the next `add` or `set`.
@@ -61,11 +64,6 @@ class Headers {
   void set(std::string_view name, std::string_view value);
   void remove(std::string_view name) noexcept;
   void clear() noexcept;
-  /// Makes room for a copy of `other` and a few fields more.
-  void reserve_like(const Headers& other) {
-    text_.reserve(other.text_.size() + 256);
-    entries_.reserve(other.size() + 8);
-  }
 
   [[nodiscard]] std::size_t size() const noexcept { return entries_.size(); }
   [[nodiscard]] bool empty() const noexcept { return entries_.empty(); }
@@ -73,14 +71,9 @@ class Headers {
   [[nodiscard]] Iterator begin() const noexcept { return {*this, 0}; }
   [[nodiscard]] Iterator end() const noexcept { return {*this, size()}; }
 
-  // For codecs, which have checked the bytes and may get a field in several pieces.
-
-  void add_checked(std::string_view name, std::string_view value);
-  void extend_name(std::string_view piece);
-  void extend_value(std::string_view piece) { text_ += piece; }
-  void end_field();
-
  private:
+  friend struct http::RawFields;
+
   struct Entry {
     std::uint32_t start = 0;
     std::uint32_t name_size = 0;
@@ -94,7 +87,6 @@ class Headers {
 
   std::string text_;  // Each name and then its value. Reusing it makes a request allocate nothing.
   std::vector<Entry> entries_;
-  Entry unfinished_;
 };
 
 }  // namespace weft

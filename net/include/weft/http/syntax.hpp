@@ -74,8 +74,6 @@ std::optional<Number> parse_number(std::string_view text) noexcept {
 
 /// Whether a request can have this method.
 bool is_known_method(std::string_view method) noexcept;
-/// Whether a field is about one connection, so that no proxy passes it on.
-bool is_hop_by_hop(std::string_view name) noexcept;
 bool is_token(std::string_view text) noexcept;
 bool is_field_value(std::string_view text) noexcept;
 

@@ -6,11 +6,12 @@
 #include <string>
 
 #include "weft/http/error.hpp"
+#include "weft/net/budget.hpp"
 #include "weft/scheduler/time.hpp"
 
 namespace weft::http {
 
-class Budget;
+using net::Budget;
 class Exchange;
 
 /// A request that Weft itself refuses.

@@ -43,13 +43,13 @@ const llhttp_settings_t& Parser::callbacks() noexcept {
       return static_cast<int>(HPE_USER);
     };
     made.on_header_field = [](llhttp_t* state, const char* at, std::size_t size) {
-      return guarded([&] { of(state).fields().extend_name({at, size}); });
+      return guarded([&] { of(state).builder_.extend_name(of(state).fields(), {at, size}); });
     };
     made.on_header_value = [](llhttp_t* state, const char* at, std::size_t size) {
-      return guarded([&] { of(state).fields().extend_value({at, size}); });
+      return guarded([&] { of(state).builder_.extend_value(of(state).fields(), {at, size}); });
     };
     made.on_header_value_complete = [](llhttp_t* state) {
-      return guarded([&] { of(state).fields().end_field(); });
+      return guarded([&] { of(state).builder_.end_field(of(state).fields()); });
     };
     made.on_headers_complete = [](llhttp_t* state) -> int {
       of(state).stage_ = Stage::body;
@@ -77,6 +77,7 @@ void Parser::next_message() noexcept {
   llhttp_reset(&state_);
   stage_ = Stage::before;
   line_tail_.clear();
+  builder_ = {};
 }
 
 bool Parser::follows_http_slash(const char* version) const {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "weft/http/headers.hpp"
+#include "weft/http/fields.hpp"
 
 namespace weft::http1 {
 
@@ -58,6 +58,7 @@ class Parser {
 
   llhttp_t state_{};
   Parts parts_;
+  http::RawFields::Builder builder_;
   Stage stage_ = Stage::before;
   std::span<char> input_;
   std::string line_tail_;  // The last bytes of a first line that the input ended in.

@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "socket/pool.hpp"
+#include "weft/http/fields.hpp"
 #include "weft/scheduler/cancellation.hpp"
 
 namespace weft::http2 {
@@ -248,7 +249,7 @@ void Engine::attend_to(Stream& stream) {
   if (credit > 0) check(nghttp2_session_consume_stream(session, owned.id, credit));
   if (continue_wanted && !owned.has_body) {
     Headers interim;
-    interim.add_checked(":status", "100");
+    http::add_unchecked(interim, ":status", "100");
     check(nghttp2_submit_headers(session, NGHTTP2_FLAG_NONE, owned.id, nullptr,
                                  fields_of(interim).data(), 1, nullptr));
   }

@@ -3,7 +3,8 @@
 #include <array>
 #include <charconv>
 
-#include "weft/http/budget.hpp"
+#include "weft/http/fields.hpp"
+#include "weft/net/budget.hpp"
 #include "weft/scheduler/cancellation.hpp"
 
 namespace weft::http2 {
@@ -11,11 +12,8 @@ namespace weft::http2 {
 using http::Rejection;
 
 void copy_end_to_end_fields(const Headers& from, Headers& to) {
-  for (const auto [name, value] : from) {
-    const bool allowed =
-        !http::is_hop_by_hop(name) || (http::iequals(name, "TE") && value == "trailers");
-    if (allowed && !http::iequals(name, "Content-Length")) to.add_checked(name, value);
-  }
+  http::copy_end_to_end(
+      from, to, [](std::string_view name) { return !http::iequals(name, "Content-Length"); });
 }
 
 void ServerStream::open(Engine& engine, const http::Visit& visit, TimePoint now) noexcept {
@@ -32,14 +30,14 @@ void ServerStream::open(Engine& engine, const http::Visit& visit, TimePoint now)
 
 // nghttp2 has checked the characters, and which pseudo-headers come where.
 void ServerStream::add_field(std::string_view name, std::string_view value, bool trailer) {
-  if (trailer) return arriving_trailers_.add_checked(name, value);
+  if (trailer) return http::add_unchecked(arriving_trailers_, name, value);
   if (name == ":method") method_ = value;
   if (name == ":path") head.target.text() = value;
   if (name == ":authority") authority_ = value;
   if (name.starts_with(':')) return;
   if (name == "content-length") head.content_length = http::parse_number<std::uint64_t>(value);
   if (name == "expect") owes_continue_ = http::iequals(value, "100-continue");
-  head.headers.add_checked(name, value);
+  http::add_unchecked(head.headers, name, value);
 }
 
 void ServerStream::start(bool head_too_large) {
@@ -79,7 +77,7 @@ void ServerStream::check_head(bool too_large) {
     const std::optional<std::string_view> host = head.headers.get("host");
     if (host && !http::iequals(*host, authority_))
       throw http::malformed("Host and :authority differ");
-    if (!host) head.headers.add_checked("host", authority_);
+    if (!host) http::add_unchecked(head.headers, "host", authority_);
   }
   http::check_host(head.headers.get("host").value_or(""));
   head.check_target();
@@ -117,17 +115,17 @@ void ServerStream::send_instead(const Response& substitute) {
 void ServerStream::write_head(const Response& reply, std::optional<std::uint64_t> length) {
   const auto add_number = [this](std::string_view name, std::uint64_t number) {
     std::array<char, 20> digits;
-    outgoing_head_.add_checked(
-        name, {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr});
+    http::add_unchecked(outgoing_head_, name,
+                        {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr});
   };
   add_number(":status", reply.status());
   copy_end_to_end_fields(reply.headers(), outgoing_head_);
   if (const std::string_view type = reply.content_type();
       !type.empty() && !reply.headers().contains("Content-Type")) {
-    outgoing_head_.add_checked("content-type", type);
+    http::add_unchecked(outgoing_head_, "content-type", type);
   }
   if (length) add_number("content-length", *length);
-  if (!reply.headers().contains("Date")) outgoing_head_.add_checked("date", date_.now());
+  if (!reply.headers().contains("Date")) http::add_unchecked(outgoing_head_, "date", date_.now());
 }
 
 void ServerStream::cancel_task_on_disconnect(bool cancel) noexcept {

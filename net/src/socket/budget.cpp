@@ -1,10 +1,10 @@
-#include "weft/http/budget.hpp"
+#include "weft/net/budget.hpp"
 
 #include <algorithm>
 #include <mutex>
 #include <utility>
 
-namespace weft::http {
+namespace weft::net {
 
 void Budget::set_limit(std::int64_t limit) noexcept {
   const std::scoped_lock lock(lock_);
@@ -40,4 +40,4 @@ void Budget::size_batches() noexcept {
   if (batch_size_ != size) batch_size_ = size;  // Every `give` reads it.
 }
 
-}  // namespace weft::http
+}  // namespace weft::net

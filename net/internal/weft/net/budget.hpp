@@ -7,7 +7,7 @@
 #include "weft/metrics/per_processor.hpp"
 #include "weft/scheduler/detail/spin_lock.hpp"
 
-namespace weft::http {
+namespace weft::net {
 
 /// Each processor draws a batch from a common pool and spends that. A refusal comes only after all
 /// batches have been called back. Any task or thread may use it.
@@ -48,4 +48,4 @@ class Budget {
   std::int64_t pool_ = 0;
 };
 
-}  // namespace weft::http
+}  // namespace weft::net

@@ -1,0 +1,78 @@
+// What codecs and proxies do with fields, and handlers do not.
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "weft/http/headers.hpp"
+
+namespace weft::http {
+
+/// Adds a field whose bytes are known to be valid, and are not a view into `to`.
+void add_unchecked(Headers& to, std::string_view name, std::string_view value);
+
+/// Works on the storage of `Headers`.
+struct RawFields {
+  /// Adds fields that a parser has checked, and gives in pieces.
+  class Builder {
+   public:
+    void extend_name(Headers& to, std::string_view piece) {
+      to.text_ += piece;
+      name_size_ += piece.size();
+    }
+    void extend_value(Headers& to, std::string_view piece) {
+      to.text_ += piece;
+      value_size_ += piece.size();
+    }
+    void end_field(Headers& to);
+
+   private:
+    std::size_t name_size_ = 0;
+    std::size_t value_size_ = 0;
+  };
+
+  static void add(Headers& to, std::string_view name, std::string_view value);
+  /// Makes room for a copy of `other` and a few fields more.
+  static void reserve_like(Headers& headers, const Headers& other);
+  static std::size_t memory(const Headers& headers) noexcept {
+    return headers.text_.capacity() + headers.entries_.capacity() * sizeof(Headers::Entry);
+  }
+  /// Empties it, and frees storage that is larger than most messages need.
+  static void recycle(Headers& headers) noexcept {
+    headers.clear();
+    if (memory(headers) > 4096) [[unlikely]]
+      std::exchange(headers, {});
+  }
+};
+
+/// The fields of one message that concern only its connection: the standard ones, and those that
+/// its `Connection` names. No proxy passes them on, and HTTP/2 has none.
+class HopByHop {
+ public:
+  explicit HopByHop(const Headers& message);
+  [[nodiscard]] bool contains(std::string_view name) const noexcept;
+
+ private:
+  std::vector<std::string_view> named_;  // Sorted, since a message may name thousands.
+};
+
+/// Adds the fields that are not hop-by-hop, and whose name is `wanted`.
+template <class Wanted>
+void copy_end_to_end(const Headers& from, Headers& to, Wanted wanted) {
+  if (from.empty()) return;
+  const HopByHop hop_by_hop(from);
+  for (const auto [name, value] : from) {
+    if (!hop_by_hop.contains(name) && wanted(name)) add_unchecked(to, name, value);
+  }
+}
+
+inline void copy_end_to_end(const Headers& from, Headers& to) {
+  copy_end_to_end(from, to, [](std::string_view) { return true; });
+}
+
+/// The values of that name as one.
+std::string joined(const Headers& headers, std::string_view name, std::string_view separator);
+
+}  // namespace weft::http
