@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 
+#include "socket/stall_detector.hpp"
 #include "socket/system_calls.hpp"
 #include "socket/tls_stream.hpp"
 #include "weft/scheduler/blocking.hpp"
@@ -199,15 +200,12 @@ void Socket::probe_when_silent() noexcept {
   set(IPPROTO_TCP, TCP_USER_TIMEOUT, 60'000);
 }
 
-// The kernel reports room only once a third of its buffer is free, which may be megabytes. A slow
-// reader's progress shows in the queue's length long before that.
 void Socket::await_room(Duration stall_timeout) {
-  constexpr int looks = 4;
-  int queued = unacknowledged_bytes();
-  for (int stalls = 0; !file_.wait(Direction::write, after(stall_timeout / looks));) {
-    const int before = std::exchange(queued, unacknowledged_bytes());
-    stalls = queued < before ? 0 : stalls + 1;
-    if (stalls == looks) throw_system_error("write", ETIMEDOUT);
+  StallDetector detector;
+  detector.queue_shrank(unacknowledged_bytes());
+  while (!file_.wait(Direction::write, after(StallDetector::interval(stall_timeout)))) {
+    if (detector.has_stalled(detector.queue_shrank(unacknowledged_bytes())))
+      throw_system_error("write", ETIMEDOUT);
   }
 }
 

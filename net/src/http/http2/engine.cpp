@@ -15,7 +15,6 @@ namespace {
 constexpr double most_nuisance = 1000;
 constexpr double nuisance_per_second = 100;
 constexpr std::size_t most_queued_frames = 10'000;
-constexpr int looks_per_stall = 4;
 
 struct InputBuffer {
   InputBuffer() noexcept {}  // NOLINT(modernize-use-equals-default): that would zero the bytes.
@@ -171,14 +170,13 @@ Engine::Writing Engine::write_some() {
 // A stream stalls when the peer gives it no window, and the connection when the peer does not read.
 TimePoint Engine::look_for_stalls(bool blocked) {
   if (stream_count_ == 0 && !blocked) return next_stall_look_ = never;
-  if (next_stall_look_ == never) next_stall_look_ = after(stall_timeout_ / looks_per_stall, now_);
+  if (next_stall_look_ == never)
+    next_stall_look_ = after(net::StallDetector::interval(stall_timeout_), now_);
   if (now_ < next_stall_look_) return next_stall_look_;
-  next_stall_look_ = after(stall_timeout_ / looks_per_stall, now_);
+  next_stall_look_ = after(net::StallDetector::interval(stall_timeout_), now_);
 
-  const int before = std::exchange(unacknowledged_, socket_.unacknowledged_bytes());
-  const bool moved = std::exchange(wrote_, false) || unacknowledged_ < before;
-  socket_stalls_ = blocked && !moved ? socket_stalls_ + 1 : 0;
-  if (socket_stalls_ == looks_per_stall) {
+  const bool shrank = stall_detector_.queue_shrank(socket_.unacknowledged_bytes());
+  if (stall_detector_.has_stalled(std::exchange(wrote_, false) || shrank || !blocked)) {
     on_stall();
     socket_.reset_on_close();
     throw std::system_error(ETIMEDOUT, std::system_category());
@@ -187,8 +185,8 @@ TimePoint Engine::look_for_stalls(bool blocked) {
     Stream::Owned& owned = stream->owned_;
     const bool has_output = owned.has_body && !owned.deferred && !owned.sent_end && !owned.closed &&
                             !stream->may_wait_for_window_;
-    owned.stalls = has_output && !std::exchange(owned.moved, false) ? owned.stalls + 1 : 0;
-    if (owned.stalls != looks_per_stall) continue;
+    if (!owned.stall_detector.has_stalled(!has_output || std::exchange(owned.moved, false)))
+      continue;
     on_stall();
     reset(*stream, NGHTTP2_CANCEL);
   }

@@ -122,8 +122,7 @@ class Engine {
   double nuisance_allowed_;
   TimePoint nuisance_counted_at_ = now_;
   TimePoint next_stall_look_ = never;
-  int socket_stalls_ = 0;
-  int unacknowledged_ = 0;
+  net::StallDetector stall_detector_;
   bool wrote_ = false;  // Since the last look for stalls.
   std::vector<Notice> notices_in_hand_;
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "socket/stall_detector.hpp"
 #include "weft/http/headers.hpp"
 #include "weft/scheduler/condition_variable.hpp"
 
@@ -95,7 +96,7 @@ class Stream : public detail::ListNode<Stream> {
     bool closed = false;
     bool released = false;
     bool moved = false;  // Since the last look for stalls.
-    int stalls = 0;
+    net::StallDetector stall_detector;
     std::size_t field_bytes = 0;
     std::string_view unsent;  // In `sending_`, or the tail.
   };
