@@ -18,7 +18,6 @@ endif()
 
 weft_library(net USES scheduler metrics SOURCES
   src/http/breaker.cpp
-  src/socket/budget.cpp
   src/client/http1_request.cpp
   src/client/http2_connection.cpp
   src/http/error.cpp
@@ -45,6 +44,9 @@ weft_library(net USES scheduler metrics SOURCES
   src/http/target.cpp
   src/http/time_limit.cpp
   src/http/trace_context.cpp
+  src/socket/budget.cpp
+  src/socket/file_part.cpp
+  src/socket/memory.cpp
   src/socket/pool.cpp
   src/socket/socket.cpp
   src/socket/tls_stream.cpp

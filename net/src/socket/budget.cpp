@@ -19,7 +19,7 @@ bool Budget::take_from_pool(std::int64_t amount, bool force) noexcept {
   if (pool_ < amount && !force) return false;
   pool_ -= amount;
   size_batches();
-  const std::int64_t batch = std::clamp<std::int64_t>(pool_, 0, batch_size_);
+  const std::int64_t batch = std::clamp<std::int64_t>(pool_.load(), 0, batch_size_);
   pool_ -= batch;
   batches_.local() += batch;
   return true;
@@ -36,7 +36,7 @@ void Budget::recall_batches() noexcept {
 }
 
 void Budget::size_batches() noexcept {
-  const std::int64_t size = pool_ < 0 ? 0 : limit_ / (8 * std::ssize(batches_.all()));
+  const std::int64_t size = pool_ < 0 ? 0 : limit_ / (granularity_ * std::ssize(batches_.all()));
   if (batch_size_ != size) batch_size_ = size;  // Every `give` reads it.
 }
 

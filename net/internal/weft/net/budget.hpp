@@ -13,7 +13,11 @@ namespace weft::net {
 /// batches have been called back. Any task or thread may use it.
 class Budget {
  public:
-  explicit Budget(std::int64_t limit) noexcept { set_limit(limit); }
+  /// Idle batches together hold at most about `2 / granularity` of the limit.
+  explicit Budget(std::int64_t limit, std::int64_t granularity = 8) noexcept
+      : granularity_(granularity) {
+    set_limit(limit);
+  }
 
   /// What is out already stays out, even beyond a lower limit.
   void set_limit(std::int64_t limit) noexcept;
@@ -34,18 +38,22 @@ class Budget {
     if (in_hand > 2 * batch_size_) return_surplus();
   }
 
+  /// What is left, not counting the batches. Below zero once `take` has gone beyond the limit.
+  [[nodiscard]] std::int64_t left() const noexcept { return pool_; }
+
  private:
   bool take_from_pool(std::int64_t amount, bool force) noexcept;
   void return_surplus() noexcept;
   void recall_batches() noexcept;
   void size_batches() noexcept;
 
+  const std::int64_t granularity_;
   PerProcessor<std::atomic<std::int64_t>> batches_;
   std::atomic<std::int64_t> batch_size_{0};  // 0 while the pool is overdrawn.
 
   alignas(64) detail::SpinLock lock_;  // Guards the rest.
   std::int64_t limit_ = 0;
-  std::int64_t pool_ = 0;
+  std::atomic<std::int64_t> pool_{0};  // It may be read without the lock.
 };
 
 }  // namespace weft::net

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+
+#include "socket/pool.hpp"
+#include "weft/net/memory.hpp"
+
+namespace weft::net {
+
+/// Room for one read, which its user holds only while there are bytes in it. It is large, unless
+/// memory is tight. That is how a stream slows down rather than takes more.
+class IoBuffer {
+ public:
+  IoBuffer() = default;
+  IoBuffer(const IoBuffer&) = delete;
+  IoBuffer& operator=(const IoBuffer&) = delete;
+  ~IoBuffer() { release(); }
+
+  /// What was in it may be gone.
+  std::span<char> acquire() {
+    if (charge_.budget().tight()) [[unlikely]] {
+      release();
+      small_ = std::make_unique_for_overwrite<char[]>(Charge::included);
+      return {small_.get(), Charge::included};
+    }
+    if (!large_) large_ = pool().take();
+    return large_->bytes;
+  }
+
+  /// Charges it, before a wait or a handler that may keep it for long.
+  void hold() noexcept {
+    if (large_) charge_.resize(sizeof(Large));
+  }
+
+  void release() noexcept {
+    if (large_) pool().give(std::exchange(large_, nullptr));
+    small_.reset();
+    charge_.clear();
+  }
+
+ private:
+  struct Large {
+    Large() noexcept {}  // NOLINT(modernize-use-equals-default): that would zero the bytes.
+    std::array<char, 64 * 1024> bytes;
+  };
+
+  static Pool<Large, 64>& pool() { return Pool<Large, 64>::instance(); }
+
+  std::unique_ptr<Large> large_;
+  std::unique_ptr<char[]> small_;
+  Charge charge_;
+};
+
+}  // namespace weft::net
