@@ -20,17 +20,18 @@ weft_library(net USES scheduler metrics SOURCES
   src/http/breaker.cpp
   src/client/http1_request.cpp
   src/client/http2_connection.cpp
+  src/http/body_reader.cpp
+  src/http/body_writer.cpp
+  src/http/codec.cpp
+  src/http/compression.cpp
   src/http/error.cpp
-  src/http/exchange.cpp
-  src/http/exchange_file.cpp
-  src/http/exchange_gzip.cpp
   src/http/fields.cpp
   src/http/headers.cpp
   src/http/http1/parser.cpp
   src/http/http1/reader.cpp
   src/http/http1/request_rules.cpp
   src/http/http1/session.cpp
-  src/http/http1/session_exchange.cpp
+  src/http/http1/server_codec.cpp
   src/http/http1/writer.cpp
   src/http/http2/engine.cpp
   src/http/http2/engine_callbacks.cpp
@@ -38,9 +39,14 @@ weft_library(net USES scheduler metrics SOURCES
   src/http/http2/server_stream.cpp
   src/http/http2/stream.cpp
   src/http/linger.cpp
+  src/http/place.cpp
+  src/http/preemption.cpp
+  src/http/protocol.cpp
   src/http/request.cpp
+  src/http/request_context.cpp
+  src/http/request_head.cpp
   src/http/response.cpp
-  src/http/server/serve.cpp
+  src/http/server/server_connection.cpp
   src/http/target.cpp
   src/http/time_limit.cpp
   src/http/trace_context.cpp
@@ -59,8 +65,9 @@ weft_library(net USES scheduler metrics SOURCES
   src/http/gzip.cpp
   src/http/json.cpp
   src/http/syntax.cpp
+  src/rpc/connect_error.cpp
+  src/rpc/grpc_fields.cpp
   src/rpc/metadata.cpp
-  src/rpc/protocol.cpp
   src/socket/acceptor.cpp
   src/socket/endpoint.cpp
   src/socket/resolve.cpp
@@ -69,9 +76,12 @@ weft_library(net USES scheduler metrics SOURCES
   src/socket/use_task.cpp
   PROTOBUF_SOURCES
   src/rpc/client.cpp
-  src/rpc/context.cpp
+  src/rpc/connect.cpp
   src/rpc/framing.cpp
-  src/rpc/status.cpp)
+  src/rpc/grpc.cpp
+  src/rpc/grpc_status.cpp
+  src/rpc/service.cpp
+  src/rpc/wire_protocol.cpp)
 target_link_libraries(weft_net PUBLIC Boost::json PRIVATE Boost::url OpenSSL::SSL ZLIB::ZLIB
                       PkgConfig::weft_nghttp2 protobuf::libprotobuf weft_llhttp)
 

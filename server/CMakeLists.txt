@@ -21,6 +21,7 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/routing/pattern.cpp
   src/routing/router.cpp
   src/routing/routes.cpp
+  src/serving/access_log.cpp
   src/serving/certificates.cpp
   src/serving/connection.cpp
   src/serving/failure.cpp

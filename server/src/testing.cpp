@@ -1,4 +1,4 @@
-// App::test: a protocol whose wire is two structs.
+// App::test: a codec whose wire is two structs.
 #include "weft/server/testing.hpp"
 
 #include "process/plan.hpp"
@@ -8,64 +8,70 @@
 namespace weft {
 namespace {
 
-class TestExchange final : public http::Exchange {
+class TestCodec final : private http::Codec {
  public:
-  explicit TestExchange(const TestRequest& given) : unread_(given.body) {
-    head.method = given.method;
-    head.protocol = "HTTP/1.1";
-    head.target.text() = given.target;
-    head.headers = given.headers;
-    if (!head.headers.contains("Host")) head.headers.add("Host", "localhost");
-    head.has_body = !unread_.empty();
-    if (head.has_body) head.content_length = unread_.size();
-    peer = {"127.0.0.1", 0};
-    arrived_at = Clock::now();
+  explicit TestCodec(const TestRequest& given) : unread_(given.body) {
+    head_.method = given.method;
+    head_.protocol = "HTTP/1.1";
+    head_.target.text() = given.target;
+    head_.headers = given.headers;
+    if (!head_.headers.contains("Host")) head_.headers.add("Host", "localhost");
+    head_.has_body = !unread_.empty();
+    if (head_.has_body) head_.content_length = unread_.size();
+    head_.peer = {"127.0.0.1", 0};
+    head_.arrived_at = Clock::now();
   }
 
   TestReply serve_with(http::Service& service) {
     try {
-      head.target.parse();
-      service.serve(*this);
+      head_.target.parse();
+      service.serve(head_, *this);
     } catch (const http::Rejection& rejection) {
-      reply_with_error(rejection.status(), rejection.what());
-      finish();
+      http::refuse(*this, head_, rejection);
     }
-    drop_user_values();
     return std::move(reply_);
   }
 
  private:
-  std::string_view receive() override { return std::exchange(unread_, {}); }
+  std::string_view receive(bool /*may_pause*/) override { return std::exchange(unread_, {}); }
+  [[nodiscard]] const Headers& trailers() const noexcept override { return no_trailers_; }
 
-  bool send(const ReplyPart& part) override {
-    if (part.first) {
-      reply_.status = response.status();
-      reply_.headers = response.headers();
-      if (const std::string_view type = response.content_type(); !type.empty()) {
-        reply_.headers.set("Content-Type", type);
-      }
-      if (reply_length()) reply_.headers.set("Content-Length", std::to_string(*reply_length()));
+  bool send(const http::ReplyHead* head, std::string_view piece) override {
+    if (head) {
+      reply_.status = head->status;
+      reply_.headers = head->headers;
+      if (!head->content_type.empty()) reply_.headers.set("Content-Type", head->content_type);
+      if (head->length) reply_.headers.set("Content-Length", std::to_string(*head->length));
     }
-    reply_.body += part.bytes;
-    reply_.trailers = response.trailers();
-    reply_.complete = part.last;
+    reply_.body += piece;
     return true;
   }
 
-  void send_instead(const Response& substitute) override {
-    reply_ = {.status = substitute.status(),
-              .headers = substitute.headers(),
-              .body = substitute.body(),
-              .complete = true};
-    if (const std::string_view type = substitute.content_type(); !type.empty()) {
-      reply_.headers.set("Content-Type", type);
-    }
+  bool send_file(const http::ReplyHead& head, net::FilePart file) override {
+    std::string bytes(file.size, '\0');
+    return send(&head, file.read_into(bytes));
+  }
+
+  void finish(const http::ReplyHead* head, const http::ReplyTail& tail) override {
+    send(head, tail.bytes);
+    reply_.trailers = tail.trailers;
+    reply_.complete = true;
+  }
+
+  void finish_instead(const http::ReplyHead& head, std::string_view body) override {
+    reply_.complete = send(&head, body);
+  }
+
+  void upgrade(const http::ReplyHead& head, http::Takeover /*takeover*/) override {
+    finish_instead(head, {});
   }
 
   void abort() noexcept override {}
   [[nodiscard]] bool client_gone() const noexcept override { return false; }
-  void cancel_task_on_disconnect(bool /*cancel*/) noexcept override {}
+  void cancel_on_disconnect(bool /*cancel*/) noexcept override {}
 
+  http::RequestHead head_;
+  const Headers no_trailers_;
   std::string_view unread_;
   TestReply reply_;
 };
@@ -86,7 +92,7 @@ TestReply App::test(const TestRequest& request) {
       plan_->metrics);
   TestReply reply;
   TaskGroup own_task;  // With fresh TaskLocals, and leaving the caller's alone.
-  own_task.go([&] { reply = TestExchange(request).serve_with(pipeline); });
+  own_task.go([&] { reply = TestCodec(request).serve_with(pipeline); });
   own_task.wait();
   return reply;
 }

@@ -157,7 +157,7 @@ def test_a_failure_on_an_outgoing_connection_is_a_502(start_faulty, call):
         assert [control.ask(f"/call/{server.port}").status for _ in "12"] == [502, 200]
 
 
-@pytest.mark.parametrize("name", ["EIO", "ENOMEM", "EINVAL", "EOVERFLOW"])
+@pytest.mark.parametrize("name", ["EIO", "ENOMEM", "EOVERFLOW"])
 def test_a_file_that_cannot_be_read_fails_only_its_request(start_faulty, tmp_path, name):
     (tmp_path / "public").mkdir()
     for file, size in (("small", 10), ("large", 100_000)):
@@ -169,6 +169,19 @@ def test_a_file_that_cannot_be_read_fails_only_its_request(start_faulty, tmp_pat
     with contextlib.suppress(ConnectionError):
         assert len(connect().send(request("/files/large")).input.read()) < 100_000
     assert control.ask("/files/large").body == bytes(100_000)
+
+
+@pytest.mark.parametrize("name", ["EINVAL", "ENOSYS", "EPERM"])
+def test_a_file_is_served_where_sendfile_is_not_allowed(start_faulty, tmp_path, name):
+    (tmp_path / "public").mkdir()
+    (tmp_path / "public/large").write_bytes(BODY * 10)
+    server, connect = start_faulty(
+        **{"routes.0.path": "/files/", "routes.0.files": tmp_path / "public"}
+    )
+    control = connect()
+    arm(control, "file", name)
+    assert control.ask("/files/large").body == BODY * 10
+    await_strikes(server, "file", 1)
 
 
 def test_a_keep_alive_request_allocates_nothing(start_faulty):

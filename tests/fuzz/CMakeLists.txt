@@ -7,6 +7,7 @@ else()
   add_library(fuzzer OBJECT EXCLUDE_FROM_ALL ${sources})
 endif()
 weft_add_protos(fuzzer weft/demo/v1/echo.proto ROOT ${PROJECT_SOURCE_DIR}/server/weftd)
-target_include_directories(fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/server/src ${PROJECT_SOURCE_DIR}/server/weftd)
+target_include_directories(fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/net/src ${PROJECT_SOURCE_DIR}/server/src
+                           ${PROJECT_SOURCE_DIR}/server/weftd)
 weft_use_internals(fuzzer scheduler metrics net config)
 set_target_properties(fuzzer PROPERTIES UNITY_BUILD ON)

@@ -1,11 +1,17 @@
 // Paths, ranges, dates, gRPC's frames and its status fields, without a socket.
+#include <google/protobuf/empty.pb.h>
+
 #include "handlers/conditions.hpp"
+#include "rpc/connect_error.hpp"
+#include "rpc/framing.hpp"
 #include "targets.hpp"
 #include "weft/http/gzip.hpp"
-#include "weft/http/service.hpp"
+#include "weft/http/rejection.hpp"
 #include "weft/http/syntax.hpp"
 #include "weft/http/target.hpp"
 #include "weft/rpc.hpp"
+#include "weft/rpc/grpc_fields.hpp"
+#include "weft/rpc/wire_protocol.hpp"
 
 namespace weft::fuzz {
 namespace {
@@ -37,13 +43,16 @@ void check_path(std::string_view text) {
 
 class Pieces final : public rpc::FrameReader {
  public:
-  explicit Pieces(std::vector<std::string_view> pieces) : pieces_(std::move(pieces)) {}
+  explicit Pieces(std::vector<std::string_view> pieces)
+      : FrameReader(limit, net::MemoryBudget::of_process()), pieces_(std::move(pieces)) {}
 
   /// The messages, and then the code that ended them.
   std::vector<std::string> all() {
     std::vector<std::string> found;
     try {
-      while (const auto message = next(limit, "gzip")) found.emplace_back(*message);
+      // It keeps every field as an unknown one.
+      for (google::protobuf::Empty message; read_frame(message, "gzip");)
+        found.push_back(message.SerializeAsString());
     } catch (const Error& error) {
       found.emplace_back(name_of(error.code()));
     }
@@ -58,13 +67,9 @@ class Pieces final : public rpc::FrameReader {
   std::string_view next_piece() override {
     return taken_ < pieces_.size() ? pieces_[taken_++] : "";
   }
-  void will_hold(std::size_t more) override {
-    require((held_ += more) <= 2 * limit, "memory is bounded");
-  }
 
   std::vector<std::string_view> pieces_;
   std::size_t taken_ = 0;
-  std::size_t held_ = 0;
 };
 
 void check_status_fields(const Headers& fields) {
@@ -76,9 +81,8 @@ void check_status_fields(const Headers& fields) {
     require(again.code() == error.code() && again.details.size() == error.details.size(),
             "a status reads back");
     rpc::connect_error(error);
-    for (const auto protocol : {rpc::Protocol::grpc, rpc::Protocol::connect}) {
-      require(rpc::timeout_of(protocol, fields).value_or(Duration()) >= Duration(),
-              "no timeout overflows");
+    for (const auto* protocol : {&rpc::WireProtocol::grpc(), &rpc::WireProtocol::connect()}) {
+      require(protocol->timeout(fields).value_or(Duration()) >= Duration(), "no timeout overflows");
     }
     rpc::find_metadata(fields, "a-bin");
   } catch (const Error&) {
@@ -107,13 +111,13 @@ Target paths() {
 
 Target frames() {
   std::string zipped;
-  http::Gzip().add(std::string(400, 'a'), true, zipped);
+  http::Gzip().add("\x0A\x64" + std::string(100, 'a'), true, zipped);
   return {[](std::string_view input) {
             require(Pieces({input}).all() == Pieces(in_pieces(input, input.back())).all(),
                     "how the bytes are split makes no difference");
             check_status_fields(fields_in(input));
           },
-          {std::string{0, 0, 0, 0, 1, 'a', 0, 0, 0, 0, 0},
+          {std::string{0, 0, 0, 0, 3, 10, 1, 'a', 0, 0, 0, 0, 0},
            std::string{1, 0, 0, 0, static_cast<char>(zipped.size())} + zipped,
            "grpc-status: 5\ngrpc-message: a%20%C3%A9\ngrpc-status-details-bin: "
            "GggKA2EvYhIBYw\ngrpc-timeout: 9H\nconnect-timeout-ms: 1\na-bin: q6s="}};

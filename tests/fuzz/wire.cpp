@@ -6,7 +6,7 @@
 #include "rpc/standard_services.hpp"
 #include "serving/pipeline.hpp"
 #include "targets.hpp"
-#include "weft/http/serve.hpp"
+#include "weft/http/server_connection.hpp"
 #include "weft/json.hpp"
 #include "weft/server.hpp"
 
@@ -58,14 +58,9 @@ class Site {
       require(write(ends[1], piece.data(), piece.size()) > 0, "the input fits");
     shutdown(ends[1], SHUT_WR);
     scheduler_.run([&] {
-      net::Socket socket(ends[0], PolledFile::Placement::here);
-      const net::Endpoint peer;
+      http::ServerConnection connection({{ends[0], PolledFile::Placement::here}, {}, *pipeline_});
       TimePoint ready_at = Clock::now();
-      for (bool fresh = true;;) {
-        const http::VisitResult result =
-            http::serve({socket, peer, *pipeline_, ready_at, Clock::now(), fresh});
-        if (result == http::VisitResult::close) break;
-        fresh = fresh && result == http::VisitResult::nothing_came;
+      while (connection.serve(ready_at) != http::ServerConnection::Result::close) {
       }
     });
     close(ends[1]);

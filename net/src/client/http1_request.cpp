@@ -6,7 +6,7 @@
 #include "http/http1/reader.hpp"
 #include "http/http1/writer.hpp"
 #include "socket/pool.hpp"
-#include "weft/http/service.hpp"
+#include "weft/http/rejection.hpp"
 #include "weft/http/syntax.hpp"
 
 namespace weft::http1 {
@@ -32,13 +32,17 @@ class OutgoingRequest final : public client::Transport {
   }
 
   ~OutgoingRequest() override {
-    if (reusable_) reader_.skip_buffered_body();
+    if (reusable_) reader_.skip_arrived_body(0);
     if (reusable_ && sent_all_ && !writer_.broken() && reader_.body_ended() &&
         !reader_.has_input()) {
       home_.give_back(std::move(socket_));
     } else if (!read_all_) {
       socket_.reset_on_close();  // To a server, a FIN alone does not mean that the caller has gone.
     }
+    reader_.detach();
+    writer_.detach();
+    http::RawFields::recycle(buffers_->headers);
+    http::RawFields::recycle(buffers_->trailers);
     buffer_pool().give(std::move(buffers_));
   }
 
@@ -63,12 +67,14 @@ class OutgoingRequest final : public client::Transport {
     out.append("\r\n");
     writer_.add_bytes(body);
     writer_.flush();
+    writer_.shrink();
     sent_all_ = whole;
   }
 
   bool write(std::string_view piece) override {
     chunked_ && !switched_ ? writer_.add_chunk(piece) : writer_.add_bytes(piece);
     writer_.flush();
+    writer_.shrink();
     return !writer_.broken();
   }
 
@@ -92,6 +98,7 @@ class OutgoingRequest final : public client::Transport {
         status_ = reader_.parser().state().status_code;
       } while (status_ >= 100 && status_ < 200 && status_ != 101);
       learn_framing();
+      head_charge_.resize(http::RawFields::memory(headers()));
     } catch (const http::Rejection& rejection) {
       fail(std::string("its reply is not valid HTTP: ") + rejection.what());
     } catch (const std::system_error& error) {
@@ -160,6 +167,7 @@ class OutgoingRequest final : public client::Transport {
   std::unique_ptr<Buffers> buffers_ = buffer_pool().take();
   Reader& reader_ = buffers_->reader;
   Writer& writer_ = buffers_->writer;
+  net::Charge head_charge_;
   bool asked_for_head_ = false;
   bool asked_to_switch_ = false;
   bool chunked_ = false;

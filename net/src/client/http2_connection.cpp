@@ -1,7 +1,6 @@
 #include "client/http2_connection.hpp"
 
 #include "client/own_deadline.hpp"
-#include "http/http2/server_stream.hpp"
 #include "weft/http/fields.hpp"
 #include "weft/scheduler/task.hpp"
 
@@ -39,7 +38,7 @@ class StreamRequest final : public client::Transport {
     http::add_unchecked(out, ":scheme", head.secure ? "https" : "http");
     http::add_unchecked(out, ":authority", head.host);
     http::add_unchecked(out, ":path", head.target);
-    copy_end_to_end_fields(head.headers, out);
+    copy_fields_to_send(head.headers, out);
     if (head.headers.has_token("TE", "trailers")) http::add_unchecked(out, "te", "trailers");
     if (head.length > 0U) http::add_unchecked(out, "content-length", std::to_string(*head.length));
     if (whole) return stream_.end(stream_.small_body = body, true);
@@ -50,7 +49,7 @@ class StreamRequest final : public client::Transport {
   bool write(std::string_view piece) override { return stream_.send_piece(piece); }
 
   void finish(const Headers& request_trailers) override {
-    copy_end_to_end_fields(request_trailers, stream_.outgoing_trailers_);
+    copy_fields_to_send(request_trailers, stream_.outgoing_trailers_);
     stream_.end({}, false);
   }
 

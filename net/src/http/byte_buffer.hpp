@@ -36,7 +36,7 @@ class ByteBuffer {
 
   void make_room(std::size_t more) {
     if (static_cast<std::size_t>(limit_ - end_) < more) [[unlikely]]
-      grow(2 * (size() + more));
+      grow(std::max(2 * size(), size() + more + 256));
   }
 
   [[gnu::noinline]] void grow(std::size_t capacity) {

@@ -61,6 +61,14 @@ bool HopByHop::contains(std::string_view name) const noexcept {
   return is_always_hop_by_hop(name) || std::ranges::binary_search(named_, name, iless);
 }
 
+void remove_fields_about_body(Headers& reply) noexcept {
+  for (const std::string_view name :
+       {"Cache-Control", "Content-Disposition", "Content-Encoding", "Content-Length",
+        "Content-Range", "Content-Type", "ETag", "Expires", "Last-Modified", "Location"}) {
+    reply.remove(name);
+  }
+}
+
 std::string joined(const Headers& headers, std::string_view name, std::string_view separator) {
   std::string all;
   for (const auto [candidate, value] : headers) {

@@ -3,10 +3,11 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include <array>
+#include <atomic>
+#include <boost/endian/buffers.hpp>
 #include <new>
 
-#include "weft/http/syntax.hpp"
+#include "socket/pool.hpp"
 #include "weft/scheduler/task.hpp"
 
 namespace weft::http {
@@ -14,65 +15,105 @@ namespace {
 
 constexpr std::size_t step_size = 16 * 1024;
 
+const Bytef* bytes_of(std::string_view text) noexcept {
+  return reinterpret_cast<const Bytef*>(text.data());
+}
+
 /// Runs `step` once on the front of `input`, and appends what it makes. Returns zlib's code.
 template <class Step>
-int pump(z_stream& zlib, std::string_view& input, std::string& out, Step step) {
-  std::array<char, step_size> made;
+int pump(z_stream& zlib, std::string_view& input, std::string& out, std::size_t room, Step step) {
   const auto offered = static_cast<uInt>(std::min(input.size(), step_size));
-  zlib.next_in = reinterpret_cast<const Bytef*>(input.data());
+  out.resize(out.size() + room);
+  zlib.next_in = bytes_of(input);
   zlib.avail_in = offered;
-  zlib.next_out = reinterpret_cast<Bytef*>(made.data());
-  zlib.avail_out = made.size();
+  zlib.next_out = reinterpret_cast<Bytef*>(out.data() + out.size() - room);
+  zlib.avail_out = static_cast<uInt>(room);
   const int result = step(offered == input.size());
   input.remove_prefix(offered - zlib.avail_in);
-  out.append(made.data(), made.size() - zlib.avail_out);
-  checkpoint();
+  out.resize(out.size() - zlib.avail_out);
   return result;
 }
 
-}  // namespace
+/// It makes bare deflate blocks, which may go on where another compressor has flushed.
+struct Compressor {
+  static constexpr std::size_t memory = 264 * 1024;
 
-bool accepts_gzip(const Headers& request) {
-  bool accepts_any = false;
-  for (std::string_view list : request.get_all("Accept-Encoding")) {
-    while (!list.empty()) {
-      std::string_view weight = take_until(list, ',');
-      const std::string_view coding = trimmed(take_until(weight, ';'));
-      take_until(weight, '=');
-      const bool accepted = parse_number<double>(trimmed(weight)).value_or(1) > 0;
-      if (iequals(coding, "gzip")) return accepted;
-      if (coding == "*") accepts_any = accepted;
+  Compressor() {
+    constexpr int level = 4;  // Most of the gain of the usual 6, in about half the time.
+    if (deflateInit2(&zlib, level, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK)
+      throw std::bad_alloc();
+  }
+  Compressor(const Compressor&) = delete;
+  Compressor& operator=(const Compressor&) = delete;
+  ~Compressor() { deflateEnd(&zlib); }
+
+  void compress(std::string_view piece, bool last, std::string& out) {
+    const int at_end = last ? Z_FINISH : Z_SYNC_FLUSH;
+    net::Charge charge;
+    for (;;) {
+      pump(zlib, piece, out, std::min(piece.size(), step_size) + 256,
+           [&](bool is_all) { return deflate(&zlib, is_all ? at_end : Z_NO_FLUSH); });
+      if (piece.empty() && zlib.avail_out > 0) return;
+      charge.resize(memory);
+      checkpoint();
     }
   }
-  return accepts_any;
-}
 
-Gzip::Gzip() : zlib_(std::make_unique<z_stream>()) {
-  constexpr int level = 4;  // Most of the gain of the usual 6, in about half the time.
-  constexpr int gzip_window = MAX_WBITS + 16;
-  if (deflateInit2(zlib_.get(), level, Z_DEFLATED, gzip_window, 8, Z_DEFAULT_STRATEGY) != Z_OK)
-    throw std::bad_alloc();
-}
+  z_stream zlib{};
+  // The stream that it has served last, and how far that had got.
+  std::uint64_t serial = 0;
+  std::uint64_t position = 0;
+};
 
-Gzip::~Gzip() { deflateEnd(zlib_.get()); }
+}  // namespace
 
 void Gzip::add(std::string_view piece, bool last, std::string& out) {
-  const int at_end = last ? Z_FINISH : Z_SYNC_FLUSH;
-  do {
-    pump(*zlib_, piece, out,
-         [&](bool is_all) { return deflate(zlib_.get(), is_all ? at_end : Z_NO_FLUSH); });
-  } while (!piece.empty() || zlib_->avail_out == 0);
+  static std::atomic<std::uint64_t> latest_serial{0};
+  constexpr std::string_view header("\x1F\x8B\x08\0\0\0\0\0\0\x03", 10);
+  constexpr std::size_t most_recent = 1024;
+
+  auto& pool = net::Pool<Compressor, 4>::instance();
+  std::unique_ptr<Compressor> compressor = pool.take();
+  if (serial_ == 0 || compressor->serial != serial_ || compressor->position != size_) {
+    deflateReset(&compressor->zlib);
+    if (!recent_.empty()) {
+      deflateSetDictionary(&compressor->zlib, bytes_of(recent_), static_cast<uInt>(recent_.size()));
+    }
+  }
+  if (!std::exchange(begun_, true)) out += header;
+  compressor->compress(piece, last, out);
+  if (!piece.empty())
+    checksum_ = static_cast<std::uint32_t>(crc32_z(checksum_, bytes_of(piece), piece.size()));
+  size_ += piece.size();
+  if (serial_ == 0 && !last) serial_ = ++latest_serial;
+  compressor->serial = serial_;
+  compressor->position = size_;
+  pool.give(std::move(compressor));
+
+  if (!last) {
+    piece.remove_prefix(piece.size() - std::min(piece.size(), most_recent));
+    recent_.erase(0, recent_.size() - std::min(recent_.size(), most_recent - piece.size()));
+    recent_ += piece;
+    return;
+  }
+  for (const std::uint32_t number : {checksum_, static_cast<std::uint32_t>(size_)}) {
+    const boost::endian::little_uint32_buf_t bytes(number);
+    out.append(reinterpret_cast<const char*>(bytes.data()), sizeof(bytes));
+  }
 }
 
-Inflated gunzip(std::string_view compressed, std::size_t limit, std::string& out) {
+Inflated gunzip(std::string_view compressed, std::uint64_t limit, std::string& out,
+                net::Charge& charge) {
   constexpr int either_header = MAX_WBITS + 32;
   z_stream zlib{};
   if (inflateInit2(&zlib, either_header) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> ended(&zlib, inflateEnd);
-  for (;;) {
+  for (;; checkpoint()) {
     const int result =
-        pump(zlib, compressed, out, [&](bool) { return inflate(&zlib, Z_NO_FLUSH); });
+        pump(zlib, compressed, out, std::clamp<std::size_t>(out.size(), 1024, step_size),
+             [&](bool) { return inflate(&zlib, Z_NO_FLUSH); });
     if (out.size() > limit) return Inflated::too_large;
+    if (!charge.try_resize(out.size())) return Inflated::no_room;
     if (result == Z_STREAM_END && compressed.empty()) return Inflated::whole;
     if (result == Z_STREAM_END ? inflateReset(&zlib) != Z_OK : result != Z_OK)
       return Inflated::corrupt;

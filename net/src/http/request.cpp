@@ -3,7 +3,8 @@
 #include <boost/core/demangle.hpp>
 #include <charconv>
 
-#include "weft/http/exchange.hpp"
+#include "weft/http/request_context.hpp"
+#include "weft/scheduler/cancellation.hpp"
 
 namespace weft {
 namespace {
@@ -27,33 +28,38 @@ std::optional<std::string> first_named(std::string_view name, std::string_view p
   return std::move(values.front());
 }
 
+http::BodyReader& reader_of(http::RequestContext& context) {
+  if (context.preemption.happened()) throw Cancelled(Cancelled::Reason::deadline);
+  return context.reader;
+}
+
 }  // namespace
 
-std::string_view Request::method() const noexcept { return exchange_.head.method; }
-std::string_view Request::target() const noexcept { return exchange_.head.target.text(); }
-std::string_view Request::path() const noexcept { return exchange_.head.target.path(); }
-std::string_view Request::protocol() const noexcept { return exchange_.head.protocol; }
-const net::Endpoint& Request::peer() const noexcept { return exchange_.peer; }
-const net::TlsInfo* Request::tls() const noexcept { return exchange_.tls; }
-std::string_view Request::route() const noexcept { return exchange_.route; }
-const Headers& Request::headers() const noexcept { return exchange_.head.headers; }
-const Headers& Request::trailers() const noexcept { return exchange_.trailers; }
+std::string_view Request::method() const noexcept { return context_.head().method; }
+std::string_view Request::target() const noexcept { return context_.head().target.text(); }
+std::string_view Request::path() const noexcept { return context_.head().target.path(); }
+std::string_view Request::protocol() const noexcept { return context_.head().protocol; }
+const net::Endpoint& Request::peer() const noexcept { return context_.head().peer; }
+const net::TlsInfo* Request::tls() const noexcept { return context_.head().tls; }
+std::string_view Request::route() const noexcept { return context_.route.label; }
+const Headers& Request::headers() const noexcept { return context_.head().headers; }
+const Headers& Request::trailers() const noexcept { return context_.codec().trailers(); }
 
 std::optional<std::uint64_t> Request::content_length() const noexcept {
-  return exchange_.head.content_length;
+  return context_.head().content_length;
 }
 
 std::span<const std::string_view> Request::segments() const noexcept {
-  return exchange_.head.target.segments();
+  return context_.head().target.segments();
 }
 
 std::string_view Request::host() const noexcept {
-  const std::string_view authority = exchange_.head.target.authority();
+  const std::string_view authority = context_.head().target.authority();
   return authority.empty() ? header("Host").value_or("") : authority;
 }
 
 std::string_view Request::param(std::string_view name) const {
-  for (const auto& [candidate, value] : exchange_.params) {
+  for (const auto& [candidate, value] : context_.route.params) {
     if (candidate == name) return value;
   }
   throw std::logic_error("the route " + std::string(route()) + " has no {" + std::string(name) +
@@ -75,32 +81,22 @@ std::optional<std::string_view> Request::cookie(std::string_view name) const noe
 }
 
 std::optional<std::string> Request::query(std::string_view name) const {
-  return first_named(name, exchange_.head.target.query());
+  return first_named(name, context_.head().target.query());
 }
 
 std::vector<std::string> Request::query_all(std::string_view name) const {
-  return values_named(name, exchange_.head.target.query());
+  return values_named(name, context_.head().target.query());
 }
 
-std::string_view Request::read() { return exchange_.read(); }
-
-std::string_view Request::body() {
-  // Reserving touches no page, so a client gains nothing by declaring more than it sends.
-  constexpr std::uint64_t most_in_advance = 16U << 20U;
-  for (std::string_view piece; !(piece = read()).empty();) {
-    exchange_.hold(piece.size());
-    if (body_.empty()) body_.reserve(std::min(content_length().value_or(0), most_in_advance));
-    body_ += piece;
-  }
-  return body_;
-}
+std::string_view Request::read() { return reader_of(context_).read(); }
+std::string_view Request::body() { return reader_of(context_).whole(); }
 
 std::string_view Request::form_body() {
   const std::string_view type = http::media_type(header("Content-Type").value_or(""));
   if (!http::iequals(type, "application/x-www-form-urlencoded")) {
     throw Error(415, "the body must be of the type application/x-www-form-urlencoded");
   }
-  return body();
+  return reader_of(context_).decoded();
 }
 
 std::optional<std::string> Request::form(std::string_view name) {
@@ -116,7 +112,7 @@ std::string Request::id() const {
   const std::string_view given = header("X-Request-Id").value_or("");
   if (!given.empty() && given.size() <= 128 && plain.spells(given)) return std::string(given);
   std::string text(16, '0');
-  std::to_chars(text.data(), text.data() + text.size(), exchange_.number() | 1ULL << 63U, 16);
+  std::to_chars(text.data(), text.data() + text.size(), context_.number() | 1ULL << 63U, 16);
   return text;
 }
 

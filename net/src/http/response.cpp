@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "weft/http/exchange.hpp"
+#include "weft/http/body_writer.hpp"
 
 namespace weft {
 
@@ -44,6 +44,6 @@ void Response::fill(std::string_view type, std::string_view body) {
   body_ = body;
 }
 
-void Response::write(std::string_view piece) { exchange_.write(piece); }
+void Response::write(std::string_view piece) { writer_.write(piece); }
 
 }  // namespace weft

@@ -1,6 +1,6 @@
 #include "weft/http/target.hpp"
 
-#include "weft/http/service.hpp"
+#include "weft/http/rejection.hpp"
 #include "weft/http/syntax.hpp"
 
 namespace weft::http {
@@ -39,6 +39,14 @@ void Target::parse() {
   if (rest.find('#') != std::string_view::npos) throw malformed("the target has a fragment");
   if (has_escapes) return decode_segments();
   if (std::ranges::any_of(segments_, is_dot_segment)) reject_dot_segment();
+}
+
+void Target::recycle() noexcept {
+  text_.clear();
+  if (memory() <= 1024) return;
+  text_.shrink_to_fit();
+  std::string().swap(decoded_);
+  segments_ = std::vector<std::string_view>();
 }
 
 std::string_view Target::take_authority(std::string_view url) {

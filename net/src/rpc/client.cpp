@@ -3,9 +3,10 @@
 #include <google/protobuf/message.h>
 
 #include "client/own_deadline.hpp"
-#include "weft/http/service.hpp"
+#include "rpc/framing.hpp"
+#include "weft/http/rejection.hpp"
+#include "weft/rpc/grpc_fields.hpp"
 #include "weft/rpc/metadata.hpp"
-#include "weft/rpc/protocol.hpp"
 #include "weft/scheduler/cancellation.hpp"
 
 namespace weft::rpc {
@@ -38,55 +39,73 @@ Code code_for_http(int status) noexcept {
 
 }  // namespace
 
+struct UntypedCall::State final : FrameReader {
+  State(Call begun, const CallOptions& options)
+      : FrameReader(options.max_message_size, net::MemoryBudget::of_process()),
+        call(std::move(begun)),
+        compresses(options.compress),
+        reply_metadata(options.reply_metadata),
+        trailers(options.trailers) {}
+
+  std::string_view next_piece() override { return call.read(); }
+
+  void check_head() {
+    if (head_checked) return;
+    const Headers& head = call.headers();
+    if (!grpc_code(head) && (call.status() != 200 || !is_grpc(head))) {
+      throw CallError(code_for_http(call.status()),
+                      "the reply is not gRPC, and has the status " + std::to_string(call.status()));
+    }
+    if (reply_metadata && !grpc_code(head)) *reply_metadata = head;
+    head_checked = true;
+  }
+
+  void check_status() {
+    const Headers& fields = call.trailers().empty() ? call.headers() : call.trailers();
+    if (trailers) *trailers = fields;
+    const std::optional<Code> code = grpc_code(fields);
+    if (!code) throw CallError(Code::internal, "the reply ended without a status");
+    if (code == Code::deadline_exceeded) client::throw_if_deadline_is_due();
+    if (code != Code::ok) throw CallError(grpc_error(fields));
+  }
+
+  Call call;
+  const bool compresses;
+  Headers* const reply_metadata;
+  Headers* const trailers;
+  bool head_checked = false;
+};
+
 UntypedCall::UntypedCall(Call call, const CallOptions& options)
-    : call_(std::move(call)),
-      compresses_(options.compress),
-      max_message_size_(options.max_message_size),
-      reply_metadata_(options.reply_metadata),
-      trailers_(options.trailers) {}
+    : state_(std::make_unique<State>(std::move(call), options)) {}
+UntypedCall::UntypedCall(UntypedCall&& other) noexcept = default;
+UntypedCall& UntypedCall::operator=(UntypedCall&& other) noexcept = default;
+UntypedCall::~UntypedCall() = default;
+
+void UntypedCall::finish() { state_->call.finish(); }
+bool UntypedCall::was_compressed() const noexcept { return state_->last_was_compressed(); }
 
 bool UntypedCall::write(const Message& message, bool may_compress) {
-  outgoing_.clear();
-  add_frame(message, compresses_ && may_compress, outgoing_);
-  return call_.write(outgoing_);
-}
-
-void UntypedCall::check_head() {
-  if (head_checked_) return;
-  const Headers& head = call_.headers();
-  if (!grpc_code(head) && (call_.status() != 200 || !is_grpc(head))) {
-    throw CallError(code_for_http(call_.status()),
-                    "the reply is not gRPC, and has the status " + std::to_string(call_.status()));
-  }
-  if (reply_metadata_ && !grpc_code(head)) *reply_metadata_ = head;
-  head_checked_ = true;
-}
-
-void UntypedCall::check_status() {
-  const Headers& fields = call_.trailers().empty() ? call_.headers() : call_.trailers();
-  if (trailers_) *trailers_ = fields;
-  const std::optional<Code> code = grpc_code(fields);
-  if (!code) throw CallError(Code::internal, "the reply ended without a status");
-  if (code == Code::deadline_exceeded) client::throw_if_deadline_is_due();
-  if (code != Code::ok) throw CallError(grpc_error(fields));
+  std::string frame;
+  add_frame(message, state_->compresses && may_compress, frame);
+  net::Charge charge;
+  charge.resize(frame.size());
+  return state_->call.write(frame);
 }
 
 bool UntypedCall::read(Message& message) {
-  check_head();
-  std::optional<std::string_view> bytes;
+  State& state = *state_;
+  state.check_head();
   try {
-    bytes = next(max_message_size_, call_.headers().get("grpc-encoding").value_or(""));
+    if (state.read_frame(message, state.call.headers().get("grpc-encoding").value_or("")))
+      return true;
   } catch (const http::Rejection& rejection) {
-    if (!call_.trailers().empty()) check_status();  // It says why the message was cut short.
+    if (!state.call.trailers().empty())
+      state.check_status();  // It says why the message was cut short.
     throw CallError(rejection.code(), std::string("in the reply, ") + rejection.what());
   }
-  if (!bytes) {
-    check_status();
-  } else if (!message.ParseFromArray(bytes->data(), static_cast<int>(bytes->size()))) {
-    throw CallError(Code::internal,
-                    "the reply is not a valid " + std::string(message.GetTypeName()));
-  }
-  return bytes.has_value();
+  state.check_status();
+  return false;
 }
 
 void UntypedCall::read_only(Message& message) {

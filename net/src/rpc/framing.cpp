@@ -1,13 +1,15 @@
-#include "weft/rpc/framing.hpp"
+#include "rpc/framing.hpp"
 
 #include <arpa/inet.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <google/protobuf/message.h>
 
+#include <array>
 #include <climits>
 #include <cstring>
 
 #include "weft/http/gzip.hpp"
-#include "weft/http/service.hpp"
+#include "weft/http/rejection.hpp"
 
 namespace weft::rpc {
 namespace {
@@ -19,6 +21,11 @@ namespace {
 
 [[noreturn]] void reject_frame(const std::string& cause) {
   throw http::Rejection(http::Rejection::Reason::malformed, Code::internal, cause);
+}
+
+[[noreturn]] void reject_message(const Message& message, Code code) {
+  throw http::Rejection(http::Rejection::Reason::malformed, code,
+                        "the message is not a valid " + std::string(message.GetTypeName()));
 }
 
 }  // namespace
@@ -40,64 +47,139 @@ void add_frame(const Message& message, bool compress, std::string& out) {
   std::memcpy(out.data() + start + 1, &length, sizeof(length));
 }
 
+void parse(std::string_view bytes, Message& message, Code if_corrupt) {
+  if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
+    reject_message(message, if_corrupt);
+}
+
 void decompress(std::string_view encoding, std::string_view bytes, std::size_t limit,
-                std::string& out) {
+                Code if_corrupt, std::string& out, net::Charge& charge) {
   if (encoding != "gzip" && encoding != "deflate") {
     throw http::Rejection(http::Rejection::Reason::unsupported, Code::unimplemented,
                           "a message can be compressed only with gzip or deflate");
   }
-  out.clear();
-  const http::Inflated outcome = http::gunzip(bytes, limit, out);
+  const http::Inflated outcome = http::gunzip(bytes, limit, out, charge);
   if (outcome == http::Inflated::too_large) reject_size(limit);
-  if (outcome == http::Inflated::corrupt) reject_frame("the compressed message is corrupt");
+  if (outcome == http::Inflated::no_room) throw http::out_of_memory();
+  if (outcome == http::Inflated::corrupt) {
+    throw http::Rejection(http::Rejection::Reason::malformed, if_corrupt,
+                          "the compressed message is corrupt");
+  }
 }
 
-std::optional<std::string_view> FrameReader::next(std::size_t limit, std::string_view encoding) {
+/// The rest of one message, for protobuf. No exception may pass through its parser.
+class FrameReader::Pieces final : public google::protobuf::io::ZeroCopyInputStream {
+ public:
+  explicit Pieces(FrameReader& reader) noexcept : reader_(reader) {}
+
+  bool Next(const void** data, int* size) override {
+    if (failure || reader_.taken_ == reader_.length_) return false;
+    try {
+      const std::string_view piece = reader_.take_of_message();
+      *data = piece.data();
+      *size = static_cast<int>(piece.size());
+      return true;
+    } catch (...) {
+      failure = std::current_exception();
+      return false;
+    }
+  }
+
+  void BackUp(int count) override {
+    const std::string_view rest = reader_.piece_;
+    reader_.piece_ = {rest.data() - count, rest.size() + count};
+    reader_.taken_ -= count;
+  }
+
+  bool Skip(int count) override {
+    const void* data = nullptr;
+    for (int size = 0; count > 0; count -= size) {
+      if (!Next(&data, &size)) return false;
+    }
+    BackUp(-count);
+    return true;
+  }
+
+  [[nodiscard]] std::int64_t ByteCount() const override {
+    return static_cast<std::int64_t>(reader_.taken_);
+  }
+
+  std::exception_ptr failure;
+
+ private:
+  FrameReader& reader_;
+};
+
+bool FrameReader::at_end() {
   if (failed_) reject_frame("an earlier message was not read to its end");
   if (piece_.empty()) piece_ = next_piece();
-  if (piece_.empty()) return std::nullopt;
+  return piece_.empty();
+}
+
+bool FrameReader::read_frame(Message& message, std::string_view encoding) {
+  charge_.clear();
+  if (at_end()) return false;
   failed_ = true;  // Whatever is thrown from here on leaves no way to find the next frame.
-  const std::string_view prefix = take(frame_prefix_size);
+  length_ = read_prefix();
+  taken_ = 0;
+  if (compressed_ && (encoding.empty() || encoding == "identity"))
+    reject_frame("the message is compressed, but grpc-encoding does not say how");
+  if (length_ > max_message_size_) reject_size(max_message_size_);
+
+  if (!compressed_) {
+    const bool valid = parse_pieces(message);
+    failed_ = false;
+    if (!valid) reject_message(message, Code::internal);
+    return true;
+  }
+  std::string packed;
+  while (taken_ < length_) packed += take_of_message();
+  failed_ = false;
+  const net::Charge packed_charge = std::move(charge_);
+  charge_ = net::Charge(packed_charge.budget());
+  std::string inflated;
+  decompress(encoding, packed, max_message_size_, Code::internal, inflated, charge_);
+  parse(inflated, message, Code::internal);
+  return true;
+}
+
+std::size_t FrameReader::read_prefix() {
+  std::array<char, frame_prefix_size> prefix;
+  for (std::size_t got = 0; got < prefix.size();)
+    got += take(prefix.size() - got).copy(prefix.data() + got, prefix.size());
   if (prefix[0] != 0 && prefix[0] != 1) reject_frame("the frame has an unknown flag");
   compressed_ = prefix[0] == 1;
-  if (compressed_ && (encoding.empty() || encoding == "identity")) {
-    reject_frame("the message is compressed, but grpc-encoding does not say how");
-  }
   std::uint32_t length = 0;
   std::memcpy(&length, prefix.data() + 1, sizeof(length));
-  if (ntohl(length) > limit) reject_size(limit);
-  std::string_view message = take(ntohl(length));
-  if (compressed_) {
-    decompress(encoding, message, limit, inflated_);
-    note_size(message.size() + inflated_.size());
-    message = inflated_;
-  }
-  failed_ = false;
-  return message;
+  return ntohl(length);
 }
 
-std::string_view FrameReader::take(std::size_t size) {
-  const auto cut = [this](std::size_t most) {
-    const std::string_view part = piece_.substr(0, most);
-    piece_.remove_prefix(part.size());
-    return part;
-  };
-  if (piece_.size() >= size) return cut(size);
-  gathered_.clear();
-  for (;;) {
-    const std::string_view part = cut(size - gathered_.size());
-    note_size(gathered_.size() + part.size());
-    gathered_ += part;
-    if (gathered_.size() == size) return gathered_;
-    piece_ = next_piece();
-    if (piece_.empty()) reject_frame("the stream ends inside a message");
+// It takes all of the message's bytes, even if they are not valid.
+bool FrameReader::parse_pieces(Message& message) {
+  if (piece_.size() >= length_) {
+    const std::string_view whole = length_ > 0 ? take_of_message() : "";
+    return message.ParseFromArray(whole.data(), static_cast<int>(whole.size()));
   }
+  Pieces pieces(*this);
+  const bool valid = message.ParseFromZeroCopyStream(&pieces);
+  if (pieces.failure) std::rethrow_exception(pieces.failure);
+  while (taken_ < length_) take_of_message();
+  return valid;
 }
 
-void FrameReader::note_size(std::size_t size) {
-  if (size <= most_held_) return;
-  will_hold(size - most_held_);
-  most_held_ = size;
+std::string_view FrameReader::take(std::size_t most) {
+  if (piece_.empty()) piece_ = next_piece();
+  if (piece_.empty()) reject_frame("the stream ends inside a message");
+  const std::string_view part = piece_.substr(0, most);
+  piece_.remove_prefix(part.size());
+  return part;
+}
+
+std::string_view FrameReader::take_of_message() {
+  const std::string_view part = take(length_ - taken_);
+  taken_ += part.size();
+  if (!charge_.try_resize(taken_, length_)) throw http::out_of_memory();
+  return part;
 }
 
 }  // namespace weft::rpc

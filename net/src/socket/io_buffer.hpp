@@ -6,8 +6,13 @@
 
 #include "socket/pool.hpp"
 #include "weft/net/memory.hpp"
+#include "weft/net/socket.hpp"
 
 namespace weft::net {
+
+inline std::string_view as_text(std::span<const char> bytes) noexcept {
+  return {bytes.data(), bytes.size()};
+}
 
 /// Room for one read, which its user holds only while there are bytes in it. It is large, unless
 /// memory is tight. That is how a stream slows down rather than takes more.
@@ -27,6 +32,24 @@ class IoBuffer {
     }
     if (!large_) large_ = pool().take();
     return large_->bytes;
+  }
+
+  /// As `Socket::try_read` and `Socket::read`. They keep the buffer only if they put bytes in it.
+  std::optional<std::span<char>> try_fill(Socket& socket) {
+    const std::span<char> room = acquire();
+    const std::optional<std::size_t> size = socket.try_read(room);
+    if (size.value_or(0) == 0) release();
+    if (!size) return std::nullopt;
+    return *size > 0 ? room.first(*size) : std::span<char>();
+  }
+  std::optional<std::span<char>> fill(Socket& socket, TimePoint timeout) {
+    release();
+    for (;;) {
+      const bool in_time = socket.await_input(timeout);
+      // Input that came while this process was too busy to poll is not the peer's delay.
+      const std::optional<std::span<char>> bytes = try_fill(socket);
+      if (bytes || !in_time) return bytes;
+    }
   }
 
   /// Charges it, before a wait or a handler that may keep it for long.

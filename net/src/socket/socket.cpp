@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 
+#include "socket/io_buffer.hpp"
 #include "socket/stall_detector.hpp"
 #include "socket/system_calls.hpp"
 #include "socket/tls_stream.hpp"
@@ -106,12 +107,16 @@ std::optional<std::size_t> Socket::try_read(std::span<char> buffer) {
   return result;
 }
 
-std::optional<std::size_t> Socket::read(std::span<char> buffer, TimePoint timeout) {
+bool Socket::await_input(TimePoint timeout) {
   // A peer that never pauses must not keep a task from its deadline, or others from their turn.
   checkpoint();
   this_task::throw_if_cancelled();
+  return !drained_ || file_.wait(Direction::read, timeout);
+}
+
+std::optional<std::size_t> Socket::read(std::span<char> buffer, TimePoint timeout) {
   for (;;) {
-    const bool in_time = !drained_ || file_.wait(Direction::read, timeout);
+    const bool in_time = await_input(timeout);
     // Input that came while this process was too busy to poll is not the peer's delay.
     const std::optional<std::size_t> size = try_read(buffer);
     if (size || !in_time) return size;
@@ -152,9 +157,21 @@ void Socket::write(std::span<std::string_view> pieces, Duration stall_timeout) {
 }
 
 void Socket::send_file(std::string_view head, FilePart part, Duration stall_timeout) {
+  if (!tls_ && send_file_by_kernel(head, part, stall_timeout)) return;
+  for (IoBuffer buffer; part.size > 0;) {
+    checkpoint();
+    this_task::throw_if_cancelled();
+    std::array pieces{std::exchange(head, {}), part.read_into(buffer.acquire())};
+    buffer.hold();
+    write(pieces, stall_timeout);
+  }
+}
+
+// False if the file system or a sandbox does not allow it. The arguments then hold what is left.
+bool Socket::send_file_by_kernel(std::string_view& head, FilePart& part, Duration stall_timeout) {
   constexpr std::uint64_t most_at_once = 2 << 20;
-  auto offset = static_cast<off_t>(part.offset);
   while (part.size > 0) {
+    auto offset = static_cast<off_t>(part.offset);
     const ssize_t result = rarely_blocking([&] {
       return attempt([&] {
         return head.empty()
@@ -163,6 +180,8 @@ void Socket::send_file(std::string_view head, FilePart part, Duration stall_time
       });
     });
     if (result == 0) throw std::runtime_error("the file shrank while it was being sent");
+    if (result == -EINVAL || result == -ENOSYS || result == -EPERM || result == -EOPNOTSUPP)
+      return false;
     if (result == -EAGAIN) {
       await_room(stall_timeout);
     } else if (result < 0) {
@@ -170,12 +189,14 @@ void Socket::send_file(std::string_view head, FilePart part, Duration stall_time
     } else if (!head.empty()) {
       head.remove_prefix(result);
     } else {
+      part.offset += result;
       part.size -= result;
-      if (part.size == 0) return;
+      if (part.size == 0) break;
       checkpoint();
       this_task::throw_if_cancelled();
     }
   }
+  return true;
 }
 
 bool Socket::try_flush() {

@@ -1,10 +1,25 @@
 #include "weft/scheduler/detail/hosting.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "core/runtime.hpp"
 #include "core/task_life.hpp"
 #include "core/worker.hpp"
 
 namespace weft::detail {
+namespace {
+
+// Those of the calling task's stack, below its frames and a margin for the calls that it is making.
+std::span<std::byte> unused_pages(const Stack& stack) noexcept {
+  constexpr std::size_t margin = 2 * 1024;
+  static const auto page = static_cast<std::size_t>(getpagesize());
+  const std::size_t below =
+      static_cast<std::byte*>(__builtin_frame_address(0)) - stack.memory.data();
+  return stack.memory.first((below - std::min(below, margin)) / page * page);
+}
+
+}  // namespace
 
 Bulkhead& bulkhead_named(TaskName name) {
   return require_task("a route").runtime->bulkheads.of_route(name.c_str());
@@ -70,6 +85,18 @@ RequestScope::~RequestScope() {
 void become_internal() noexcept {
   Task& task = *current_task();
   task.bulkhead = &task.runtime->bulkheads.internal;
+}
+
+std::size_t stack_memory() noexcept {
+  constexpr std::size_t allocator_cache = 4 * 1024;
+  const Stack& stack = *current_task()->stack;
+  const std::size_t in_use = stack.memory.size() - unused_pages(stack).size();
+  return in_use + (stack.has_own_thread_locals() ? allocator_cache : 0);
+}
+
+void trim_stack() noexcept {
+  const std::span<std::byte> pages = unused_pages(*current_task()->stack);
+  madvise(pages.data(), pages.size(), MADV_DONTNEED);
 }
 
 StackSupply stack_supply() noexcept {

@@ -4,8 +4,8 @@
 #include "handlers/conditions.hpp"
 #include "handlers/folder.hpp"
 #include "handlers/media_types.hpp"
-#include "weft/http/exchange.hpp"
 #include "weft/http/fields.hpp"
+#include "weft/http/request_context.hpp"
 #include "weft/server/handlers.hpp"
 
 namespace weft {
@@ -14,7 +14,7 @@ namespace {
 // Relative links in its index page work only under a path that ends in a slash. The location is
 // itself relative, since a path such as //other.example would be taken for a host.
 void redirect_to_slash(const Request& request, Response& response) {
-  const http::Target& target = request.exchange().head.target;
+  const http::Target& target = http::RequestContext::of(request).head().target;
   const std::string_view path = target.encoded_path();
   std::string location = "./" + std::string(path.substr(path.rfind('/') + 1)) + '/';
   if (!target.query().empty()) (location += '?') += target.query();
@@ -56,7 +56,7 @@ void send_selection(const server::OpenFile& file, std::string_view name, Request
                                      std::to_string(offset + size - 1) + '/' +
                                      std::to_string(version.size));
   }
-  request.exchange().reply_with_file(file.descriptor(), offset, size);
+  http::RequestContext::of(request).writer.write_file({file.descriptor(), offset, size});
 }
 
 }  // namespace
@@ -68,7 +68,7 @@ Handler files(const std::filesystem::path& folder) {
       throw Error(405);
     }
     // A route for one path serves the file that its last segment names.
-    const auto& params = request.exchange().params;
+    const auto& params = http::RequestContext::of(request).route.params;
     std::string name(params.empty() ? request.segments().back() : params.back().second);
     // Or an escaped slash in a {name} would reach what another route guards.
     const bool takes_one_segment =

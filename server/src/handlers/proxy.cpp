@@ -1,9 +1,9 @@
 #include <memory>
 
 #include "handlers/forwarding.hpp"
-#include "weft/http/exchange.hpp"
 #include "weft/http/fields.hpp"
-#include "weft/rpc/protocol.hpp"
+#include "weft/http/request_context.hpp"
+#include "weft/rpc/grpc_fields.hpp"
 #include "weft/scheduler/task_handle.hpp"
 #include "weft/server/handlers.hpp"
 
@@ -12,6 +12,9 @@ namespace {
 
 /// A body up to this size goes in one write with its head, and can be sent again.
 constexpr std::uint64_t small_body = 32 * 1024;
+/// What a call takes while it waits, and what the stacks of its two directions do.
+constexpr std::size_t call_state = 4 * 1024;
+constexpr std::size_t two_directions = 16 * 1024;
 
 // False if the upstream stopped taking it.
 bool relay_request_body(Request& request, Call& call) {
@@ -48,12 +51,13 @@ void relay_reply(Call& call, Request& request, Response& response) {
   if (!call.trailers().empty()) http::copy_end_to_end(call.trailers(), response.trailers());
 }
 
-// Each direction has a task, since either side may speak at any time. The reply's end ends both.
-template <class Download>
-void relay_both_ways(Call& call, Request& request, Duration patience, Download download) {
+// Each direction has a task, since either side may speak at any time. The download's end ends both.
+// `upload` returns false if the upstream has stopped taking it.
+template <class Upload, class Download>
+void relay_both_ways(Upload upload, Download download, Duration patience) {
   TaskGroup directions;
   directions.go({.name = "proxy upload", .priority = this_task::priority()}, [&] {
-    if (relay_request_body(request, call)) return;
+    if (upload()) return;
     sleep_for(patience);  // For the reply that says why.
     throw CallError(502, "the upstream stopped reading");
   });
@@ -64,12 +68,33 @@ void relay_both_ways(Call& call, Request& request, Duration patience, Download d
   directions.wait();
 }
 
-void tunnel(Call& call, Request& request, Response& response) {
-  http::copy_end_to_end(call.headers(), response.headers());
-  request.exchange().switch_protocols(call.headers().get("Upgrade").value_or(""));
-  relay_both_ways(call, request, std::chrono::seconds(1), [&] {
-    for (std::string_view piece; !(piece = call.read()).empty();) response.write(piece);
-  });
+void relay_tunnel(http::UpgradedConnection& client, Call& call) {
+  const auto upload = [&] {
+    for (std::string_view piece; !(piece = client.read()).empty();) {
+      if (!call.write(piece)) return false;
+    }
+    call.finish();
+    return true;
+  };
+  const auto download = [&] {
+    for (std::string_view piece; !(piece = call.read()).empty();) client.write(piece);
+  };
+  relay_both_ways(upload, download, std::chrono::seconds(1));
+}
+
+void open_tunnel(Call call, http::RequestContext& context) {
+  http::copy_end_to_end(call.headers(), context.response.headers());
+  context.place.expect(two_directions);
+  const auto upstream = std::make_shared<Call>(std::move(call));
+  context.writer.upgrade(upstream->headers().get("Upgrade").value_or(""),
+                         [upstream, log = context.request.log()](http::UpgradedConnection& client) {
+                           try {
+                             relay_tunnel(client, *upstream);
+                           } catch (const CallError& error) {
+                             log.error("a tunnel broke: ", error.what());
+                             throw;
+                           }
+                         });
 }
 
 class Proxy {
@@ -84,7 +109,8 @@ class Proxy {
   }
 
   void operator()(Request& request, Response& response) const {
-    const http::RequestHead& head = request.exchange().head;
+    http::RequestContext& context = http::RequestContext::of(request);
+    const http::RequestHead& head = context.head();
     std::string target(head.target.text());
     if (!target.starts_with('/'))
       target = std::string(head.target.encoded_path()) + (head.target.query().empty() ? "" : "?") +
@@ -96,29 +122,33 @@ class Proxy {
       http::add_unchecked(outgoing.headers, "Upgrade", *request.header("Upgrade"));
     const bool is_grpc = rpc::is_grpc(head.headers);
     if (is_grpc) rpc::pass_on_deadline(outgoing.headers);
+    const bool sends_whole =
+        !head.has_body || (head.content_length.value_or(UINT64_MAX) <= small_body && !is_grpc);
+    context.place.expect(call_state + (sends_whole ? 0 : two_directions));
     if (is_grpc && head.protocol == "HTTP/2" &&
         upstream_.options().protocol == ClientOptions::Protocol::http2)
-      request.exchange().expect_stream();
+      context.expect_stream();
     // A client could use up the route's time with a slow body, or set its own with an RPC.
-    outgoing.late_is_failure = !head.has_body && !request.exchange().deadline_is_callers;
+    outgoing.late_is_failure = !head.has_body && !context.route.deadline_is_callers;
 
-    if (!head.has_body || (head.content_length.value_or(UINT64_MAX) <= small_body && !is_grpc)) {
+    if (sends_whole) {
       if (head.has_body) outgoing.body = request.body();
       Call call = upstream_.send(std::move(outgoing));
-      return call.status() == 101 ? tunnel(call, request, response)
+      return call.status() == 101 ? open_tunnel(std::move(call), context)
                                   : relay_reply(call, request, response);
     }
     if (head.content_length)
       http::add_unchecked(outgoing.headers, "Content-Length", std::to_string(*head.content_length));
     Call call = upstream_.open(std::move(outgoing));
-    relay_both_ways(call, request, Duration::max(), [&] { relay_reply(call, request, response); });
+    relay_both_ways([&] { return relay_request_body(request, call); },
+                    [&] { relay_reply(call, request, response); }, Duration::max());
   }
 
  private:
   // Not to HTTP/2, whose requests would then pass by every rule here.
   [[nodiscard]] bool asks_to_switch(const http::RequestHead& head) const {
     return head.headers.contains("Upgrade") && head.protocol == "HTTP/1.1" &&
-           head.method == "GET" && !head.has_body &&
+           head.method == std::string_view("GET") && !head.has_body &&
            head.headers.has_token("Connection", "upgrade") &&
            !head.headers.has_token("Upgrade", "h2c") &&
            upstream_.options().protocol == ClientOptions::Protocol::http1;

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "middleware/rate_limiter.hpp"
+#include "weft/http/compression.hpp"
 #include "weft/http/time_limit.hpp"
 #include "weft/scheduler/cancellation.hpp"
 
@@ -28,7 +29,8 @@ CircuitBreaker::Outcome outcome_of_current_exception(const Request& request) noe
     return error.status() >= 500 && error.code() != Code::unimplemented ? failure : success;
   } catch (const Cancelled& cancelled) {
     // Or any caller could open it, by asking for the impossible.
-    const bool callers_own = request.exchange().deadline_is_callers && this_task::cancelled();
+    const bool callers_own =
+        http::RequestContext::of(request).route.deadline_is_callers && this_task::cancelled();
     return cancelled.reason() == Cancelled::Reason::deadline && !callers_own ? failure : unknown;
   } catch (...) {
     return failure;
@@ -65,7 +67,7 @@ Middleware limit_in_flight(std::size_t most) {
 
 Middleware time_limit(Duration limit) {
   return [limit](Request& request, Response&, Next next) {
-    const http::TimeLimit time_limit(request.exchange(), after(limit));
+    const http::TimeLimit time_limit(http::RequestContext::of(request), after(limit));
     next();
   };
 }
@@ -83,15 +85,18 @@ Middleware circuit_breaker(CircuitBreaker::Options options) {
       breaker->report(*ticket, outcome_of_current_exception(request));
       throw;
     }
-    breaker->report(*ticket, response.status() >= 500 || request.exchange().was_preempted()
-                                 ? CircuitBreaker::Outcome::failure
-                                 : CircuitBreaker::Outcome::success);
+    breaker->report(
+        *ticket, response.status() >= 500 || http::RequestContext::of(request).preemption.happened()
+                     ? CircuitBreaker::Outcome::failure
+                     : CircuitBreaker::Outcome::success);
   };
 }
 
 Middleware gzip() {
   return [](Request& request, Response&, Next next) {
-    request.exchange().compress_if_useful();
+    http::RequestContext& context = http::RequestContext::of(request);
+    if (!context.route.protocol->frames_messages())
+      context.writer.filter_with(http::gzip_if_useful);
     next();
   };
 }

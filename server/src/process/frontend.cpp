@@ -27,7 +27,7 @@ Frontend::Frontend(net::Acceptor acceptor, const Routes& program, const config::
       registry_(registry),
       standard_(program, health),
       certificates_(certificates_for(settings.tls)),
-      pipeline_(table_for(settings), registry),
+      pipeline_(table_for(settings), registry, &net::MemoryBudget::of_process()),
       listener_(std::move(acceptor), pipeline_, connection_limit(settings), certificates_.get()) {}
 
 std::shared_ptr<RouteTable> Frontend::table_for(const config::Settings& settings) {

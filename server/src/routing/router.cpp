@@ -119,21 +119,20 @@ bool Router::hides_another_route(const http::RequestHead& head, const Destinatio
   return other && other != &found;
 }
 
-const Destination& Router::match(http::Exchange& exchange) const {
-  const http::Target& target = exchange.head.target;
+const Destination& Router::match(const http::RequestHead& head, http::RouteMatch& route) const {
+  const http::Target& target = head.target;
   const Path path = target.segments();
-  const Destination* found = find(path, exchange.head.method);
-  if (!found || hides_another_route(exchange.head, *found)) found = &destinations_.front();
-  exchange.route = found->label;
+  const Destination* found = find(path, head.method);
+  if (!found || hides_another_route(head, *found)) found = &destinations_.front();
+  route.label = found->label;
   for (std::size_t index = 0; index < found->segments.size(); ++index) {
     const auto& [kind, name] = found->segments[index];
-    if (kind == Segment::Kind::parameter) exchange.params.emplace_back(name, path[index]);
+    if (kind == Segment::Kind::parameter) route.params.emplace_back(name, path[index]);
     if (kind == Segment::Kind::rest) {
       // Without leading slashes, since `folder / rest` would drop the folder.
       const std::size_t start =
           target.path().find_first_not_of('/', path[index].data() - target.path().data());
-      exchange.params.emplace_back(name,
-                                   target.path().substr(std::min(start, target.path().size())));
+      route.params.emplace_back(name, target.path().substr(std::min(start, target.path().size())));
     }
   }
   return *found;

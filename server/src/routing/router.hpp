@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "routing/pattern.hpp"
-#include "weft/http/exchange.hpp"
+#include "weft/http/request_context.hpp"
 #include "weft/server/routes.hpp"
 
 namespace weft::server {
@@ -42,9 +42,9 @@ class Router {
   Router(const Router&) = delete;
   Router& operator=(const Router&) = delete;
 
-  /// Sets the exchange's route and parameters. If nothing matches, the destination replies 404 or
-  /// 405.
-  const Destination& match(http::Exchange& exchange) const;
+  /// Sets the label and the parameters of `route`. If nothing matches, the destination replies 404
+  /// or 405.
+  const Destination& match(const http::RequestHead& head, http::RouteMatch& route) const;
   [[nodiscard]] const std::deque<Destination>& destinations() const noexcept {
     return destinations_;
   }

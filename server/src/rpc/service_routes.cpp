@@ -2,22 +2,16 @@
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/descriptor.pb.h>
 
-#include "weft/rpc/service.hpp"
+#include "weft/http/request_context.hpp"
+#include "weft/rpc/wire_protocol.hpp"
 #include "weft/server/routes.hpp"
 
 namespace weft {
 namespace {
 
-Handler handler_for(rpc::Service& service, int method, bool streams) {
-  return [&service, method, streams](Request& request, Response& response) {
-    rpc::Context context(request, response, streams);
-    try {
-      service.dispatch(method, context);
-    } catch (...) {
-      context.end(false);
-      throw;
-    }
-    context.end(true);
+Handler handler_for(const rpc::WireProtocol::Method& method) {
+  return [method](Request& request, Response&) {
+    rpc::WireProtocol::of(request.headers()).serve(method, http::RequestContext::of(request));
   };
 }
 
@@ -30,8 +24,9 @@ ServiceRoutes Routes::add(rpc::Service& service) {
   for (int index = 0; index < descriptor.method_count(); ++index) {
     const google::protobuf::MethodDescriptor& method = *descriptor.method(index);
     const bool streams = method.client_streaming() || method.server_streaming();
-    Route& route =
-        methods.post('/' + name + '/' + method.name(), handler_for(service, index, streams));
+    Route& route = methods.post(
+        '/' + name + '/' + method.name(),
+        handler_for({service, index, method.client_streaming(), method.server_streaming()}));
     route.options_.rpc = {&service, name, method.name(), method.client_streaming(),
                           method.server_streaming()};
     route.cancel_on_disconnect(streams || method.options().idempotency_level() ==

@@ -2,29 +2,27 @@
 
 #include "serving/describe.hpp"
 #include "serving/listener.hpp"
-#include "weft/http/serve.hpp"
 #include "weft/metrics/log.hpp"
 #include "weft/scheduler/cancellation.hpp"
 #include "weft/scheduler/task.hpp"
 
 namespace weft::server {
 
+Connection::Connection(Listener& listener, net::Acceptor::Accepted accepted) noexcept
+    : listener_(listener), http_({std::move(accepted.socket), accepted.peer, listener.service()}) {}
+
 void Connection::on_readable(TimePoint ready_at) noexcept {
-  if (listener_.certificates() && !socket_.tls()) {
+  using Result = http::ServerConnection::Result;
+  if (listener_.certificates() && !http_.link().socket.tls()) {
     if (!shake_hands()) return listener_.close(*this);
     ready_at = Clock::now();
   }
   for (;; checkpoint()) {
-    const http::VisitResult result = http::serve({.socket = socket_,
-                                                  .peer = peer_,
-                                                  .service = listener_.service(),
-                                                  .ready_at = ready_at,
-                                                  .accepted_at = accepted_at_,
-                                                  .fresh = !has_served()});
-    if (result == http::VisitResult::served) {
+    const Result result = http_.serve(ready_at);
+    if (result == Result::served) {
       served_at_.store(ready_at, std::memory_order_relaxed);
     } else if (ready_at = Clock::now();
-               result == http::VisitResult::close || ready_at >= listener_.expiry(*this)) {
+               result == Result::close || ready_at >= listener_.expiry(*this)) {
       return listener_.close(*this);
     }
     if (file().hand_over(*this)) return;
@@ -34,11 +32,12 @@ void Connection::on_readable(TimePoint ready_at) noexcept {
 bool Connection::shake_hands() noexcept {
   try {
     const Deadline deadline(listener_.expiry(*this));
-    socket_.accept_tls(listener_.certificates()->current());
+    http_.link().socket.accept_tls(listener_.certificates()->current());
     return true;
   } catch (...) {
     listener_.service().note({http::Rejection::Reason::tls, 400, {}});
-    logger().debug("no TLS with ", peer_.to_string(), ": ", describe_current_exception());
+    logger().debug("no TLS with ", http_.link().peer.to_string(), ": ",
+                   describe_current_exception());
     return false;
   }
 }

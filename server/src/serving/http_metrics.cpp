@@ -53,10 +53,12 @@ std::vector<std::string> RouteMetrics::rpc_labels(Code code) const {
   return {service_and_method_[0], service_and_method_[1], std::string(name_of(code))};
 }
 
-void RouteMetrics::count(std::string_view method, int status, Duration duration) noexcept {
-  durations_.observe(duration);
-  const std::size_t index = method_index(method);
-  requests_.add(series_key(index, status), [&] { return http_labels(index, status); });
+void RouteMetrics::on_finished(const FinishedRequest& finished) noexcept {
+  durations_.observe(finished.duration);
+  const std::size_t index = method_index(finished.request.method());
+  requests_.add(series_key(index, finished.status),
+                [&] { return http_labels(index, finished.status); });
+  if (finished.code) count_rpc(*finished.code, finished.duration);
 }
 
 void RouteMetrics::count_rpc(Code code, Duration duration) noexcept {

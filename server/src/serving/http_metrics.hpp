@@ -9,21 +9,22 @@
 #include <vector>
 
 #include "routing/router.hpp"
-#include "weft/http/service.hpp"
+#include "serving/observer.hpp"
+#include "weft/http/rejection.hpp"
 #include "weft/metrics/labelled_counters.hpp"
 
 namespace weft::server {
 
 /// Those of one route.
-class RouteMetrics {
+class RouteMetrics final : public Observer {
  public:
   /// Its 200 and its OK start at 0, so that the first requests show in a `rate()`.
   RouteMetrics(Registry& registry, const Destination& destination);
 
-  void count(std::string_view method, int status, Duration duration) noexcept;
-  void count_rpc(Code code, Duration duration) noexcept;
+  void on_finished(const FinishedRequest& finished) noexcept override;
 
  private:
+  void count_rpc(Code code, Duration duration) noexcept;
   [[nodiscard]] std::vector<std::string> http_labels(std::size_t method, int status) const;
   [[nodiscard]] std::vector<std::string> rpc_labels(Code code) const;
 

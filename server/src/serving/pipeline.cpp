@@ -1,18 +1,18 @@
 #include "serving/pipeline.hpp"
 
-#include "serving/access_log.hpp"
 #include "weft/client.hpp"
 #include "weft/http/time_limit.hpp"
 #include "weft/http/trace_context.hpp"
+#include "weft/rpc/grpc_fields.hpp"
+#include "weft/rpc/wire_protocol.hpp"
 #include "weft/scheduler/cancellation.hpp"
-#include "weft/scheduler/detail/scope_exit.hpp"
 #include "weft/scheduler/machine.hpp"
 
 namespace weft::server {
 namespace {
 
+using http::Outcome;
 using http::Rejection;
-using rpc::Protocol;
 
 // Up to a kernel tick behind, at a fraction of the cost.
 TimePoint rough_now() noexcept {
@@ -21,10 +21,12 @@ TimePoint rough_now() noexcept {
   return TimePoint(std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec));
 }
 
-Protocol protocol_of(const http::Exchange& exchange, const Destination& destination) noexcept {
-  if (exchange.head.method != "POST") return Protocol::none;
-  if (rpc::is_grpc(exchange.head.headers)) return Protocol::grpc;
-  return destination.options.rpc ? Protocol::connect : Protocol::none;
+// A gRPC call hears of errors in its own terms on any route, such as a proxy or none at all.
+const http::Protocol& protocol_of(const http::RequestHead& head,
+                                  const Destination& destination) noexcept {
+  if (head.method != std::string_view("POST")) return http::Protocol::plain();
+  if (destination.options.rpc) return rpc::WireProtocol::of(head.headers);
+  return rpc::is_grpc(head.headers) ? rpc::WireProtocol::grpc() : http::Protocol::plain();
 }
 
 http::OnDisconnect disconnect_policy(const Route::Options& options, std::string_view method) {
@@ -33,37 +35,49 @@ http::OnDisconnect disconnect_policy(const Route::Options& options, std::string_
   return method == "GET" || method == "HEAD" ? cancel : cancel_if_streaming;
 }
 
-void limit_body(http::Exchange& exchange, const Route::Options& options,
-                const config::Settings::Limits& limits, Protocol protocol) {
-  constexpr std::size_t slack = 1 << 20;  // So that it is the frame's own length that is refused.
-  if (protocol == Protocol::grpc && options.rpc && options.rpc->client_streams) {
-    exchange.expect_stream();
-  } else if (options.rpc) {
-    exchange.limit_body(exchange.max_message_size + (protocol == Protocol::grpc ? slack : 0));
-  } else {
-    exchange.limit_body(options.max_body_size.value_or(limits.max_body_size.bytes));
-  }
+void limit_body(http::RequestContext& context, const Route::Options& options,
+                const config::Settings::Limits& limits) {
+  http::RouteMatch& route = context.route;
+  if (!options.rpc)
+    return context.reader.limit(options.max_body_size.value_or(limits.max_body_size.bytes));
+  route.max_message_size = options.max_message_size.value_or(limits.max_message_size.bytes);
+  const auto& protocol = static_cast<const rpc::WireProtocol&>(*route.protocol);
+  if (options.rpc->client_streams && protocol.frames_messages())
+    return context.reader.remove_limits();
+  context.reader.limit(protocol.max_body_size(route.max_message_size));
 }
 
 // The earlier of the route's deadline and the caller's.
-TimePoint deadline_of(http::Exchange& exchange, const Route::Options& options, Protocol protocol) {
+TimePoint deadline_of(http::RequestContext& context, const Route::Options& options) {
   const TimePoint own = options.timeout ? after(*options.timeout) : never;
-  const auto asked =
-      protocol == Protocol::none ? std::nullopt : rpc::timeout_of(protocol, exchange.head.headers);
-  const TimePoint due = asked ? std::min(own, after(*asked, exchange.arrived_at)) : own;
-  exchange.deadline_is_callers = due != own;
+  const std::optional<Duration> asked = context.route.protocol->timeout(context.head().headers);
+  const TimePoint due = asked ? std::min(own, after(*asked, context.head().arrived_at)) : own;
+  context.route.deadline_is_callers = due != own;
   return due;
 }
 
-void run_chain(http::Exchange& exchange, const Destination& destination) {
+void run_chain(http::RequestContext& context, const Destination& destination) {
   if (destination.middleware.empty())
-    return (*destination.handler)(exchange.request, exchange.response);
+    return (*destination.handler)(context.request, context.response);
   const Handler handler = [&](Request& request, Response& response) {
     // So that a 504 in the handler's place has the headers that middleware has set.
-    if (exchange.may_be_preempted()) exchange.allow_preemption();
+    if (context.preemption.allowed()) context.preemption.allow(response);
     (*destination.handler)(request, response);
   };
-  Next(destination.middleware, handler, exchange.request, exchange.response)();
+  Next(destination.middleware, handler, context.request, context.response)();
+}
+
+void tell_observers(const RouteState& route, const http::RequestContext& context, Outcome outcome,
+                    TimePoint now) noexcept {
+  const bool preempted = context.preemption.happened();
+  if (preempted) outcome = {context.preemption.status(), Code::deadline_exceeded};
+  const FinishedRequest finished{
+      .request = context.request,
+      .status = outcome.status,
+      .code = context.route.protocol->has_codes() ? std::optional(outcome.code) : std::nullopt,
+      .duration = now - context.head().arrived_at,
+      .bytes_sent = preempted ? context.preemption.bytes_sent() : context.writer.bytes_sent()};
+  for (Observer* observer : route.observers) observer->on_finished(finished);
 }
 
 Rejection too_many() {
@@ -73,8 +87,9 @@ Rejection overloaded() { return {Rejection::Reason::overload, 503, "the server i
 
 }  // namespace
 
-Pipeline::Pipeline(const std::shared_ptr<RouteTable>& table, Registry& registry)
-    : metrics_(registry) {
+Pipeline::Pipeline(const std::shared_ptr<RouteTable>& table, Registry& registry,
+                   net::MemoryBudget* memory)
+    : metrics_(registry), memory_(memory ? *memory : own_memory_) {
   replace(table);
 }
 
@@ -86,11 +101,16 @@ void Pipeline::replace(const std::shared_ptr<RouteTable>& table) {
   const std::uint64_t thread_locals = thread_local_size();
   const std::uint64_t each =
       24 * 1024 + std::clamp<std::uint64_t>(thread_locals, 8 * 1024, 64 * 1024);
-  requests_in_flight_.set_limit(
-      static_cast<std::int64_t>(limits.max_requests_in_flight.value_or(memory / 2 / each)));
-  buffered_bytes_.set_limit(static_cast<std::int64_t>(
+  const auto places =
+      static_cast<std::int64_t>(limits.max_requests_in_flight.value_or(memory / 2 / each));
+  const auto buffers = static_cast<std::int64_t>(
       limits.max_buffered_bytes ? limits.max_buffered_bytes->bytes
-                                : std::max(memory / 4, limits.max_body_size.bytes)));
+                                : std::max(memory / 4, limits.max_body_size.bytes));
+  requests_in_flight_.set_limit(places);
+  // A low limit on buffers is not meant to allow fewer streams than requests.
+  memory_.set_limits(buffers, std::max(buffers, places * 16 * 1024));
+  for (const Destination& destination : table->router.destinations())
+    table->routes[destination.index].streams = &stream_shares_[destination.task_name.c_str()];
 
   struct alignas(64) Reference {
     std::shared_ptr<RouteTable> table;
@@ -120,35 +140,33 @@ http::Limits Pipeline::limits() const noexcept {
   return current.limits;
 }
 
-void Pipeline::serve(http::Exchange& exchange) noexcept {
+TimePoint Pipeline::serve(http::RequestHead& head, http::Codec& codec) noexcept try {
   const std::shared_ptr<RouteTable> table = current_table();
+  const http::RequestContext::Handle context = http::RequestContext::begin(head, codec, memory_);
+  const Destination& destination = table->router.match(head, context->route);
+  RouteState& route = table->routes[destination.index];
+  context->route.protocol = &protocol_of(head, destination);
+  const Duration allowance =
+      destination.is_probe
+          ? Duration::max()
+          : Shedder::allowance(destination.options.priority,
+                               table->limits.max_queue_delay.value_or(Duration::max()));
   metrics_.in_flight.add(1);
-  exchange.budget = &buffered_bytes_;
-  std::size_t index = 0;
-  Protocol protocol = Protocol::none;
   Outcome outcome;
   try {
-    const Destination& destination = table->router.match(exchange);
-    index = destination.index;
-    protocol = protocol_of(exchange, destination);
-    const Duration allowance =
-        destination.is_probe
-            ? Duration::max()
-            : Shedder::allowance(destination.options.priority,
-                                 table->limits.max_queue_delay.value_or(Duration::max()));
-    outcome =
-        admit({exchange, destination, table->routes[index], table->limits, protocol, allowance});
+    outcome = admit({*context, destination, route, table->limits, allowance});
   } catch (...) {
-    if (!exchange.was_preempted()) exchange.abort();  // Not even an error could be sent.
+    if (!context->preemption.happened()) codec.abort();  // Not even an error could be sent.
   }
-  if (exchange.was_preempted()) outcome = outcome_of_preemption(protocol);
-  exchange.ended_at = Clock::now();
-  const Duration duration = exchange.ended_at - exchange.arrived_at;
-  table->routes[index].metrics.count(exchange.head.method, outcome.status, duration);
-  if (protocol != Protocol::none) table->routes[index].metrics.count_rpc(outcome.code, duration);
-  if (table->logs_access) log_access(exchange, outcome, protocol, table->trusted_proxies);
+  context->place.release();
+  const TimePoint now = Clock::now();
+  tell_observers(route, *context, outcome, now);
   metrics_.in_flight.add(-1);
   this_task::set_name("connection");
+  return now;
+} catch (const std::bad_alloc&) {
+  codec.abort();
+  return Clock::now();
 }
 
 Outcome Pipeline::admit(const Routed& routed) {
@@ -160,53 +178,63 @@ Outcome Pipeline::admit(const Routed& routed) {
   if (destination.is_probe) return answer(routed);
 
   const TimePoint now = rough_now();
-  if (const Duration waited = now - routed.exchange.arrived_at; waited > routed.allowance)
+  if (const Duration waited = now - routed.context.head().arrived_at; waited > routed.allowance)
       [[unlikely]] {
     const Duration cost = detail::cost_of(routed.state.bulkhead(destination));
     if (shedder_.should_refuse({priority, waited, routed.allowance, cost}, routed.state.demand,
                                now))
       return refuse(overloaded(), routed);
   }
-  if (!requests_in_flight_.try_take(1)) return refuse(too_many(), routed);
-  const detail::ScopeExit give_back([this] { requests_in_flight_.give(1); });
+  if (routed.state.has_overdrawn) [[unlikely]] {
+    if (memory_.overdrawn()) return refuse(http::out_of_memory(), routed);
+    routed.state.has_overdrawn = false;
+  }
+  if (!routed.context.place.try_take(requests_in_flight_, memory_, *routed.state.streams))
+    return refuse(too_many(), routed);
   return answer(routed);
 }
 
 // Without an exception, whose cost an overloaded server cannot spare.
 Outcome Pipeline::refuse(const Rejection& rejection, const Routed& routed) {
   note(rejection);
-  routed.exchange.response.header("Retry-After", "1");
-  return reply_with(rejection, routed.exchange, routed.protocol);
+  routed.context.response.header("Retry-After", "1");
+  return reply_with(rejection, routed.context);
 }
 
 Outcome Pipeline::answer(const Routed& routed) {
-  http::Exchange& exchange = routed.exchange;
+  http::RequestContext& context = routed.context;
   const Route::Options& options = routed.destination.options;
-  const Protocol protocol = routed.protocol;
   try {
-    exchange.on_disconnect(disconnect_policy(options, exchange.head.method));
-    exchange.max_message_size =
-        options.max_message_size.value_or(routed.limits.max_message_size.bytes);
-    limit_body(exchange, options, routed.limits, protocol);
+    context.writer.on_disconnect(disconnect_policy(options, context.head().method));
+    limit_body(context, options, routed.limits);
 
     const detail::StackSupply stacks = detail::stack_supply();
     if (stacks == detail::StackSupply::scarce && !routed.destination.is_probe)
       return refuse(too_many(), routed);
-    const TimePoint due = deadline_of(exchange, options, protocol);
+    const TimePoint due = deadline_of(context, options);
     const bool ran = stacks == detail::StackSupply::rationed ? run_on_rationed_stack(routed, due)
                                                              : run_handler(routed, due);
     if (!ran) return refuse(overloaded(), routed);
-    if (exchange.was_preempted()) return {};
-    exchange.hold_reply();
-    return reply_as_set(exchange, protocol);
+    if (context.preemption.happened()) return {};
+    charge_reply(routed);
+    return context.route.protocol->finish(context);
   } catch (const Rejection& rejection) {
     note(rejection);
-    return reply_with(rejection, exchange, protocol);
+    return reply_with(rejection, context);
   } catch (const BreakerOpen& open) {
     return refuse({Rejection::Reason::breaker, 503, open.what()}, routed);
   } catch (...) {
-    return reply_with_current_exception(exchange, protocol);
+    return reply_with_current_exception(context);
   }
+}
+
+// A request that may have had an effect must hear of it. Its route is refused instead, from then
+// on.
+void Pipeline::charge_reply(const Routed& routed) {
+  http::RequestContext& context = routed.context;
+  if (context.writer.charge_body()) return;
+  if (context.head().method == "GET" && !context.response.started()) throw http::out_of_memory();
+  routed.state.has_overdrawn = true;
 }
 
 bool Pipeline::run_on_rationed_stack(const Routed& routed, TimePoint due) {
@@ -222,18 +250,17 @@ bool Pipeline::run_on_rationed_stack(const Routed& routed, TimePoint due) {
 
 // False if the route is overloaded.
 bool Pipeline::run_handler(const Routed& routed, TimePoint due) {
-  http::Exchange& exchange = routed.exchange;
-  http::adopt_trace_context(exchange.head.headers);
-  exchange.reply_too_late = reply_too_late(routed.protocol);
+  http::RequestContext& context = routed.context;
+  http::adopt_trace_context(context.head().headers);
   const auto run_in_bulkhead = [&] {
     detail::RequestScope scope;
     if (!scope.enter(routed.state.bulkhead(routed.destination), routed.allowance)) return false;
     this_task::throw_if_cancelled();  // A handler that could not finish had better not start.
-    run_chain(exchange, routed.destination);
+    run_chain(context, routed.destination);
     return true;
   };
   if (due == never) return run_in_bulkhead();
-  const http::TimeLimit time_limit(exchange, due);
+  const http::TimeLimit time_limit(context, due);
   return run_in_bulkhead();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 
 #include "serving/failure.hpp"
@@ -12,20 +13,21 @@
 namespace weft::server {
 
 /// What happens to a request on any protocol: routing, admission, middleware, the handler, the
-/// reply to an exception, the metrics and the access log.
+/// reply to an exception, and the observers of its end.
 class Pipeline final : public http::Service {
  public:
-  /// `registry` must outlive it.
-  Pipeline(const std::shared_ptr<RouteTable>& table, Registry& registry);
+  /// `registry` must outlive it. Without a `memory` budget to set the limits of, it has its own.
+  Pipeline(const std::shared_ptr<RouteTable>& table, Registry& registry,
+           net::MemoryBudget* memory = nullptr);
 
   /// For requests from now on. One thread may call it at a time.
   void replace(const std::shared_ptr<RouteTable>& table);
   void begin_drain() noexcept { draining_ = true; }
 
-  void serve(http::Exchange& exchange) noexcept override;
+  TimePoint serve(http::RequestHead& head, http::Codec& codec) noexcept override;
   void note(const http::Rejection& rejection) noexcept override { metrics_.count(rejection); }
   [[nodiscard]] http::Limits limits() const noexcept override;
-  [[nodiscard]] net::Budget& body_budget() noexcept override { return buffered_bytes_; }
+  [[nodiscard]] net::MemoryBudget& memory() noexcept override { return memory_; }
   [[nodiscard]] bool draining() const noexcept override { return draining_.load(); }
 
  private:
@@ -38,20 +40,20 @@ class Pipeline final : public http::Service {
 
   /// A request, with all that routing has found for it.
   struct Routed {
-    http::Exchange& exchange;
+    http::RequestContext& context;
     const Destination& destination;
     RouteState& state;
     const config::Settings::Limits& limits;
-    rpc::Protocol protocol;
     Duration allowance;  // For a wait in a queue.
   };
 
   [[nodiscard]] std::shared_ptr<RouteTable> current_table() const noexcept;
-  Outcome admit(const Routed& routed);
-  Outcome answer(const Routed& routed);
+  http::Outcome admit(const Routed& routed);
+  http::Outcome answer(const Routed& routed);
   bool run_on_rationed_stack(const Routed& routed, TimePoint due);
   static bool run_handler(const Routed& routed, TimePoint due);
-  Outcome refuse(const http::Rejection& rejection, const Routed& routed);
+  static void charge_reply(const Routed& routed);
+  http::Outcome refuse(const http::Rejection& rejection, const Routed& routed);
 
   mutable PerProcessor<Current> current_;
   ServerMetrics metrics_;
@@ -59,7 +61,9 @@ class Pipeline final : public http::Service {
   alignas(64) Shedder shedder_;
   StackRation stack_ration_;
   net::Budget requests_in_flight_{0};
-  net::Budget buffered_bytes_{0};
+  net::MemoryBudget own_memory_{0};
+  net::MemoryBudget& memory_;
+  std::map<const char*, net::StreamShare> stream_shares_;  // By the route's task name.
 };
 
 }  // namespace weft::server

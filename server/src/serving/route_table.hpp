@@ -3,8 +3,8 @@
 #include <deque>
 #include <memory>
 
-#include "handlers/forwarding.hpp"
 #include "routing/router.hpp"
+#include "serving/access_log.hpp"
 #include "serving/http_metrics.hpp"
 #include "serving/shedding.hpp"
 #include "weft/config/settings.hpp"
@@ -24,7 +24,11 @@ struct RouteState {
   }
 
   std::atomic<detail::Bulkhead*> known_bulkhead{nullptr};
+  net::StreamShare* streams = nullptr;  // The pipeline's, so that it outlasts a reload.
+  /// Whether one of its replies has found no room in the memory budget, and was sent all the same.
+  std::atomic<bool> has_overdrawn{false};
   RouteMetrics metrics;
+  std::vector<Observer*> observers{&metrics};
   Shedder::Demand demand;
 };
 
@@ -37,17 +41,17 @@ struct RouteTable {
       : configured(std::move(from_settings)),
         router(program, with(extras, configured.get())),
         limits(settings.limits),
-        logs_access(settings.log.access),
-        trusted_proxies(settings.trusted_proxies) {
-    for (const Destination& destination : router.destinations())
-      routes.emplace_back(registry, destination);
+        access_log(Networks(settings.trusted_proxies)) {
+    for (const Destination& destination : router.destinations()) {
+      RouteState& route = routes.emplace_back(registry, destination);
+      if (settings.log.access) route.observers.push_back(&access_log);
+    }
   }
 
   const std::unique_ptr<const Routes> configured;  // Or null.
   const Router router;
   const config::Settings::Limits limits;
-  const bool logs_access;
-  const Networks trusted_proxies;
+  AccessLog access_log;
   std::deque<RouteState> routes;  // By the destination's index.
 
  private:

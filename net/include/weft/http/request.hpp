@@ -21,7 +21,7 @@
 
 namespace weft {
 namespace http {
-class Exchange;
+class RequestContext;
 
 template <class T>
 concept Number = std::floating_point<T> || (std::integral<T> && !std::same_as<T, bool>);
@@ -31,7 +31,6 @@ concept Number = std::floating_point<T> || (std::integral<T> && !std::same_as<T,
 /// const calls. What the client got wrong is thrown as an `Error` with a 4xx status.
 class Request {
  public:
-  explicit Request(http::Exchange& exchange) noexcept : exchange_(exchange) {}
   Request(const Request&) = delete;
   Request& operator=(const Request&) = delete;
 
@@ -112,11 +111,10 @@ class Request {
     return *value;
   }
 
-  /// For Weft's own handlers, which speak a protocol on top of HTTP.
-  [[nodiscard]] http::Exchange& exchange() const noexcept { return exchange_; }
-
  private:
-  friend class http::Exchange;
+  friend class http::RequestContext;
+
+  explicit Request(http::RequestContext& context) noexcept : context_(context) {}
 
   template <class T>
   static T number(std::string_view name, std::string_view text) {
@@ -129,8 +127,7 @@ class Request {
   [[noreturn]] static void throw_missing(const std::type_info& type);
   std::string_view form_body();
 
-  http::Exchange& exchange_;
-  std::string body_;
+  http::RequestContext& context_;
   std::vector<std::pair<const std::type_info*, std::shared_ptr<void>>> values_;
 };
 

@@ -10,8 +10,9 @@
 
 namespace weft {
 namespace http {
-class Exchange;
-}
+class BodyWriter;
+class RequestContext;
+}  // namespace http
 
 /// The attributes of a cookie. The defaults keep it from scripts, other sites and plain HTTP.
 struct CookieOptions {
@@ -33,7 +34,6 @@ struct CookieOptions {
 /// the `Content-Length` of a stream or of a reply to HEAD, and ask for `Connection: close`.
 class Response {
  public:
-  explicit Response(http::Exchange& exchange) noexcept : exchange_(exchange) {}
   Response(const Response&) = delete;
   Response& operator=(const Response&) = delete;
 
@@ -78,11 +78,13 @@ class Response {
   [[nodiscard]] bool started() const noexcept { return started_; }
 
  private:
-  friend class http::Exchange;
+  friend class http::BodyWriter;
+  friend class http::RequestContext;
 
+  explicit Response(http::BodyWriter& writer) noexcept : writer_(writer) {}
   void fill(std::string_view type, std::string_view body);
 
-  http::Exchange& exchange_;
+  http::BodyWriter& writer_;
   int status_ = 200;
   bool started_ = false;
   std::string_view implied_type_;

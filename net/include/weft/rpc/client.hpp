@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,7 +10,7 @@
 #include <vector>
 
 #include "weft/client.hpp"
-#include "weft/rpc/framing.hpp"
+#include "weft/rpc/message.hpp"
 
 namespace weft::rpc {
 
@@ -27,29 +28,23 @@ struct CallOptions {
 };
 
 /// A call, whatever its messages' types.
-class UntypedCall final : private FrameReader {
+class UntypedCall {
  public:
   UntypedCall(Call call, const CallOptions& options);
+  UntypedCall(UntypedCall&& other) noexcept;
+  UntypedCall& operator=(UntypedCall&& other) noexcept;
+  ~UntypedCall();
 
   bool write(const Message& message, bool may_compress);
-  void finish() { call_.finish(); }
+  void finish();
   bool read(Message& message);
   void read_only(Message& message);
-  using FrameReader::was_compressed;
+  [[nodiscard]] bool was_compressed() const noexcept;
 
  private:
-  std::string_view next_piece() override { return call_.read(); }
-  void will_hold(std::size_t /*more_bytes*/) override {}
-  void check_head();
-  void check_status();
+  struct State;
 
-  Call call_;
-  bool compresses_;
-  std::size_t max_message_size_;
-  Headers* reply_metadata_;
-  Headers* trailers_;
-  bool head_checked_ = false;
-  std::string outgoing_;
+  std::unique_ptr<State> state_;
 };
 
 /// A streaming call. One task may write while another reads. Destroying it early cancels the call.

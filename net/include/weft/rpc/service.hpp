@@ -7,8 +7,7 @@
 
 #include "weft/http/request.hpp"
 #include "weft/http/response.hpp"
-#include "weft/rpc/framing.hpp"
-#include "weft/rpc/protocol.hpp"
+#include "weft/rpc/message.hpp"
 
 namespace google::protobuf {
 class ServiceDescriptor;
@@ -17,10 +16,8 @@ class ServiceDescriptor;
 namespace weft::rpc {
 
 /// One call, until its method returns. One task may read while another writes.
-class Context final : private FrameReader {
+class Context {
  public:
-  /// Throws an `Error` for a content type that is not for this kind of method.
-  Context(Request& request, Response& response, bool streams);
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
 
@@ -30,42 +27,34 @@ class Context final : private FrameReader {
   /// These take any bytes under a name that ends in `-bin`.
   [[nodiscard]] std::optional<std::string> metadata(std::string_view name) const;
   /// It goes before the first message.
-  void add_metadata(std::string_view name, std::string_view value);
+  virtual void add_metadata(std::string_view name, std::string_view value) = 0;
   /// It goes with the status, whichever that is.
-  void add_trailer(std::string_view name, std::string_view value);
+  virtual void add_trailer(std::string_view name, std::string_view value) = 0;
   /// Sends the metadata now, so that a caller knows that its stream has begun.
-  void send_metadata();
+  virtual void send_metadata() = 0;
 
   /// Whether the next replies are compressed, if the caller accepts gzip. A stream needs it on
   /// before its first message, and may then switch it for each.
-  void compress(bool wanted = true);
+  void compress(bool wanted = true) { set_compression(wanted); }
   /// Of the message that was read last.
-  [[nodiscard]] bool was_compressed() const noexcept;
+  [[nodiscard]] virtual bool was_compressed() const noexcept = 0;
 
   // For generated code.
 
   /// False at the end of the caller's messages.
-  bool read(Message& message);
-  void read_only(Message& message);
-  void write(const Message& message);
-  void write_only(const Message& message);
-  /// Once the method has returned or thrown.
-  void end(bool succeeded);
+  virtual bool read(Message& message) = 0;
+  virtual void read_only(Message& message) = 0;
+  virtual void write(const Message& message) = 0;
+  virtual void write_only(const Message& message) = 0;
+
+ protected:
+  explicit Context(Request& request) noexcept : request_(request) {}
+  ~Context() = default;
 
  private:
-  std::string_view next_piece() override { return request_.read(); }
-  void will_hold(std::size_t more_bytes) override;
-  void read_connect(Message& message);
-  void write_connect(const Message& message);
+  virtual void set_compression(bool wanted) = 0;
 
   Request& request_;
-  Response& response_;
-  bool grpc_;
-  bool json_ = false;
-  std::string_view encoding_;  // Of the request.
-  bool has_metadata_ = false;
-  bool announced_gzip_ = false;
-  bool compresses_ = false;
 };
 
 /// The caller's stream of messages.

@@ -72,6 +72,9 @@ inline void copy_end_to_end(const Headers& from, Headers& to) {
   copy_end_to_end(from, to, [](std::string_view) { return true; });
 }
 
+/// For a reply that gets another body, such as an error's.
+void remove_fields_about_body(Headers& reply) noexcept;
+
 /// The values of that name as one.
 std::string joined(const Headers& headers, std::string_view name, std::string_view separator);
 

@@ -32,6 +32,12 @@ class Target {
   /// Still encoded, and without its `?`.
   [[nodiscard]] std::string_view query() const noexcept { return query_; }
 
+  [[nodiscard]] std::size_t memory() const noexcept {
+    return text_.capacity() + decoded_.capacity() + segments_.capacity() * sizeof(segments_[0]);
+  }
+  /// Empties it, and frees storage that is larger than most targets need.
+  void recycle() noexcept;
+
  private:
   std::string_view take_authority(std::string_view url);
   void decode_segments();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weft/http/exchange.hpp"
+#include "weft/http/request_context.hpp"
 #include "weft/scheduler/cancellation.hpp"
 #include "weft/scheduler/semaphore.hpp"
 #include "weft/scheduler/standby.hpp"
@@ -12,7 +12,7 @@ namespace weft::http {
 /// started only once the handler has been held up in such a way.
 class TimeLimit {
  public:
-  TimeLimit(Exchange& exchange, TimePoint due);
+  TimeLimit(RequestContext& context, TimePoint due);
   TimeLimit(const TimeLimit&) = delete;
   TimeLimit& operator=(const TimeLimit&) = delete;
   ~TimeLimit() { ended_.release(); }
@@ -20,7 +20,7 @@ class TimeLimit {
  private:
   void watch();
 
-  Exchange& exchange_;
+  RequestContext& context_;
   const Deadline deadline_;
   const TimePoint due_ = this_task::deadline();
   Semaphore ended_{0};

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "weft/net/endpoint.hpp"
+#include "weft/net/file_part.hpp"
 #include "weft/scheduler/polled_file.hpp"
 
 namespace weft::net {
@@ -39,6 +40,9 @@ class Socket {
   std::optional<std::size_t> try_read(std::span<char> buffer);
   /// The same, but it is empty only after `timeout`.
   std::optional<std::size_t> read(std::span<char> buffer, TimePoint timeout = never);
+  /// Waits until `try_read` may succeed, so that no buffer is held meanwhile. False after
+  /// `timeout`.
+  bool await_input(TimePoint timeout);
   /// Whether the last read took all there was, so that further input will come with an edge.
   [[nodiscard]] bool drained() const noexcept { return drained_; }
 
@@ -49,13 +53,8 @@ class Socket {
   /// Writes everything, using up `pieces`. It fails with `timed_out` once the peer has taken
   /// nothing for `stall_timeout`. What can be written at once is, even in a cancelled task.
   void write(std::span<std::string_view> pieces, Duration stall_timeout = Duration::max());
-  struct FilePart {
-    int file;
-    std::uint64_t offset;
-    std::uint64_t size;
-  };
-  /// As `write`, for `head` and then bytes that the kernel takes from a file. Only in cleartext. A
-  /// file that ends early throws `std::runtime_error`.
+  /// As `write`, for `head` and then part of a file. A file that cannot be read, or that ends
+  /// early, throws `std::runtime_error`.
   void send_file(std::string_view head, FilePart part, Duration stall_timeout);
   /// Waits until a write may succeed, with the same timeout.
   void await_room(Duration stall_timeout);
@@ -77,6 +76,7 @@ class Socket {
 
  private:
   void shake_hands();
+  bool send_file_by_kernel(std::string_view& head, FilePart& part, Duration stall_timeout);
 
   PolledFile file_;
   std::unique_ptr<TlsStream> tls_;

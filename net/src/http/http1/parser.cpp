@@ -3,7 +3,7 @@
 #include <cstring>
 #include <new>
 
-#include "weft/http/service.hpp"
+#include "weft/http/rejection.hpp"
 #include "weft/http/syntax.hpp"
 
 namespace weft::http1 {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "weft/http/service.hpp"
+#include "weft/http/rejection.hpp"
 
 namespace weft::http1 {
 
@@ -11,7 +11,11 @@ using http::Rejection;
 void Reader::attach(net::Socket& socket, std::size_t max_head_size) noexcept {
   socket_ = &socket;
   max_head_size_ = max_head_size;
+}
+
+void Reader::detach() noexcept {
   input_ = {};
+  buffer_.release();
 }
 
 void Reader::next_message() noexcept {
@@ -21,10 +25,10 @@ void Reader::next_message() noexcept {
   in_chunks_ = false;
 }
 
-Reader::Fill Reader::filled(std::optional<std::size_t> size) noexcept {
-  if (!size) return Fill::nothing_yet;
-  input_ = {buffer_.get(), *size};
-  return *size == 0 ? Fill::closed : Fill::got_bytes;
+Reader::Fill Reader::filled(std::optional<std::span<char>> bytes) noexcept {
+  if (!bytes) return Fill::nothing_yet;
+  input_ = *bytes;
+  return has_input() ? Fill::got_bytes : Fill::closed;
 }
 
 std::string_view Reader::take_input(std::uint64_t most) noexcept {
@@ -46,28 +50,44 @@ bool Reader::parse_head() {
                     std::string(in_target ? "the target" : "the head") + " is larger than " +
                         std::to_string(max_head_size_) + " bytes");
   }
+  has_input() ? buffer_.hold() : buffer_.release();
   return complete;
 }
 
 std::string_view Reader::read_body(Duration stall_timeout) {
   while (!body_ended()) {
     const Fill result = has_input() ? Fill::got_bytes : fill(after(stall_timeout));
-    if (bytes_left_ == until_close && result != Fill::nothing_yet) {
-      if (result == Fill::closed) bytes_left_ = 0;
-      return take_input();
+    if (result == Fill::closed && bytes_left_ == until_close) {
+      bytes_left_ = 0;
+      break;
     }
     if (result == Fill::closed) throw http::malformed("the body ended early");
     if (result == Fill::nothing_yet) {
       throw Rejection(Rejection::Reason::timeout, 408, "the body stopped coming");
     }
-    if (!in_chunks_) {
-      const std::string_view piece = take_input(bytes_left_);
-      bytes_left_ -= piece.size();
-      return piece;
-    }
-    if (const std::string_view piece = parse_chunks(); !piece.empty()) return piece;
+    buffer_.hold();
+    if (const std::string_view piece = take_piece(); !piece.empty()) return piece;
   }
+  if (!has_input()) buffer_.release();
   return {};
+}
+
+std::string_view Reader::take_piece() {
+  if (in_chunks_) return parse_chunks();
+  const std::string_view piece = take_input(bytes_left_);
+  if (bytes_left_ != until_close) bytes_left_ -= piece.size();
+  return piece;
+}
+
+bool Reader::skip_arrived_body(std::uint64_t most) noexcept {
+  try {
+    for (std::uint64_t skipped = 0; !body_ended(); skipped += take_piece().size()) {
+      if (skipped > most || (!has_input() && try_fill() != Fill::got_bytes)) return false;
+    }
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
 }
 
 // It is offered no more than the overhead that is left, so that the limit holds however the bytes

@@ -1,5 +1,7 @@
 #include "http/http1/request_rules.hpp"
 
+#include "weft/http/rejection.hpp"
+
 namespace weft::http1 {
 namespace {
 

@@ -3,7 +3,7 @@
 
 #include <llhttp.h>
 
-#include "weft/http/exchange.hpp"
+#include "weft/http/request_head.hpp"
 
 namespace weft::http1 {
 

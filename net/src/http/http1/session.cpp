@@ -1,152 +1,146 @@
-// How a session goes from one request to the next.
 #include "http/http1/session.hpp"
 
 #include <system_error>
 
-#include "http/linger.hpp"
+#include "weft/http/fields.hpp"
 #include "weft/scheduler/cancellation.hpp"
+#include "weft/scheduler/detail/scope_exit.hpp"
 
 namespace weft::http1 {
 
 using namespace std::chrono_literals;
 using http::Rejection;
-using http::VisitResult;
+using Kind = SessionEnd::Kind;
 
-VisitResult Session::serve(const http::Visit& visit,
-                           std::optional<std::string>& after_preface) noexcept {
-  socket_ = &visit.socket;
-  service_ = &visit.service;
-  limits_ = service_->limits();
-  peer = visit.peer;
-  tls = socket_->tls();
-  retires_at_ = limits_.retirement_of(visit.accepted_at);
-  arrived_at = visit.ready_at;
-  reader_.attach(*socket_, limits_.max_header_size);
-  writer_.attach(*socket_, limits_.stall_timeout);
-  must_reset_ = false;
-  if (read_failed_) read_failed_ = false;
+SessionEnd Session::serve(http::ClientLink& link, TimePoint& ready_at, bool fresh) noexcept {
+  link_ = &link;
+  limits_ = link.service.limits();
+  head_.peer = link.peer;
+  head_.tls = link.socket.tls();
+  head_.arrived_at = ready_at;
+  head_charge_ = net::Charge(link.service.memory());
+  reader_.attach(link.socket, limits_.max_header_size);
+  writer_.attach(link.socket, limits_.stall_timeout);
+  codec_.attach(link, limits_.stall_timeout);
+  const detail::ScopeExit let_go([&] {
+    ready_at = head_.arrived_at;
+    reader_.next_message();
+    recycle();
+    reader_.detach();
+    writer_.detach();
+  });
 
   try {
     try {
-      const VisitResult result =
-          serve_requests(visit.fresh ? visit.accepted_at : never, after_preface);
-      visit.ready_at = arrived_at;
-      return result;
+      return serve_requests(fresh ? link.accepted_at : never);
     } catch (const Rejection& rejection) {
-      refuse(rejection);
+      return refuse(rejection);
     }
   } catch (...) {
     // A reset, a cancellation or a lack of memory: none leaves anything to tell the client.
+    codec_.takeover.reset();
+    return {Kind::close};
   }
-  recycle();
-  return VisitResult::close;
 }
 
-VisitResult Session::serve_requests(TimePoint head_started,
-                                    std::optional<std::string>& after_preface) {
+SessionEnd Session::serve_requests(TimePoint head_started) {
+  const TimePoint retires_at = limits_.retirement_of(link_->accepted_at);
   for (bool first = true;; first = false) {
     reader_.next_message();
     const Head outcome = read_head(first, head_started);
-    if (outcome == Head::closed || writer_.broken()) break;
-    if (outcome == Head::not_begun) return first ? VisitResult::nothing_came : VisitResult::served;
+    if (outcome == Head::closed || writer_.broken()) return close(true, {});
+    if (outcome == Head::not_begun) return {first ? Kind::nothing_came : Kind::served};
+    if (reader_.parser().saw_http2_preface() && head_started != never)
+      return {.kind = Kind::http2, .unread = std::string(reader_.take_input())};
 
-    if (reader_.parser().saw_http2_preface() && head_started != never) {
-      after_preface = reader_.take_input();
-      break;
-    }
-    terms_ = check_request(reader_.parser().state(), head);
-    reader_.expect_bytes(head.content_length.value_or(0));
-    if (terms_.chunked) reader_.expect_chunks();
-    owes_continue_ = terms_.expects_continue && !reader_.body_ended();
-    run_handler();
-    arrived_at = ended_at;  // Of a request that was waiting behind this one.
+    const RequestTerms terms = check_request(reader_.parser().state(), head_);
+    if (!head_charge_.try_resize(head_.memory())) throw http::out_of_memory();
+    reader_.expect_bytes(head_.content_length.value_or(0));
+    if (terms.chunked) reader_.expect_chunks();
+    codec_.begin_request(terms, head_.arrived_at < retires_at);
+    // That is also when a request arrives that was waiting behind this one.
+    head_.arrived_at = link_->service.serve(head_, codec_);
+    codec_.end_request();
+    recycle();
     head_started = never;
 
-    if (!keep_alive_ || body_failed() || !discard_body()) {
-      recycle();  // So that it holds none of the budget meanwhile.
-      close_gently(30s);
-      break;
+    if (codec_.takeover) {
+      writer_.flush();
+      return {
+          Kind::upgrade, {}, std::string(reader_.take_input()), std::exchange(codec_.takeover, {})};
     }
-    recycle();
+    if (!codec_.keeps_alive() || !discard_body())
+      return close(!terms.keep_alive && reader_.body_ended() && !reader_.has_input(), 30s);
   }
-  if (writer_.stalled()) service_->note(Rejection(Rejection::Reason::timeout, 408, {}));
-  if (writer_.broken()) socket_->reset_on_close();  // Or the kernel would keep trying to send.
-  recycle();
-  return VisitResult::close;
 }
 
 // `started` is `never` for a head whose time runs from its first byte.
 Session::Head Session::read_head(bool first, TimePoint started) {
+  constexpr std::size_t waiting_task = 12 * 1024;
   for (bool may_have_input = first; !reader_.parse_head(); may_have_input = false) {
     writer_.flush();
     if (!reader_.parser().begun()) {
-      if (!may_have_input && socket_->drained()) return Head::not_begun;
+      if (!may_have_input && link_->socket.drained()) return Head::not_begun;
       const Reader::Fill result = reader_.try_fill();
       if (result == Reader::Fill::got_bytes) continue;
       return result == Reader::Fill::closed ? Head::closed : Head::not_begun;
     }
+    // It has no place among the requests in flight yet.
+    if (!head_charge_.try_resize(head_.memory() + waiting_task)) throw http::out_of_memory();
     if (started == never) started = Clock::now();
     const Reader::Fill result = reader_.fill(started + limits_.header_timeout);
     if (result == Reader::Fill::closed) throw http::malformed("the head ended early");
-    arrived_at = Clock::now();
+    head_.arrived_at = Clock::now();
     // Bytes that keep coming end each wait in time, so the deadline needs a check of its own.
     if (result == Reader::Fill::got_bytes && reader_.parse_head()) break;
-    if (arrived_at >= started + limits_.header_timeout) {
+    if (head_.arrived_at >= started + limits_.header_timeout) {
       throw Rejection(Rejection::Reason::timeout, 408, "the head did not come in time");
     }
   }
   return Head::complete;
 }
 
-void Session::run_handler() {
-  if (!writer_.held().empty()) standby_.emplace([this] { flush_quietly(); });
-  service_->serve(*this);
-  standby_.reset();
-  if (holds_user_values()) flush_quietly();
-  drop_user_values();
-}
-
-// If it is cancelled, the writer is broken, which is all that the session needs to know.
-void Session::flush_quietly() noexcept {
-  try {
-    const std::scoped_lock lock(writing_);
-    writer_.flush();
-  } catch (const Cancelled&) {
-  }
+void Session::recycle() noexcept {
+  head_.recycle();
+  head_charge_.clear();
+  // The rest of the body may still add to them.
+  if (reader_.body_ended()) http::RawFields::recycle(trailers_);
 }
 
 // False if the next request cannot be reached.
 bool Session::discard_body() {
+  constexpr std::uint64_t most = ServerCodec::most_discarded;
   if (reader_.body_ended()) return true;
-  if (!can_skip_body()) return false;
+  if (reader_.bytes_left() > most) return false;
   writer_.flush();
   try {
     const Deadline deadline(limits_.header_timeout);
-    for (std::uint64_t discarded = 0; !reader_.body_ended() && discarded <= most_discarded;) {
+    for (std::uint64_t discarded = 0; !reader_.body_ended() && discarded <= most;) {
       discarded += reader_.read_body(limits_.stall_timeout).size();
     }
   } catch (const Rejection&) {
     // The request has had its reply, and a second one would be taken for the next request's.
   }
-  arrived_at = Clock::now();
+  head_.arrived_at = Clock::now();
+  recycle();
   return reader_.body_ended();
 }
 
-void Session::refuse(const Rejection& rejection) {
-  service_->note(rejection);
-  terms_ = {};
-  owes_continue_ = false;
-  reply_with_error(rejection.status(), rejection.what());
-  finish();
-  reader_.expect_chunks();  // More may be on its way.
-  close_gently(rejection.reason() == Rejection::Reason::timeout ? 100ms : 30s);
+SessionEnd Session::refuse(const Rejection& rejection) {
+  link_->service.note(rejection);
+  codec_.begin_request({}, false);
+  http::refuse(codec_, head_, rejection);
+  return close(false, rejection.reason() == Rejection::Reason::timeout ? 100ms : 30s);
 }
 
-void Session::close_gently(Duration patience) {
+SessionEnd Session::close(bool client_is_done, Duration patience) {
   writer_.flush();
-  if (must_reset_) return socket_->reset_on_close();
-  const bool client_is_done = !terms_.keep_alive && reader_.body_ended() && !reader_.has_input();
-  if (!client_is_done && !client_gone()) http::linger(*socket_, *service_, patience);
+  if (writer_.stalled()) link_->service.note(Rejection(Rejection::Reason::timeout, 408, {}));
+  // With a broken writer, the kernel would otherwise keep trying to send.
+  const bool resets = writer_.broken() || codec_.must_reset();
+  if (resets) link_->socket.reset_on_close();
+  if (resets || client_is_done || codec_.client_gone()) return {Kind::close};
+  return {Kind::linger, patience};
 }
 
 }  // namespace weft::http1

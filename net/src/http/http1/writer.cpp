@@ -10,8 +10,17 @@ namespace weft::http1 {
 void Writer::attach(net::Socket& socket, Duration stall_timeout) noexcept {
   socket_ = &socket;
   stall_timeout_ = stall_timeout;
-  held_.clear();
   if (broken()) broken_ = stalled_ = false;
+}
+
+void Writer::detach() noexcept {
+  held_.clear();
+  shrink();
+}
+
+void Writer::shrink() noexcept {
+  if (held_.capacity() > net::Charge::included) held_ = {};
+  held_charge_.clear();
 }
 
 void Writer::add_chunk(std::string_view bytes) {
@@ -43,15 +52,16 @@ void Writer::write(std::string_view bytes, std::string_view suffix) {
       [&] { socket_->write(std::span(pieces).first(bytes.empty() ? 1 : 3), stall_timeout_); });
 }
 
-void Writer::send_file(int file, std::uint64_t offset, std::uint64_t size) {
+void Writer::send_file(net::FilePart file) {
   const std::string_view head = held_.view();
   held_.clear();
-  unless_broken([&] { socket_->send_file(head, {file, offset, size}, stall_timeout_); });
+  unless_broken([&] { socket_->send_file(head, file, stall_timeout_); });
 }
 
 template <class Step>
 void Writer::unless_broken(Step step) {
   if (broken()) return;
+  held_charge_.resize(held_.capacity());
   try {
     step();
   } catch (const std::system_error& error) {

@@ -4,6 +4,7 @@
 
 #include "http/byte_buffer.hpp"
 #include "weft/http/headers.hpp"
+#include "weft/net/memory.hpp"
 #include "weft/net/socket.hpp"
 
 namespace weft::http1 {
@@ -12,6 +13,9 @@ namespace weft::http1 {
 class Writer {
  public:
   void attach(net::Socket& socket, Duration stall_timeout) noexcept;
+  void detach() noexcept;
+  /// Frees a large buffer. Nothing may be held.
+  void shrink() noexcept;
 
   /// For a head.
   [[nodiscard]] http::ByteBuffer& held() noexcept { return held_; }
@@ -22,7 +26,7 @@ class Writer {
   void add_last_chunk(const Headers& trailers);
 
   /// Flushes, with part of a file. It throws `std::runtime_error` too, if the file is too short.
-  void send_file(int file, std::uint64_t offset, std::uint64_t size);
+  void send_file(net::FilePart file);
   /// Throws `Cancelled`. Then, or if the peer has gone or stalled, the writer is `broken`.
   void flush() {
     if (!held_.empty()) write({}, {});
@@ -42,6 +46,7 @@ class Writer {
   net::Socket* socket_ = nullptr;
   Duration stall_timeout_{};
   http::ByteBuffer held_;
+  net::Charge held_charge_;
   std::atomic<bool> broken_{false};
   bool stalled_ = false;
 };

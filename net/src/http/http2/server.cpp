@@ -14,14 +14,14 @@ auto& stream_pool() { return net::Pool<ServerStream, 256>::instance(); }
 
 }  // namespace
 
-Server::Server(const http::Visit& visit)
-    : Engine(Role::server, visit.socket, visit.service.limits().max_header_size,
-             visit.service.limits().stall_timeout),
-      visit_(visit),
-      limits_(visit.service.limits()),
-      leave_at_(limits_.retirement_of(visit.accepted_at)) {
-  input_at_ = visit.ready_at;
-  head_started_ = visit.accepted_at;  // The client's first SETTINGS frame is due like a head.
+Server::Server(http::ClientLink& link, TimePoint ready_at)
+    : Engine(Role::server, link.socket, link.service.limits().max_header_size,
+             link.service.limits().stall_timeout),
+      link_(link),
+      limits_(link.service.limits()),
+      leave_at_(limits_.retirement_of(link.accepted_at)) {
+  input_at_ = ready_at;
+  head_started_ = link.accepted_at;  // The client's first SETTINGS frame is due like a head.
 }
 
 void Server::serve(std::string after_preface) noexcept {
@@ -40,13 +40,9 @@ void Server::serve(std::string after_preface) noexcept {
   } catch (...) {
     // The connection has failed, and `break_streams` tells those whom that concerns.
   }
-  if (flooded_) visit_.service.note({http::Rejection::Reason::flood, 429, {}});
+  if (flooded_) link_.service.note({http::Rejection::Reason::flood, 429, {}});
   break_streams();
-  try {
-    if (clean && !input_ended_) http::linger(socket_, visit_.service, flooded_ ? 100ms : 30s);
-  } catch (...) {
-    // It was only a courtesy.
-  }
+  if (clean && !input_ended_) http::linger(link_, flooded_ ? 100ms : 30s);
   socket_.shutdown_write();
   for (serve_notices(); stream_count_ > 0; serve_notices()) await_notices();
 }
@@ -56,7 +52,7 @@ bool Server::on_new_stream(std::int32_t id) {
   // takes new ones until a GOAWAY is sent, though that tells the client that they never ran.
   if (stream_count_ >= max_streams || leaving_ == Leaving::yes) return false;
   ServerStream& stream = *stream_pool().take().release();
-  stream.open(*this, visit_, input_at_);
+  stream.open(*this, link_, input_at_);
   list(stream, id);
   stream.owned_.released = true;  // It has no user until its head is complete.
   nghttp2_session_set_stream_user_data(session_.get(), id, static_cast<Stream*>(&stream));
@@ -69,8 +65,7 @@ void Server::on_field(Stream& stream, std::string_view name, std::string_view va
 
 bool Server::on_head(Stream& stream, bool too_large) {
   try {
-    static_cast<ServerStream&>(stream).head.has_body = !stream.owned_.head_ends_input;
-    static_cast<ServerStream&>(stream).start(too_large);
+    static_cast<ServerStream&>(stream).start(!stream.owned_.head_ends_input, too_large);
     stream.owned_.released = false;
     started_tasks_ = true;
   } catch (...) {
@@ -104,7 +99,7 @@ void Server::submit_head(Stream& stream) {
 void Server::on_release(Stream& /*stream*/) {}
 
 void Server::on_stall() noexcept {
-  visit_.service.note({http::Rejection::Reason::timeout, 408, {}});
+  link_.service.note({http::Rejection::Reason::timeout, 408, {}});
 }
 
 void Server::retire(Stream& stream) noexcept {
@@ -127,7 +122,7 @@ TimePoint Server::tend(TimePoint now) {
   const bool waits_for_work = leaving_ == Leaving::no && stream_count_ == 0;
   const TimePoint due =
       waits_for_work ? std::min(leave_at_, idle_since_ + limits_.idle_timeout) : leave_at_;
-  if (leaving_ == Leaving::no && (now >= due || visit_.service.draining())) {
+  if (leaving_ == Leaving::no && (now >= due || link_.service.draining())) {
     nghttp2_submit_shutdown_notice(session_.get());
     leaving_ = Leaving::announced;
     return leave_at_ = now + 1s;

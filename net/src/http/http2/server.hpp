@@ -3,14 +3,14 @@
 #include <string>
 
 #include "http/http2/engine.hpp"
-#include "weft/http/serve.hpp"
+#include "weft/http/client_link.hpp"
 
 namespace weft::http2 {
 
 /// The server's side of one connection. It starts a task for each stream.
 class Server final : public Engine {
  public:
-  explicit Server(const http::Visit& visit);
+  Server(http::ClientLink& link, TimePoint ready_at);
 
   /// Returns once the connection has ended and so has every handler.
   void serve(std::string after_preface) noexcept;
@@ -31,7 +31,7 @@ class Server final : public Engine {
   TimePoint tend(TimePoint now) override;
   void leave() noexcept;
 
-  const http::Visit& visit_;
+  http::ClientLink& link_;
   const http::Limits limits_;
   Leaving leaving_ = Leaving::no;
   TimePoint leave_at_;

@@ -3,147 +3,177 @@
 #include <array>
 #include <charconv>
 
+#include "socket/io_buffer.hpp"
 #include "weft/http/fields.hpp"
-#include "weft/net/budget.hpp"
 #include "weft/scheduler/cancellation.hpp"
 
 namespace weft::http2 {
 
+using http::add_unchecked;
+using http::RawFields;
 using http::Rejection;
 
-void copy_end_to_end_fields(const Headers& from, Headers& to) {
-  http::copy_end_to_end(
-      from, to, [](std::string_view name) { return !http::iequals(name, "Content-Length"); });
-}
-
-void ServerStream::open(Engine& engine, const http::Visit& visit, TimePoint now) noexcept {
+void ServerStream::open(Engine& engine, http::ClientLink& link, TimePoint now) noexcept {
   attach(engine);
-  service_ = &visit.service;
-  peer = visit.peer;
-  tls = visit.socket.tls();
-  arrived_at = now;
-  method_.clear();
-  authority_.clear();
-  arriving_trailers_.clear();
+  service_ = &link.service;
+  head_.peer = link.peer;
+  head_.tls = link.socket.tls();
+  head_.arrived_at = now;
+  head_charge_ = net::Charge(service_->memory());
+  head_fits_ = true;
   owes_continue_ = cancel_when_broken_ = broken_ = false;
 }
 
 // nghttp2 has checked the characters, and which pseudo-headers come where.
 void ServerStream::add_field(std::string_view name, std::string_view value, bool trailer) {
-  if (trailer) return http::add_unchecked(arriving_trailers_, name, value);
-  if (name == ":method") method_ = value;
-  if (name == ":path") head.target.text() = value;
-  if (name == ":authority") authority_ = value;
-  if (name.starts_with(':')) return;
-  if (name == "content-length") head.content_length = http::parse_number<std::uint64_t>(value);
-  if (name == "expect") owes_continue_ = http::iequals(value, "100-continue");
-  http::add_unchecked(head.headers, name, value);
+  if (trailer) return add_unchecked(arriving_trailers_, name, value);
+  if (!head_fits_) return;
+  if (name == ":method") {
+    head_.method = value;
+  } else if (name == ":path") {
+    head_.target.text() = value;
+  } else if (name == ":authority") {
+    authority_ = value;
+  } else if (!name.starts_with(':')) {
+    if (name == "content-length") head_.content_length = http::parse_number<std::uint64_t>(value);
+    if (name == "expect") owes_continue_ = http::iequals(value, "100-continue");
+    add_unchecked(head_.headers, name, value);
+  }
+  // With HPACK, one read can bring a large head for every stream before any of them runs.
+  head_fits_ = head_charge_.try_resize(head_.memory() + 2 * authority_.size());
+  if (!head_fits_) forget_head();
 }
 
-void ServerStream::start(bool head_too_large) {
+void ServerStream::forget_head() noexcept {
+  head_.recycle();
+  authority_.clear();
+  if (authority_.capacity() > 256) authority_.shrink_to_fit();
+  head_charge_.clear();
+}
+
+void ServerStream::start(bool has_body, bool head_too_large) {
+  head_.has_body = has_body;
   task_.emplace().go({.name = "stream", .internal = true},
                      [this, head_too_large] { serve(head_too_large); });
 }
 
 void ServerStream::close() noexcept {
   task_.reset();
-  if (input_held_ > 0) service_->body_budget().give(std::exchange(input_held_, 0));
+  forget_head();
+  RawFields::recycle(arriving_trailers_);
+  RawFields::recycle(trailers_);
   release_buffers();
-  recycle();
+  input_charge_.clear();
+  tail_.clear();
+  if (tail_.capacity() > 1024) tail_.shrink_to_fit();
+  tail_charge_.clear();
 }
 
 void ServerStream::serve(bool head_too_large) noexcept {
   try {
     try {
       check_head(head_too_large);
-      service_->serve(*this);
+      service_->serve(head_, *this);
     } catch (const Rejection& rejection) {
       service_->note(rejection);
-      reply_with_error(rejection.status(), rejection.what());
-      finish();
+      http::refuse(*this, head_, rejection);
     }
   } catch (...) {
     abort();
   }
-  drop_user_values();
+  forget_head();
   release();
 }
 
 void ServerStream::check_head(bool too_large) {
-  head.method = method_;
-  head.protocol = "HTTP/2";
+  head_.protocol = "HTTP/2";
   if (too_large) throw Rejection(Rejection::Reason::header_too_large, 431, "the head is too large");
+  if (!head_fits_) throw http::out_of_memory();
+  Headers& headers = head_.headers;
   if (!authority_.empty()) {
-    const std::optional<std::string_view> host = head.headers.get("host");
+    const std::optional<std::string_view> host = headers.get("host");
     if (host && !http::iequals(*host, authority_))
       throw http::malformed("Host and :authority differ");
-    if (!host) http::add_unchecked(head.headers, "host", authority_);
+    if (!host) add_unchecked(headers, "host", authority_);
   }
-  http::check_host(head.headers.get("host").value_or(""));
-  head.check_target();
+  http::check_host(headers.get("host").value_or(""));
+  head_.check_target();
+  if (!head_charge_.try_resize(head_.memory() + authority_.size())) throw http::out_of_memory();
 }
 
-std::string_view ServerStream::receive() {
+std::string_view ServerStream::receive(bool may_pause) {
   if (std::exchange(owes_continue_, false)) ask_to_continue();
   std::string_view piece;
   const Outcome outcome =
-      receive_piece(piece, may_pause() ? Duration::max() : service_->limits().stall_timeout);
+      receive_piece(piece, may_pause ? Duration::max() : service_->limits().stall_timeout);
   if (outcome == Outcome::broken) throw Cancelled();
   if (outcome == Outcome::timed_out)
     throw Rejection(Rejection::Reason::timeout, 408, "the body stopped coming");
-  if (piece.empty() && !arriving_trailers_.empty()) trailers = arriving_trailers_;
+  if (piece.empty() && !arriving_trailers_.empty())
+    trailers_ = std::exchange(arriving_trailers_, {});
   return piece;
 }
 
-bool ServerStream::send(const ReplyPart& part) {
-  if (part.first) write_head(response, reply_length());
-  if (!part.last) {
-    if (part.first) post_head();
-    return send_piece(part.bytes);
+bool ServerStream::send(const http::ReplyHead* head, std::string_view piece) {
+  if (head) {
+    write_head(*head);
+    post_head();
   }
-  if (reply_has_body()) copy_end_to_end_fields(response.trailers(), outgoing_trailers_);
-  end(part.bytes, part.first);
+  return send_piece(piece);
+}
+
+bool ServerStream::send_file(const http::ReplyHead& head, net::FilePart file) {
+  write_head(head);
+  post_head();
+  for (net::IoBuffer buffer; file.size > 0;) {
+    const std::string_view piece = file.read_into(buffer.acquire());
+    buffer.hold();
+    if (!send_piece(piece)) return false;
+  }
   return true;
 }
 
-void ServerStream::send_instead(const Response& substitute) {
-  write_head(substitute, substitute.body().size());
-  substitute_body_ = head.method == "HEAD" ? "" : substitute.body();
-  end(substitute_body_, true);
+void ServerStream::finish(const http::ReplyHead* head, const http::ReplyTail& tail) {
+  if (head) write_head(*head);
+  copy_fields_to_send(tail.trailers, outgoing_trailers_);
+  if (tail.bytes.size() <= 1024) {
+    tail_ = tail.bytes;  // Each side keeps its buffer for the next request.
+  } else {
+    tail_.swap(tail.bytes);
+    tail_charge_ = std::move(tail.charge);
+  }
+  end(tail_, head != nullptr, tail.may_follow_a_cut);
 }
 
-void ServerStream::write_head(const Response& reply, std::optional<std::uint64_t> length) {
+void ServerStream::finish_instead(const http::ReplyHead& head, std::string_view body) {
+  write_head(head);
+  end(tail_ = body, true);
+}
+
+void ServerStream::write_head(const http::ReplyHead& head) {
   const auto add_number = [this](std::string_view name, std::uint64_t number) {
     std::array<char, 20> digits;
-    http::add_unchecked(outgoing_head_, name,
-                        {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr});
+    add_unchecked(outgoing_head_, name,
+                  {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr});
   };
-  add_number(":status", reply.status());
-  copy_end_to_end_fields(reply.headers(), outgoing_head_);
-  if (const std::string_view type = reply.content_type();
-      !type.empty() && !reply.headers().contains("Content-Type")) {
-    http::add_unchecked(outgoing_head_, "content-type", type);
-  }
-  if (length) add_number("content-length", *length);
-  if (!reply.headers().contains("Date")) http::add_unchecked(outgoing_head_, "date", date_.now());
+  add_number(":status", head.status);
+  copy_fields_to_send(head.headers, outgoing_head_);
+  if (!head.content_type.empty() && !head.headers.contains("Content-Type"))
+    add_unchecked(outgoing_head_, "content-type", head.content_type);
+  if (head.length) add_number("content-length", *head.length);
+  if (!head.headers.contains("Date")) add_unchecked(outgoing_head_, "date", date_.now());
 }
 
-void ServerStream::cancel_task_on_disconnect(bool cancel) noexcept {
+void ServerStream::cancel_on_disconnect(bool cancel) noexcept {
   const std::scoped_lock lock(lock_);
   cancel_when_broken_ = cancel;
   if (cancel && broken_) task_->cancel();
 }
 
-// A little is always allowed, so that small calls go on when large ones have used up the budget.
 bool ServerStream::may_buffer(std::size_t size) noexcept {
-  const std::int64_t more = static_cast<std::int64_t>(size) - 16 * 1024 - input_held_;
-  if (more <= 0) return true;
-  if (!service_->body_budget().try_take(more)) {
-    service_->note({Rejection::Reason::memory, 503, {}});
-    return false;
-  }
-  input_held_ += more;
-  return true;
+  if (input_charge_.try_resize(size)) return true;
+  service_->note(http::out_of_memory());
+  return false;
 }
 
 void ServerStream::on_broken() noexcept {

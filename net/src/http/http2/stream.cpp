@@ -1,10 +1,16 @@
 #include "http/http2/stream.hpp"
 
 #include "http/http2/engine.hpp"
+#include "weft/http/fields.hpp"
 #include "weft/scheduler/cancellation.hpp"
 #include "weft/scheduler/detail/scope_exit.hpp"
 
 namespace weft::http2 {
+
+void copy_fields_to_send(const Headers& from, Headers& to) {
+  http::copy_end_to_end(
+      from, to, [](std::string_view name) { return !http::iequals(name, "Content-Length"); });
+}
 
 void Stream::attach(Engine& engine) noexcept {
   engine_ = &engine;
@@ -78,9 +84,8 @@ bool Stream::send_piece(std::string_view bytes) {
   return true;
 }
 
-void Stream::end(std::string_view tail, bool with_head) noexcept {
-  // gRPC's frames show by themselves that one is cut short, and its status says why.
-  if (torn_ && !(tail.empty() && outgoing_trailers_.contains("grpc-status"))) return break_off();
+void Stream::end(std::string_view tail, bool with_head, bool may_follow_a_cut) noexcept {
+  if (torn_ && !(tail.empty() && may_follow_a_cut)) return break_off();
   {
     const std::scoped_lock lock(lock_);
     shared_.head_posted = shared_.head_posted || with_head;

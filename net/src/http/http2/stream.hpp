@@ -14,6 +14,9 @@ namespace weft::http2 {
 
 class Engine;
 
+/// Copies the fields that HTTP/2 allows, except `Content-Length`.
+void copy_fields_to_send(const Headers& from, Headers& to);
+
 /// A bounded pipe in each direction between a *user*, which is a handler or a caller, and the task
 /// that *owns* the connection. One of the user's tasks may receive while another sends.
 class Stream : public detail::ListNode<Stream> {
@@ -41,7 +44,7 @@ class Stream : public detail::ListNode<Stream> {
   /// Waits for room. False if the stream is broken.
   bool send_piece(std::string_view bytes);
   /// `tail` is not copied, and must last until the owner retires the stream.
-  void end(std::string_view tail, bool with_head) noexcept;
+  void end(std::string_view tail, bool with_head, bool may_follow_a_cut = false) noexcept;
   /// Resets the stream after what has been sent.
   void break_off() noexcept;
   void ask_to_continue() noexcept;

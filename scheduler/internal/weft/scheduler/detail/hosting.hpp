@@ -53,6 +53,11 @@ class RequestScope {
 /// Makes the calling task one of Weft's own for the rest of its life.
 void become_internal() noexcept;
 
+/// About what the calling task's stack takes while the task waits a few calls deeper than here.
+std::size_t stack_memory() noexcept;
+/// Gives back the pages of that stack which only deeper calls have used.
+void trim_stack() noexcept;
+
 enum class StackSupply {
   plenty,
   scarce,    ///< The scheduler is close to the limit on mappings.

@@ -7,7 +7,7 @@
 #include "rpc/base64.hpp"
 #include "weft/http/syntax.hpp"
 #include "weft/metrics/text.hpp"
-#include "weft/rpc/protocol.hpp"
+#include "weft/rpc/grpc_fields.hpp"
 
 namespace weft::rpc {
 namespace {

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <string>
+#include <string_view>
+
+#include "weft/http/codec.hpp"
+#include "weft/http/reused_buffer.hpp"
+
+namespace weft::http {
+
+/// A request's body, within its limit and the memory budget. For one task at a time. What the
+/// client gets wrong is thrown as a `Rejection`, again at each later call.
+class BodyReader {
+ public:
+  void begin(const RequestHead& head, Codec& codec, net::MemoryBudget& memory) noexcept;
+  void end() noexcept;
+
+  /// Throws at once if the declared length is more.
+  void limit(std::uint64_t max_size);
+  /// For a stream of messages: it may be endless, and silent for any time.
+  void remove_limits() noexcept;
+  [[nodiscard]] std::uint64_t max_size() const noexcept { return max_size_; }
+
+  /// As `Request::read` and `Request::body`.
+  std::string_view read();
+  std::string_view whole();
+  /// The same, with its `Content-Encoding` undone within the limit.
+  std::string_view decoded();
+
+  [[nodiscard]] bool failed() const noexcept { return failure_ != nullptr; }
+
+ private:
+  [[noreturn]] void fail(const Rejection& rejection);
+  [[noreturn]] void fail_for_size();
+
+  const RequestHead* head_ = nullptr;
+  Codec* codec_ = nullptr;
+  std::uint64_t max_size_ = 0;
+  std::uint64_t received_ = 0;
+  bool may_pause_ = false;
+  std::exception_ptr failure_;
+  std::string whole_;
+  net::Charge whole_charge_;
+  net::Charge spare_charge_ = spare_buffer_charge();
+  std::string decoded_;
+  net::Charge decoded_charge_;
+};
+
+}  // namespace weft::http

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "weft/http/body_filter.hpp"
+#include "weft/http/codec.hpp"
+#include "weft/http/place.hpp"
+#include "weft/http/preemption.hpp"
+#include "weft/http/reused_buffer.hpp"
+
+namespace weft::http {
+
+/// What happens to a handler whose client has gone.
+enum class OnDisconnect { cancel, cancel_if_streaming, finish };
+
+/// Sends a `Response`, by the rules that all versions of HTTP share. For one task at a time.
+class BodyWriter {
+ public:
+  BodyWriter(Response& response, Place& place, Preemption& preemption) noexcept
+      : response_(response), place_(place), preemption_(preemption) {}
+
+  void begin(const RequestHead& head, Codec& codec, net::MemoryBudget& memory) noexcept;
+  /// Also readies the response for another request.
+  void end() noexcept;
+
+  void on_disconnect(OnDisconnect policy) noexcept;
+  void filter_with(FilterFactory factory) noexcept { filter_factory_ = factory; }
+  [[nodiscard]] bool may_filter() const noexcept { return filter_factory_ != nullptr; }
+
+  // For the handler.
+
+  /// As `Response::write`.
+  void write(std::string_view piece);
+  /// Makes part of a file the body, and may send it at once. Throws as `write` does.
+  void write_file(net::FilePart file);
+  /// Makes the reply a 101, after which `serve` has the connection.
+  void upgrade(std::string_view protocol, std::function<void(UpgradedConnection&)> serve);
+
+  // For when it has returned or thrown.
+
+  /// Charges a whole body. False if the budget had no room, and is now overdrawn.
+  [[nodiscard]] bool charge_body() noexcept;
+  /// Empties a reply whose head has not been sent, and makes it a 200. Headers stay, such as those
+  /// of a CORS middleware, except those about the body.
+  void restart();
+  /// Sends what is left. Throws `std::logic_error` if a declared length was not met.
+  void finish(bool may_follow_a_cut, bool body_refused);
+
+  [[nodiscard]] bool head_sent() const noexcept { return head_sent_; }
+  /// Whether `write` has stopped a handler only because the reply has no body.
+  [[nodiscard]] bool stopped_at_head() const noexcept { return stopped_at_head_; }
+  [[nodiscard]] std::uint64_t bytes_sent() const noexcept { return sent_; }
+
+ private:
+  void start(bool whole);
+  void start_filter(bool whole);
+  void end_filter();
+  void send_filtered(std::string_view piece);
+  void send(std::string_view piece);
+  [[nodiscard]] ReplyHead head() const noexcept;
+
+  Response& response_;
+  Place& place_;
+  Preemption& preemption_;
+  const RequestHead* request_ = nullptr;
+  Codec* codec_ = nullptr;
+  OnDisconnect on_disconnect_ = OnDisconnect::finish;
+  FilterFactory filter_factory_ = nullptr;
+  std::unique_ptr<BodyFilter> filter_;
+  std::function<void(UpgradedConnection&)> takeover_;
+  std::optional<std::uint64_t> length_;
+  std::uint64_t sent_ = 0;
+  bool has_body_ = true;
+  bool head_sent_ = false;
+  bool stopped_at_head_ = false;
+  net::Charge body_charge_;
+  net::Charge spare_charge_ = spare_buffer_charge();
+};
+
+}  // namespace weft::http

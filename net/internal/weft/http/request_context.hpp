@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "weft/http/body_reader.hpp"
+#include "weft/http/body_writer.hpp"
+#include "weft/http/protocol.hpp"
+#include "weft/http/request.hpp"
+#include "weft/http/response.hpp"
+
+namespace weft::http {
+
+/// Which route serves a request, and on what terms.
+struct RouteMatch {
+  std::string_view label;
+  std::vector<std::pair<std::string_view, std::string_view>> params;
+  const Protocol* protocol = &Protocol::plain();
+  std::size_t max_message_size = 0;
+  /// Whether the deadline is one that the caller has chosen.
+  bool deadline_is_callers = false;
+};
+
+/// All that the server keeps for one request. The pipeline owns it, and a handler sees only its
+/// `request` and `response`.
+class RequestContext {
+ public:
+  struct Recycle {
+    void operator()(RequestContext* context) const noexcept;
+  };
+  using Handle = std::unique_ptr<RequestContext, Recycle>;
+
+  /// From a pool, so that a request allocates nothing. The arguments must outlive the handle.
+  static Handle begin(RequestHead& head, Codec& codec, net::MemoryBudget& memory);
+  static RequestContext& of(const Request& request) noexcept { return request.context_; }
+
+  RequestContext();
+  RequestContext(const RequestContext&) = delete;
+  RequestContext& operator=(const RequestContext&) = delete;
+
+  [[nodiscard]] RequestHead& head() const noexcept { return *head_; }
+  [[nodiscard]] Codec& codec() const noexcept { return *codec_; }
+  [[nodiscard]] net::MemoryBudget& memory() const noexcept { return *memory_; }
+  /// Differs for each request.
+  [[nodiscard]] std::uint64_t number() const noexcept { return number_; }
+
+  /// For a call that sends a stream of messages. Throws a `Rejection` if there is no room for it.
+  void expect_stream() {
+    reader.remove_limits();
+    place.become_stream();
+  }
+  void finish_reply() { writer.finish(route.protocol->frames_messages(), reader.failed()); }
+
+  RouteMatch route;
+  Request request{*this};
+  Response response{writer};
+  Place place;
+  Preemption preemption;
+  BodyReader reader;
+  BodyWriter writer{response, place, preemption};
+
+ private:
+  void end() noexcept;
+
+  RequestHead* head_ = nullptr;
+  Codec* codec_ = nullptr;
+  net::MemoryBudget* memory_ = nullptr;
+  std::uint64_t number_;
+};
+
+}  // namespace weft::http

@@ -1,0 +1,25 @@
+// A buffer that keeps its size from one request to the next spares an allocation and its page
+// faults. Only a few megabytes of such buffers may exist in the process.
+#pragma once
+
+#include <string>
+
+#include "weft/net/memory.hpp"
+
+namespace weft::http {
+
+inline net::Charge spare_buffer_charge() noexcept {
+  static net::MemoryBudget& spares = *new net::MemoryBudget(8 << 20);  // Outlives static objects.
+  return net::Charge(spares);
+}
+
+/// Empties `buffer`, and frees it unless `spare_charge` can cover it.
+inline void recycle(std::string& buffer, net::Charge& spare_charge) noexcept {
+  constexpr std::size_t most_kept = 128 * 1024;
+  buffer.clear();
+  if (buffer.capacity() <= most_kept && spare_charge.try_resize(buffer.capacity())) return;
+  buffer.shrink_to_fit();
+  spare_charge.clear();
+}
+
+}  // namespace weft::http

@@ -1,0 +1,202 @@
+#include "weft/http/body_writer.hpp"
+
+#include <stdexcept>
+
+#include "socket/io_buffer.hpp"
+#include "weft/http/fields.hpp"
+#include "weft/scheduler/cancellation.hpp"
+#include "weft/scheduler/task.hpp"
+
+namespace weft::http {
+
+void BodyWriter::begin(const RequestHead& head, Codec& codec, net::MemoryBudget& memory) noexcept {
+  request_ = &head;
+  codec_ = &codec;
+  if (&body_charge_.budget() != &memory) body_charge_ = net::Charge(memory);
+}
+
+void BodyWriter::end() noexcept {
+  on_disconnect_ = OnDisconnect::finish;
+  filter_factory_ = nullptr;
+  filter_.reset();
+  takeover_ = nullptr;
+  sent_ = 0;
+  head_sent_ = stopped_at_head_ = false;
+  response_.status_ = 200;
+  response_.started_ = false;
+  response_.implied_type_ = {};
+  RawFields::recycle(response_.headers_);
+  RawFields::recycle(response_.trailers_);
+  recycle(response_.body_, spare_charge_);
+  body_charge_.clear();
+}
+
+void BodyWriter::on_disconnect(OnDisconnect policy) noexcept {
+  on_disconnect_ = policy;
+  codec_->cancel_on_disconnect(policy == OnDisconnect::cancel);
+}
+
+ReplyHead BodyWriter::head() const noexcept {
+  return {response_.status_, response_.headers_, response_.content_type(), length_, has_body_};
+}
+
+void BodyWriter::start(bool whole) {
+  if (!whole) place_.become_stream();
+  if (!preemption_.claim_reply()) throw Cancelled(Cancelled::Reason::deadline);
+  if (filter_factory_) start_filter(whole);
+  const int status = response_.status_;
+  const bool can_have_body = status != 204 && status != 205 && status != 304;
+  has_body_ = can_have_body && !request_->is_head();
+  const std::optional<std::string_view> declared = response_.headers_.get("Content-Length");
+  length_ = status == 205 ? std::optional(0U) : std::nullopt;
+  if (can_have_body && declared && (!whole || (!has_body_ && response_.body_.empty()))) {
+    length_ = parse_number<std::uint64_t>(*declared);
+    if (!length_) throw std::invalid_argument("Content-Length must be a whole number");
+  } else if (can_have_body && whole && response_.trailers_.empty() && !filter_) {
+    length_ = response_.body_.size();
+  }
+  response_.started_ = true;
+}
+
+void BodyWriter::start_filter(bool whole) {
+  const bool may_lack_body = request_->is_head() || response_.status_ == 304;
+  const bool body_is_here = whole && !(may_lack_body && response_.body_.empty());
+  filter_ = filter_factory_(
+      *request_, response_,
+      body_is_here
+          ? response_.body_.size()
+          : parse_number<std::uint64_t>(response_.headers_.get("Content-Length").value_or("")));
+  if (filter_ && body_is_here) end_filter();
+}
+
+void BodyWriter::end_filter() {
+  const std::string unfiltered = std::exchange(response_.body_, {});
+  std::exchange(filter_, nullptr)->add(unfiltered, true, response_.body_);
+  body_charge_.resize(response_.body_.size());
+}
+
+void BodyWriter::write(std::string_view piece) {
+  if (!response_.started_) {
+    start(false);
+    if (on_disconnect_ == OnDisconnect::cancel_if_streaming) on_disconnect(OnDisconnect::cancel);
+  }
+  checkpoint();
+  this_task::throw_if_cancelled();
+  if (!has_body_) {
+    stopped_at_head_ = request_->is_head() && on_disconnect_ == OnDisconnect::cancel;
+    if (stopped_at_head_) throw Cancelled();  // Or an endless stream would never be answered.
+    return;
+  }
+  std::string& earlier = response_.body_;
+  const bool has_earlier_bytes = !earlier.empty();
+  if (has_earlier_bytes) {
+    body_charge_.resize(earlier.size());
+    send_filtered(earlier);
+  }
+  if (!has_earlier_bytes || !piece.empty()) send_filtered(piece);
+  recycle(earlier, spare_charge_);
+  body_charge_.clear();
+}
+
+void BodyWriter::send_filtered(std::string_view piece) {
+  if (!filter_ || piece.empty()) return send(piece);
+  net::Charge charge(body_charge_.budget());
+  while (!piece.empty()) {
+    const std::size_t step = charge.budget().tight() ? net::Charge::included : 64 * 1024;
+    std::string filtered;
+    filter_->add(piece.substr(0, step), false, filtered);
+    piece.remove_prefix(std::min(step, piece.size()));
+    charge.resize(filtered.size());
+    send(filtered);
+  }
+}
+
+void BodyWriter::send(std::string_view piece) {
+  if (length_ && piece.size() > *length_ - sent_)
+    throw std::logic_error("the handler wrote more than its Content-Length");
+  sent_ += piece.size();
+  const ReplyHead first = head();
+  const bool delivered = codec_->send(std::exchange(head_sent_, true) ? nullptr : &first, piece);
+  if (!delivered && on_disconnect_ == OnDisconnect::cancel) throw Cancelled();
+}
+
+void BodyWriter::write_file(net::FilePart file) {
+  constexpr std::uint64_t most_copied = 16 * 1024;  // Below this, a second system call costs more.
+  response_.body_.clear();
+  if (file.size <= most_copied && !request_->is_head()) {
+    response_.body_.resize(file.size);
+    file.read_into(response_.body_);
+    return;
+  }
+  response_.header("Content-Length", std::to_string(file.size));
+  if (request_->is_head()) return;
+  start(false);
+  if (!filter_) {
+    head_sent_ = true;
+    sent_ = file.size;
+    if (!codec_->send_file(head(), file)) throw Cancelled();
+    return;
+  }
+  for (net::IoBuffer buffer; file.size > 0;) {
+    const std::string_view piece = file.read_into(buffer.acquire());
+    buffer.hold();
+    write(piece);
+  }
+}
+
+void BodyWriter::upgrade(std::string_view protocol,
+                         std::function<void(UpgradedConnection&)> serve) {
+  if (request_->protocol != "HTTP/1.1" || response_.started_)
+    throw std::logic_error("only HTTP/1.1 can switch protocols, and only before its reply");
+  place_.become_stream();
+  if (!preemption_.claim_reply()) throw Cancelled(Cancelled::Reason::deadline);
+  response_.header("Upgrade", protocol);
+  response_.status_ = 101;
+  response_.started_ = true;
+  takeover_ = std::move(serve);
+}
+
+bool BodyWriter::charge_body() noexcept {
+  const std::size_t size = response_.body_.size();
+  if (body_charge_.try_resize(size)) return true;
+  // Any room will do, or a reply that is larger than the budget could never be sent.
+  const bool had_room = !body_charge_.budget().overdrawn();
+  body_charge_.resize(size);
+  return had_room;
+}
+
+void BodyWriter::restart() {
+  remove_fields_about_body(response_.headers_);
+  filter_.reset();
+  takeover_ = nullptr;
+  response_.trailers_.clear();
+  response_.started_ = false;
+  response_.status_ = 200;
+  response_.implied_type_ = {};
+  recycle(response_.body_, spare_charge_);
+  body_charge_.clear();
+}
+
+void BodyWriter::finish(bool may_follow_a_cut, bool body_refused) {
+  if (takeover_) [[unlikely]] {
+    head_sent_ = true;
+    length_.reset();
+    return codec_->upgrade(head(),
+                           {std::exchange(takeover_, nullptr), place_.take_stream_charge()});
+  }
+  if (!response_.started_) start(true);
+  if (filter_ && has_body_) end_filter();
+  std::string& rest = response_.body_;
+  if (!has_body_) rest.clear();
+  if (has_body_ && length_ && sent_ + rest.size() != *length_) {
+    throw std::logic_error("the handler wrote " + std::to_string(sent_ + rest.size()) +
+                           " bytes with a Content-Length of " + std::to_string(*length_));
+  }
+  sent_ += rest.size();
+  if (!has_body_) response_.trailers_.clear();
+  const ReplyHead first = head();
+  codec_->finish(std::exchange(head_sent_, true) ? nullptr : &first,
+                 {rest, body_charge_, response_.trailers_, may_follow_a_cut, body_refused});
+}
+
+}  // namespace weft::http

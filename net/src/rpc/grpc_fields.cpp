@@ -1,0 +1,53 @@
+// The fields that need no protobuf. The others are in grpc_status.cpp.
+#include "weft/rpc/grpc_fields.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "rpc/timeout.hpp"
+#include "weft/http/syntax.hpp"
+#include "weft/scheduler/cancellation.hpp"
+
+namespace weft::rpc {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::array<std::pair<char, Duration>, 6> timeout_units{
+    {{'n', 1ns}, {'u', 1us}, {'m', 1ms}, {'S', 1s}, {'M', 1min}, {'H', 1h}}};
+
+}  // namespace
+
+bool is_grpc(const Headers& headers) noexcept {
+  std::string_view type = http::media_type(headers.get("Content-Type").value_or(""));
+  return http::iequals(http::take_until(type, '+'), "application/grpc");
+}
+
+std::optional<Duration> grpc_timeout(const Headers& request) {
+  constexpr std::string_view name = "grpc-timeout";
+  const std::optional<std::string_view> text = request.get(name);
+  if (!text) return std::nullopt;
+  for (const auto& [letter, unit] : timeout_units) {
+    if (text->ends_with(letter))
+      return parse_timeout(name, text->substr(0, text->size() - 1), 8, unit);
+  }
+  reject_timeout(name);
+}
+
+void pass_on_deadline(Headers& request) {
+  if (this_task::deadline() == never) return;
+  const Duration left = std::max<Duration>(this_task::deadline() - Clock::now(), 1ns);
+  for (const auto& [letter, unit] : timeout_units) {
+    const std::int64_t count = (left - 1ns) / unit + 1;
+    if (count < 100'000'000) return request.set("grpc-timeout", std::to_string(count) + letter);
+  }
+}
+
+std::optional<Code> grpc_code(const Headers& in) noexcept {
+  const std::optional<std::string_view> text = in.get("grpc-status");
+  if (!text) return std::nullopt;
+  const auto code = Code(http::parse_number<std::uint8_t>(*text).value_or(255));
+  return code > Code::unauthenticated ? Code::unknown : code;
+}
+
+}  // namespace weft::rpc

@@ -1,0 +1,33 @@
+#include "serving/access_log.hpp"
+
+#include <vector>
+
+#include "weft/http/request_context.hpp"
+#include "weft/http/trace_context.hpp"
+
+namespace weft::server {
+
+void AccessLog::on_finished(const FinishedRequest& finished) noexcept try {
+  const Request& request = finished.request;
+  const std::string peer = request.peer().ip();
+  std::vector<LogField> fields{
+      {"peer", peer},
+      {"method", request.method()},
+      {"path", http::RequestContext::of(request).head().target.encoded_path()},
+      {"protocol", request.protocol()},
+      {"route", request.route()},
+      {"status", finished.status},
+      {"bytes", static_cast<std::int64_t>(finished.bytes_sent)},
+      {"duration_us", std::chrono::round<std::chrono::microseconds>(finished.duration).count()}};
+  if (finished.code) fields.push_back({"code", name_of(*finished.code)});
+  if (const std::string_view trace = http::trace_id(request.headers()); !trace.empty())
+    fields.push_back({"trace_id", trace});
+  if (const auto client = request.header("X-Forwarded-For");
+      client && trusted_proxies_.contain(request.peer()))
+    fields.push_back({"forwarded_for", *client});
+  request.log().record("access", fields);
+} catch (const std::bad_alloc&) {
+  // The request has been served, and only its line is lost.
+}
+
+}  // namespace weft::server
