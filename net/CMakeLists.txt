@@ -29,6 +29,7 @@ weft_library(net USES scheduler metrics SOURCES
   src/http/headers.cpp
   src/http/http1/parser.cpp
   src/http/http1/reader.cpp
+  src/http/http1/request_line.cpp
   src/http/http1/request_rules.cpp
   src/http/http1/session.cpp
   src/http/http1/server_codec.cpp

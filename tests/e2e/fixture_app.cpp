@@ -24,6 +24,14 @@ void add_reply_routes(weft::App& app) {
   app.get("/hello", [](Request&, Response& response) { response.text("hello"); });
   app.get("/peer",
           [](Request& request, Response& response) { response.text(request.peer().ip()); });
+  app.any("/describe/*", [](Request& request, Response& response) {
+    response.text(std::string(request.method()) + ' ' + std::string(request.path()) + ' ' +
+                  request.query("city").value_or("") +
+                  std::string(request.header("Cookie").value_or("")));
+  });
+  app.route("VERSION-CONTROL", "/hello",
+            [](Request&, Response& response) { response.text("versioned"); });
+  app.post("/deny", [](Request&, Response&) { throw weft::Error(401); });
   app.get("/copy-header", [](Request& request, Response& response) {
     response.header("X-Copy", request.query("value").value_or("")).text("copied");
   });

@@ -82,7 +82,7 @@ TEST(Router, MiddlewareRunsOutsideInWheneverItWasAdded) {
 
 TEST(Router, MethodThatNoRequestCanHaveIsRefused) {
   App app;
-  app.route("REFRESH", "/", says(""));
+  app.route("GET /", "/", says(""));
   EXPECT_THROW(app.test({}), std::invalid_argument);
 }
 

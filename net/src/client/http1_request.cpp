@@ -14,10 +14,9 @@ namespace {
 
 /// What a connection needs only during a request.
 struct Buffers {
-  std::string no_target;
   Headers headers;
   Headers trailers;
-  Reader reader{HTTP_RESPONSE, {no_target, headers, trailers}};
+  Reader reader{{nullptr, headers, trailers}};
   Writer writer;
 };
 

@@ -1,8 +1,6 @@
 #include "weft/http/syntax.hpp"
 
-#include <llhttp.h>
 #include <boost/beast/http/status.hpp>
-
 #include <boost/url/encode.hpp>
 #include <boost/url/pct_string_view.hpp>
 #include <clocale>
@@ -17,14 +15,6 @@ locale_t english() noexcept {
 }
 
 }  // namespace
-
-bool is_known_method(std::string_view method) noexcept {
-  for (int known = HTTP_DELETE; known <= HTTP_SOURCE; ++known) {
-    if (method == llhttp_method_name(static_cast<llhttp_method_t>(known)))
-      return known != HTTP_CONNECT;
-  }
-  return method == "QUERY";
-}
 
 bool is_token(std::string_view text) noexcept {
   static constexpr Alphabet token("!#$%&'*+-.^_`|~");

@@ -30,8 +30,8 @@ void Router::add_group(const Routes& group, const std::string& outer_prefix,
   for (const Route& route : group.routes_) {
     if (!route.pattern_.empty()) parse_pattern(route.pattern_);
     const std::string pattern = prefix + route.pattern_;
-    if (!route.method_.empty() && !http::is_known_method(route.method_)) {
-      throw std::invalid_argument("the route \"" + pattern + "\" has the unknown method " +
+    if (!route.method_.empty() && (!http::is_token(route.method_) || route.method_ == "CONNECT")) {
+      throw std::invalid_argument("the route \"" + pattern + "\" cannot have the method " +
                                   route.method_);
     }
     if (route.options_.rpc && !prefix.empty()) {

@@ -72,8 +72,6 @@ std::optional<Number> parse_number(std::string_view text) noexcept {
   return number;
 }
 
-/// Whether a request can have this method.
-bool is_known_method(std::string_view method) noexcept;
 bool is_token(std::string_view text) noexcept;
 bool is_field_value(std::string_view text) noexcept;
 

@@ -9,8 +9,6 @@
 namespace weft::http1 {
 namespace {
 
-constexpr std::string_view http_slash = "HTTP/";
-
 // An exception must not pass through llhttp's C frames.
 template <class Step>
 int guarded(Step step) noexcept {
@@ -27,21 +25,6 @@ int guarded(Step step) noexcept {
 const llhttp_settings_t& Parser::callbacks() noexcept {
   static constexpr llhttp_settings_t settings = [] {
     llhttp_settings_t made{};
-    made.on_message_begin = [](llhttp_t* state) {
-      of(state).stage_ = Stage::first_line;
-      return 0;
-    };
-    made.on_url = [](llhttp_t* state, const char* at, std::size_t size) {
-      return guarded([&] { of(state).parts_.target.append(at, size); });
-    };
-    // llhttp also takes RTSP/1.0 and ICE/1.0, and before 9.3 does not say which it was.
-    made.on_version = [](llhttp_t* state, const char* at, std::size_t size) {
-      Parser& self = of(state);
-      if (size == 0 || std::exchange(self.stage_, Stage::fields) == Stage::fields) return 0;
-      if (self.follows_http_slash(at)) return 0;
-      llhttp_set_error_reason(state, "the protocol is not HTTP");
-      return static_cast<int>(HPE_USER);
-    };
     made.on_header_field = [](llhttp_t* state, const char* at, std::size_t size) {
       return guarded([&] { of(state).builder_.extend_name(of(state).fields(), {at, size}); });
     };
@@ -52,7 +35,7 @@ const llhttp_settings_t& Parser::callbacks() noexcept {
       return guarded([&] { of(state).builder_.end_field(of(state).fields()); });
     };
     made.on_headers_complete = [](llhttp_t* state) -> int {
-      of(state).stage_ = Stage::body;
+      of(state).in_body_ = true;
       return HPE_PAUSED;
     };
     made.on_body = [](llhttp_t* state, const char* at, std::size_t size) {
@@ -68,32 +51,33 @@ const llhttp_settings_t& Parser::callbacks() noexcept {
   return settings;
 }
 
-Parser::Parser(llhttp_type_t type, Parts parts) noexcept : parts_(parts) {
-  llhttp_init(&state_, type, &callbacks());
-  state_.data = this;
+Parser::Parser(Parts parts) noexcept : parts_(parts) {
+  llhttp_init(&at_start_, parts.request_line ? HTTP_REQUEST : HTTP_RESPONSE, &callbacks());
+  at_start_.data = this;
+  // It starts on each request as if it had just read a first line, which has no say in the framing.
+  constexpr std::string_view stand_in = "POST / HTTP/1.1\r\n";
+  if (parts.request_line) llhttp_execute(&at_start_, stand_in.data(), stand_in.size());
 }
 
 void Parser::next_message() noexcept {
-  llhttp_reset(&state_);
-  stage_ = Stage::before;
-  line_tail_.clear();
+  state_ = at_start_;
+  begun_ = in_body_ = false;
   builder_ = {};
-}
-
-bool Parser::follows_http_slash(const char* version) const {
-  const std::string_view before(input_.data(), version);
-  if (before.size() >= http_slash.size()) return before.ends_with(http_slash);
-  return (line_tail_ + std::string(before)).ends_with(http_slash);
+  if (parts_.request_line) parts_.request_line->reset();
 }
 
 bool Parser::parse_head(std::span<char>& input) {
-  if (execute(input)) return true;
-  if (in_first_line()) {
-    const std::span<char> tail = input_.last(std::min(input_.size(), http_slash.size()));
-    line_tail_.append(tail.data(), tail.size());
-    line_tail_.erase(0, line_tail_.size() - std::min(line_tail_.size(), http_slash.size()));
+  if (RequestLine* line = parts_.request_line) {
+    if (!line->parse(input)) return false;
+    if (line->is_http2_preface()) return true;
+  } else if (!begun_) {
+    // llhttp would also take RTSP and ICE.
+    while (!input.empty() && (input.front() == '\r' || input.front() == '\n'))
+      input = input.subspan(1);
+    begun_ = !input.empty();
+    if (begun_ && input.front() != 'H') throw http::malformed("the protocol is not HTTP");
   }
-  return false;
+  return execute(input);
 }
 
 bool Parser::parse_chunks(std::span<char>& input, std::string_view& piece) {
@@ -108,31 +92,11 @@ bool Parser::parse_chunks(std::span<char>& input, std::string_view& piece) {
 bool Parser::execute(std::span<char>& input) {
   input_ = input;
   const llhttp_errno_t result = llhttp_execute(&state_, input.data(), input.size());
-  if (result != HPE_OK && result != HPE_PAUSED && result != HPE_PAUSED_H2_UPGRADE) reject(result);
+  if (result != HPE_OK && result != HPE_PAUSED)
+    throw http::malformed(llhttp_get_error_reason(&state_));
   input =
       input.subspan(result == HPE_OK ? input.size() : llhttp_get_error_pos(&state_) - input.data());
   return result != HPE_OK;
-}
-
-void Parser::reject(llhttp_errno_t error) const {
-  using http::Rejection;
-  const char* position = llhttp_get_error_pos(&state_);
-  const std::string_view rest(position, input_.data() + input_.size());
-  const std::string_view reason = llhttp_get_error_reason(&state_);
-
-  if (error == HPE_INVALID_METHOD) {
-    if (input_.front() == '\x16') throw http::malformed("this port speaks plain HTTP, not TLS");
-    const std::string_view word = rest.substr(0, rest.find(' '));
-    if (word.empty() || http::is_token(word)) {
-      throw Rejection(Rejection::Reason::unsupported, 501, "the method is not known");
-    }
-  }
-  if (error == HPE_INVALID_VERSION && reason == "Invalid HTTP version") {
-    throw Rejection(Rejection::Reason::unsupported, 505, "the HTTP version must be 1.1 or 1.0");
-  }
-  if (error == HPE_INVALID_URL)
-    throw http::malformed("the target has a character that must be percent-encoded");
-  throw http::malformed(std::string(reason));
 }
 
 }  // namespace weft::http1

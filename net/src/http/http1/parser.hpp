@@ -3,9 +3,9 @@
 #include <llhttp.h>
 
 #include <span>
-#include <string>
 #include <string_view>
 
+#include "http/http1/request_line.hpp"
 #include "weft/http/fields.hpp"
 
 namespace weft::http1 {
@@ -16,12 +16,12 @@ class Parser {
  public:
   /// Where a message's parts go.
   struct Parts {
-    std::string& target;
+    RequestLine* request_line;  ///< Null for a reply.
     Headers& headers;
     Headers& trailers;
   };
 
-  Parser(llhttp_type_t type, Parts parts) noexcept;
+  explicit Parser(Parts parts) noexcept;
   Parser(const Parser&) = delete;
   Parser& operator=(const Parser&) = delete;
 
@@ -36,32 +36,25 @@ class Parser {
     return input_.data() + input_.size() - last_data_end_;
   }
 
-  /// False while there has been nothing but empty lines.
-  [[nodiscard]] bool begun() const noexcept { return stage_ != Stage::before; }
-  [[nodiscard]] bool in_first_line() const noexcept { return stage_ == Stage::first_line; }
-  /// Whether the "head" was what an HTTP/2 client sends first.
-  [[nodiscard]] bool saw_http2_preface() const noexcept {
-    return state_.error == HPE_PAUSED_H2_UPGRADE;
+  [[nodiscard]] bool in_request_line() const noexcept {
+    return parts_.request_line && !parts_.request_line->complete();
   }
   [[nodiscard]] const llhttp_t& state() const noexcept { return state_; }
 
  private:
-  enum class Stage { before, first_line, fields, body };
-
   static const llhttp_settings_t& callbacks() noexcept;
   static Parser& of(llhttp_t* state) noexcept { return *static_cast<Parser*>(state->data); }
 
-  Headers& fields() noexcept { return stage_ == Stage::body ? parts_.trailers : parts_.headers; }
+  Headers& fields() noexcept { return in_body_ ? parts_.trailers : parts_.headers; }
   bool execute(std::span<char>& input);
-  [[nodiscard]] bool follows_http_slash(const char* version) const;
-  [[noreturn]] void reject(llhttp_errno_t error) const;
 
   llhttp_t state_{};
+  llhttp_t at_start_{};
   Parts parts_;
   http::RawFields::Builder builder_;
-  Stage stage_ = Stage::before;
+  bool begun_ = false;
+  bool in_body_ = false;
   std::span<char> input_;
-  std::string line_tail_;  // The last bytes of a first line that the input ended in.
   char* piece_end_ = nullptr;
   const char* last_data_end_ = nullptr;
 };

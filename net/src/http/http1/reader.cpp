@@ -45,7 +45,7 @@ bool Reader::parse_head() {
   input_ = input_.subspan(offered - allowed.size());
   overhead_ = complete ? 0 : overhead_ + offered;
   if (overhead_ == max_head_size_) {
-    const bool in_target = parser_.in_first_line();
+    const bool in_target = parser_.in_request_line();
     throw Rejection(Rejection::Reason::header_too_large, in_target ? 414 : 431,
                     std::string(in_target ? "the target" : "the head") + " is larger than " +
                         std::to_string(max_head_size_) + " bytes");

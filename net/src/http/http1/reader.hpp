@@ -14,7 +14,7 @@ class Reader {
  public:
   enum class Fill { got_bytes, nothing_yet, closed };
 
-  Reader(llhttp_type_t type, Parser::Parts parts) : parser_(type, parts) {}
+  explicit Reader(Parser::Parts parts) : parser_(parts) {}
 
   /// `max_head_size` also bounds the trailers, and the framing between two bytes of a body.
   void attach(net::Socket& socket, std::size_t max_head_size) noexcept;

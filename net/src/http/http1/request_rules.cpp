@@ -26,12 +26,7 @@ void check_transfer_encoding(const http::RequestHead& head, bool is_1_0) {
 }  // namespace
 
 RequestTerms check_request(const llhttp_t& parsed, http::RequestHead& head) {
-  head.method = llhttp_method_name(static_cast<llhttp_method_t>(parsed.method));
-  if (parsed.http_major != 1) {
-    throw Rejection(Rejection::Reason::unsupported, 505, "the HTTP version must be 1.1 or 1.0");
-  }
-  RequestTerms terms{.is_1_0 = parsed.http_minor == 0};
-  head.protocol = terms.is_1_0 ? "HTTP/1.0" : "HTTP/1.1";
+  RequestTerms terms{.is_1_0 = head.protocol.ends_with('0')};
   if (parsed.flags & F_CONTENT_LENGTH) head.content_length = parsed.content_length;
   terms.keep_alive = !terms.is_1_0;
 

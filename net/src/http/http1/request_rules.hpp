@@ -15,7 +15,7 @@ struct RequestTerms {
   bool expects_continue = false;
 };
 
-/// Completes `head`, whose target and headers have been parsed. Throws a `Rejection`.
+/// Completes `head`, whose first line and headers have been parsed. Throws a `Rejection`.
 RequestTerms check_request(const llhttp_t& parsed, http::RequestHead& head);
 
 }  // namespace weft::http1

@@ -50,8 +50,10 @@ SessionEnd Session::serve_requests(TimePoint head_started) {
     const Head outcome = read_head(first, head_started);
     if (outcome == Head::closed || writer_.broken()) return close(true, {});
     if (outcome == Head::not_begun) return {first ? Kind::nothing_came : Kind::served};
-    if (reader_.parser().saw_http2_preface() && head_started != never)
+    if (request_line_.is_http2_preface()) {
+      if (head_started == never) throw http::malformed("HTTP/2 must start with the connection");
       return {.kind = Kind::http2, .unread = std::string(reader_.take_input())};
+    }
 
     const RequestTerms terms = check_request(reader_.parser().state(), head_);
     if (!head_charge_.try_resize(head_.memory())) throw http::out_of_memory();
@@ -79,7 +81,7 @@ Session::Head Session::read_head(bool first, TimePoint started) {
   constexpr std::size_t waiting_task = 12 * 1024;
   for (bool may_have_input = first; !reader_.parse_head(); may_have_input = false) {
     writer_.flush();
-    if (!reader_.parser().begun()) {
+    if (!request_line_.begun()) {
       if (!may_have_input && link_->socket.drained()) return Head::not_begun;
       const Reader::Fill result = reader_.try_fill();
       if (result == Reader::Fill::got_bytes) continue;

@@ -46,7 +46,8 @@ class Session {
   http::RequestHead head_;
   net::Charge head_charge_;
   Headers trailers_;
-  Reader reader_{HTTP_REQUEST, {head_.target.text(), head_.headers, trailers_}};
+  RequestLine request_line_{head_};
+  Reader reader_{{&request_line_, head_.headers, trailers_}};
   Writer writer_;
   ServerCodec codec_{reader_, writer_, trailers_};
 };
