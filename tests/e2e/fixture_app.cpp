@@ -88,6 +88,14 @@ void add_waiting_routes(weft::App& app, Gate& gate) {
     response.text("passed");
   };
   app.any("/wait", wait);
+  app.get("/wait/streaming", [&gate](Request& request, Response& response) {
+    response.header("Content-Type", "text/event-stream");
+    if (request.query("sized")) response.header("Content-Length", "6");
+    response.write("abc");
+    request.log().info("waiting");
+    gate.open.acquire();
+    response.write("def");
+  });
   app.get("/wait/finish", wait).cancel_on_disconnect(false);
   app.post("/wait/cancel", wait).cancel_on_disconnect(true);
   app.get("/wait/briefly", wait).timeout(20ms);

@@ -42,7 +42,8 @@ Acceptor::Acceptor(const Endpoint& address) try {
   tcp::acceptor acceptor(only_for_setting_up, endpoint.protocol());
   fcntl(acceptor.native_handle(), F_SETFD, FD_CLOEXEC);
   acceptor.set_option(tcp::acceptor::reuse_address(true));
-  acceptor.set_option(tcp::no_delay(true));  // Accepted sockets inherit it.
+  acceptor.set_option(tcp::no_delay(true));     // Accepted sockets inherit it.
+  enable_keep_alive(acceptor.native_handle());  // And this.
   if (endpoint.address().is_v6()) acceptor.set_option(boost::asio::ip::v6_only(false));
   acceptor.non_blocking(true);
   acceptor.bind(endpoint);

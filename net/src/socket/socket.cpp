@@ -79,8 +79,7 @@ Socket Socket::connect(const Endpoint& server) {
   const int descriptor =
       ::socket(server.data()->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
   if (descriptor < 0) throw_system_error("socket");
-  const int on = 1;
-  setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
+  set_option(descriptor, IPPROTO_TCP, TCP_NODELAY, 1);
 
   const auto try_connect = [&] {
     return attempt([&] { return ::connect(descriptor, server.data(), server.size()); });
@@ -212,13 +211,8 @@ int Socket::unacknowledged_bytes() const noexcept {
 }
 
 void Socket::probe_when_silent() noexcept {
-  const auto set = [this](int level, int option, int value) {
-    setsockopt(descriptor(), level, option, &value, sizeof(value));
-  };
-  set(SOL_SOCKET, SO_KEEPALIVE, 1);
-  set(IPPROTO_TCP, TCP_KEEPIDLE, 30);
-  set(IPPROTO_TCP, TCP_KEEPINTVL, 10);
-  set(IPPROTO_TCP, TCP_USER_TIMEOUT, 60'000);
+  enable_keep_alive(descriptor());
+  set_option(descriptor(), IPPROTO_TCP, TCP_USER_TIMEOUT, 60'000);
 }
 
 void Socket::await_room(Duration stall_timeout) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -29,6 +31,18 @@ ssize_t attempt(Call call) noexcept {
   if (result < 0) result = -error;
   error = callers_error;
   return result;
+}
+
+inline void set_option(int socket, int level, int option, int value) noexcept {
+  setsockopt(socket, level, option, &value, sizeof(value));
+}
+
+/// Has the kernel reset a silent connection a minute after its peer's machine has gone.
+inline void enable_keep_alive(int socket) noexcept {
+  set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
+  set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, 30);
+  set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, 10);
+  set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, 3);
 }
 
 /// `recv` and `send`, without the two atomic updates by which the C library makes each a point of

@@ -8,6 +8,7 @@
 #include "weft/scheduler/detail/ranked_lock.hpp"
 #include "weft/scheduler/detail/wait.hpp"
 #include "weft/scheduler/polled_file.hpp"
+#include "weft/scheduler/standby.hpp"
 
 namespace weft::detail {
 
@@ -39,11 +40,12 @@ struct alignas(64) PollSlot {
   Poller* poller = nullptr;  // Fixed.
 
   RankedLock<LockRank::event_source> lock;  // Guards the rest.
-  bool peer_closed = false;
   bool signalled = false;
-  std::atomic<bool> reset{false};  // These two may be read without the lock.
+  std::atomic<bool> peer_closed{false};  // The atomics may be used without the lock.
+  std::atomic<bool> reset{false};
   std::atomic<bool> cancel_on_reset{false};
   std::uint16_t generation = 0;
+  std::atomic<Standby*> on_peer_closed{nullptr};
   std::array<Side, 2> sides;
   TimePoint input_at{};  // Of the edge that is ready.
   Wait* waiter_for_any = nullptr;

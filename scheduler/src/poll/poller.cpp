@@ -128,12 +128,15 @@ TimePoint Poller::collect(bool sleeping, TaskList& ready) noexcept {
 void Poller::dispatch(PollSlot& slot, std::uint16_t generation, std::uint32_t events, TimePoint now,
                       TaskList& ready) noexcept {
   Wakeups wakeups;
+  Standby* standby = nullptr;
   {
     const std::scoped_lock lock(slot.lock);
     if (slot.generation != generation) return;
     // With no memory for a task, have epoll report the edge again rather than lose it.
     if (!slot.notify(owner_, events, now, wakeups, ready)) watch(slot, EPOLL_CTL_MOD);
+    if (slot.peer_closed && !slot.reset) standby = slot.on_peer_closed.exchange(nullptr);
   }
+  if (standby) standby->start();
   while (Task* task = wakeups.release_next()) owner_.route_woken(*task, ready);
 }
 

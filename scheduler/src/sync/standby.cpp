@@ -11,9 +11,23 @@ Standby::Standby(std::function<void()> job, Trigger trigger) noexcept : job_(std
   detail::Worker* worker = detail::Worker::current();
   task_ = worker ? worker->task() : nullptr;
   if (!task_) return;
+  runtime_ = task_->runtime;
   slot_ = trigger == Trigger::stuck ? &task_->watchdog : &worker->standby;
   if (trigger == Trigger::stuck) outer_ = slot_->exchange(nullptr);
   arm(this, *worker);
+}
+
+// The poller sets the flag and then looks at the slot, so one of the two sees the other.
+Standby::Standby(std::function<void()> job, PolledFile& file) noexcept
+    : job_(std::move(job)), runtime_(file.runtime_.get()), slot_(&file.slot_->on_peer_closed) {
+  *slot_ = this;
+  if (file.slot_->peer_closed && slot_->exchange(nullptr)) start();
+}
+
+bool Standby::withdraw() noexcept {
+  Standby* self = this;
+  if (slot_ && slot_->compare_exchange_strong(self, nullptr)) slot_ = nullptr;
+  return !slot_;
 }
 
 // The monitor takes the processor and then looks at the slot, so one of the two sees the other.
@@ -26,9 +40,7 @@ void Standby::arm(Standby* standby, const detail::Worker& worker) noexcept {
 bool Standby::owner_is_shielded() const noexcept { return task_->shields > 0; }
 
 Standby::~Standby() {
-  if (!task_) return;
-  Standby* self = this;
-  const bool unused = slot_->compare_exchange_strong(self, nullptr);
+  const bool unused = withdraw();
   if (outer_) arm(outer_, *detail::Worker::current());
   if (unused) return;
   std::unique_lock lock(lock_);
@@ -39,7 +51,7 @@ Standby::~Standby() {
 }
 
 void Standby::start() noexcept {
-  detail::Runtime& runtime = *task_->runtime;
+  detail::Runtime& runtime = *runtime_;
   // The owner waits for the job and keeps its own stack meanwhile, so the job must not queue for
   // one. It gets a fiber, since the monitor may be the caller, and must not wait for a thread.
   detail::Stack* stack = runtime.stacks.take(detail::StackKind::fiber);

@@ -8,7 +8,7 @@
 namespace weft::net {
 
 /// It can be made on any thread, and belongs to the scheduler of the first task that waits on it.
-/// Its sockets have `TCP_NODELAY`, and are spread over the processors.
+/// Its sockets have `TCP_NODELAY` and keep-alive probes, and are spread over the processors.
 class Acceptor {
  public:
   struct Accepted {

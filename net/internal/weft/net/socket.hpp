@@ -60,7 +60,8 @@ class Socket {
   void await_room(Duration stall_timeout);
   /// What the kernel has yet to get through to the peer.
   [[nodiscard]] int unacknowledged_bytes() const noexcept;
-  /// Has the kernel find out, within about a minute, that the peer's machine has gone.
+  /// Has the kernel find out, within about a minute, that the peer's machine has gone, even while
+  /// there are bytes on their way to it.
   void probe_when_silent() noexcept;
 
   /// Tells the peer that nothing more will come.

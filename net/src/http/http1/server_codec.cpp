@@ -33,11 +33,38 @@ void ServerCodec::begin_request(const RequestTerms& terms, bool may_keep_alive) 
   terms_ = terms;
   keep_alive_ = terms.keep_alive && may_keep_alive;
   owes_continue_ = terms.expects_continue && !reader_.body_ended();
-  chunked_ = ends_with_close_ = false;
-  if (!writer_.held().empty()) flusher_.emplace([this] { flush(); });
+  first_byte_sent_ = head_sent_ = chunked_ = ends_with_close_ = false;
+  if (writer_.held().empty()) return watch_for_fin();
+  // Most pipelined requests are answered without a wait, and need neither.
+  flusher_.emplace([this] {
+    flush();
+    watch_for_fin();
+  });
 }
 
-void ServerCodec::end_request() noexcept { flusher_.reset(); }
+void ServerCodec::end_request() noexcept {
+  flusher_.reset();
+  if (prober_ && !prober_->withdraw()) handler_returned_->release();
+  prober_.reset();
+}
+
+void ServerCodec::watch_for_fin() {
+  handler_returned_.emplace(0);
+  prober_.emplace([this] { probe_after_fin(); }, link_->socket.file());
+}
+
+// A FIN may mean that the client has closed, or that it has only finished sending and still waits.
+// A closed socket answers any byte with a reset, which cancels the handler. So this sends a byte
+// that is sure to be right: every reply starts with H, and a chunk's size may start with 0.
+void ServerCodec::probe_after_fin() {
+  // A reply that comes soon is not split.
+  if (handler_returned_->try_acquire_for(std::chrono::milliseconds(100))) return;
+  const std::scoped_lock lock(writing_);
+  if (!cancels_ || (head_sent_ && !chunked_)) return;
+  writer_.held().append(head_sent_ ? "0" : "H");
+  first_byte_sent_ = !head_sent_;
+  writer_.flush();
+}
 
 std::string_view ServerCodec::receive(bool may_pause) {
   if (terms_.expects_continue) {
@@ -61,7 +88,9 @@ void ServerCodec::add_continue() {
   writer_.held().append("\r\n");
 }
 
-void ServerCodec::add_status_line(int status) { writer_.held().append(status_line(status)); }
+void ServerCodec::add_status_line(int status) {
+  writer_.held().append(status_line(status).substr(std::exchange(first_byte_sent_, false) ? 1 : 0));
+}
 
 bool ServerCodec::send(const http::ReplyHead* head, std::string_view piece) {
   const std::scoped_lock lock(writing_);
@@ -133,6 +162,7 @@ void ServerCodec::begin_reply(const http::ReplyHead& head, bool whole) {
 
 void ServerCodec::add_head(const http::ReplyHead& head) {
   owes_continue_ = false;
+  head_sent_ = true;
   add_status_line(head.status);
   http::ByteBuffer& out = writer_.held();
   bool dated = false;
@@ -176,6 +206,7 @@ bool ServerCodec::client_gone() const noexcept {
 }
 
 void ServerCodec::cancel_on_disconnect(bool cancel) noexcept {
+  if (cancels_ != cancel) cancels_ = cancel;
   link_->socket.file().cancel_handler_on_reset(cancel);
 }
 

@@ -10,6 +10,7 @@
 #include "weft/http/client_link.hpp"
 #include "weft/http/codec.hpp"
 #include "weft/scheduler/mutex.hpp"
+#include "weft/scheduler/semaphore.hpp"
 #include "weft/scheduler/standby.hpp"
 
 namespace weft::http1 {
@@ -48,6 +49,8 @@ class ServerCodec final : public http::Codec {
   void cancel_on_disconnect(bool cancel) noexcept override;
 
  private:
+  void watch_for_fin();
+  void probe_after_fin();
   void add_continue();
   void add_status_line(int status);
   void begin_reply(const http::ReplyHead& head, bool whole);
@@ -61,11 +64,16 @@ class ServerCodec final : public http::Codec {
   Duration stall_timeout_{};
   RequestTerms terms_;
   std::optional<Standby> flusher_;  // Flushes earlier replies should this handler be slow.
+  std::optional<Standby> prober_;
+  std::optional<Semaphore> handler_returned_;  // For the prober.
   std::atomic<bool> read_failed_{false};
+  std::atomic<bool> cancels_{false};
 
   Mutex writing_;  // Guards the rest and the writer while a handler runs.
   http::DateCache date_;
   bool owes_continue_ = false;
+  bool first_byte_sent_ = false;  // Of the next status line.
+  bool head_sent_ = false;
   bool keep_alive_ = false;
   bool chunked_ = false;
   bool ends_with_close_ = false;

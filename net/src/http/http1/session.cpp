@@ -38,6 +38,7 @@ SessionEnd Session::serve(http::ClientLink& link, TimePoint& ready_at, bool fres
     }
   } catch (...) {
     // A reset, a cancellation or a lack of memory: none leaves anything to tell the client.
+    codec_.end_request();
     codec_.takeover.reset();
     return {Kind::close};
   }

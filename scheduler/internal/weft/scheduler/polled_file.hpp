@@ -84,6 +84,8 @@ class PolledFile {
   [[nodiscard]] bool was_reset() const noexcept;
 
  private:
+  friend class Standby;
+
   std::shared_ptr<detail::Runtime> runtime_;  // A file may outlive its scheduler.
   detail::PollSlot* slot_ = nullptr;
   int descriptor_ = -1;

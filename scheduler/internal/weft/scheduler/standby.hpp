@@ -7,7 +7,10 @@
 #include "weft/scheduler/detail/wait.hpp"
 
 namespace weft {
+class PolledFile;
 namespace detail {
+class Poller;
+class Runtime;
 class Worker;
 }  // namespace detail
 
@@ -26,15 +29,21 @@ class Standby {
   };
 
   explicit Standby(std::function<void()> job, Trigger trigger = Trigger::any_delay) noexcept;
+  /// The trigger is instead that the peer closes its side of `file`, or has done so. A file has at
+  /// most one of these at a time, and this one may outlive the task that makes it.
+  Standby(std::function<void()> job, PolledFile& file) noexcept;
   Standby(const Standby&) = delete;
   Standby& operator=(const Standby&) = delete;
   /// Waits for `job` if it was started.
   ~Standby();
 
+  /// True if `job` has not been started, and now never will be.
+  [[nodiscard]] bool withdraw() noexcept;
   /// For `job`: whether the task that it stands by for is inside a `Shield`.
   [[nodiscard]] bool owner_is_shielded() const noexcept;
 
  private:
+  friend class detail::Poller;
   friend class detail::Worker;
 
   void arm(Standby* standby, const detail::Worker& worker) noexcept;
@@ -42,7 +51,8 @@ class Standby {
   void finish() noexcept;
 
   std::function<void()> job_;
-  detail::Task* task_;
+  detail::Task* task_ = nullptr;
+  detail::Runtime* runtime_ = nullptr;
   std::atomic<Standby*>* slot_ = nullptr;  // Where it waits to be started.
   Standby* outer_ = nullptr;
   detail::SpinLock lock_;  // Guards the rest.
