@@ -24,6 +24,7 @@ weft_library(net USES scheduler metrics SOURCES
   src/http/body_writer.cpp
   src/http/codec.cpp
   src/http/compression.cpp
+  src/http/drain.cpp
   src/http/error.cpp
   src/http/fields.cpp
   src/http/headers.cpp

@@ -69,6 +69,7 @@ class TestCodec final : private http::Codec {
   void abort() noexcept override {}
   [[nodiscard]] bool client_gone() const noexcept override { return false; }
   void cancel_on_disconnect(bool /*cancel*/) noexcept override {}
+  void cancel_handler() noexcept override {}
 
   http::RequestHead head_;
   const Headers no_trailers_;

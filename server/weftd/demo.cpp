@@ -69,6 +69,7 @@ void stream(Request& request, Response& response) {
   const auto count = argument<std::int64_t>(request, "n", 10, 1'000'000'000);
   const weft::Duration pause = request.query("ms") ? delay(request) : weft::Duration::zero();
   response.header("Content-Type", "text/event-stream").header("Cache-Control", "no-cache");
+  request.cancel_at_drain();
   for (std::int64_t event = 0; event < count; ++event) {
     if (event > 0) weft::sleep_for(pause);
     response.write("data: " + std::to_string(event) + "\n\n");

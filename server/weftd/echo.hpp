@@ -25,8 +25,9 @@ class EchoService final : public Echo::Service {
     return total;
   }
 
-  void Chat(rpc::Context& /*context*/, rpc::Reader<SayRequest>& requests,
+  void Chat(rpc::Context& context, rpc::Reader<SayRequest>& requests,
             rpc::Writer<SayResponse>& replies) override {
+    context.request().cancel_at_drain();
     while (const std::optional<SayRequest> request = requests.read())
       replies.write(saying(request->message()));
   }

@@ -96,6 +96,16 @@ void add_waiting_routes(weft::App& app, Gate& gate) {
     gate.open.acquire();
     response.write("def");
   });
+  app.get("/until-drain", [](Request& request, Response& response) {
+    request.cancel_at_drain();
+    response.write("hello");
+    try {
+      weft::sleep_for(1h);
+    } catch (const weft::Cancelled&) {
+      const weft::Shield shield;
+      if (request.draining()) response.write(" goodbye");
+    }
+  });
   app.get("/wait/finish", wait).cancel_on_disconnect(false);
   app.post("/wait/cancel", wait).cancel_on_disconnect(true);
   app.get("/wait/briefly", wait).timeout(20ms);

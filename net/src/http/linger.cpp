@@ -16,7 +16,7 @@ void linger(ClientLink& link, Duration patience) noexcept {
   try {
     net::IoBuffer dropped;
     for (TimePoint give_up = after(patience); Clock::now() < give_up;) {
-      if (link.service.draining()) give_up = std::min(give_up, after(quiet));
+      if (link.service.drain().begun()) give_up = std::min(give_up, after(quiet));
       const auto bytes = dropped.fill(link.socket, std::min(give_up, after(pause)));
       if (!bytes || bytes->empty()) return;
     }

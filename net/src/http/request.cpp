@@ -116,6 +116,12 @@ std::string Request::id() const {
   return text;
 }
 
+bool Request::draining() const noexcept { return context_.drain().begun(); }
+
+void Request::cancel_at_drain() {
+  if (!context_.drain_watch) context_.drain_watch.emplace(context_.drain(), context_.codec());
+}
+
 void* Request::find_value(const std::type_info& type) const noexcept {
   const auto newest = std::find_if(values_.rbegin(), values_.rend(),
                                    [&type](const auto& value) { return *value.first == type; });

@@ -21,12 +21,12 @@ auto& context_pool() { return net::Pool<RequestContext, 256>::instance(); }
 
 RequestContext::RequestContext() : number_(first_number()) {}
 
-RequestContext::Handle RequestContext::begin(RequestHead& head, Codec& codec,
-                                             net::MemoryBudget& memory) {
+RequestContext::Handle RequestContext::begin(RequestHead& head, Codec& codec, Service& service) {
+  net::MemoryBudget& memory = service.memory();
   Handle context(context_pool().take().release());
   context->head_ = &head;
   context->codec_ = &codec;
-  context->memory_ = &memory;
+  context->service_ = &service;
   context->reader.begin(head, codec, memory);
   context->writer.begin(head, codec, memory);
   return context;
@@ -39,6 +39,7 @@ void RequestContext::Recycle::operator()(RequestContext* context) const noexcept
 
 // Load balancers send many users down one connection, so nothing may carry over.
 void RequestContext::end() noexcept {
+  drain_watch.reset();
   // The program's destructors may wait, and the reply must not.
   if (!request.values_.empty() || this_task::has_locals()) codec_->flush();
   while (!request.values_.empty()) request.values_.pop_back();  // Newest first.

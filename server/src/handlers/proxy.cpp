@@ -30,7 +30,10 @@ bool relay_request_body(Request& request, Call& call) {
 void relay_reply(Call& call, Request& request, Response& response) {
   const Headers& head = call.headers();
   const std::string_view type = http::media_type(head.get("Content-Type").value_or(""));
-  if (rpc::is_grpc(head) || http::iequals(type, "text/event-stream")) call.allow_pauses();
+  const bool is_event_stream = http::iequals(type, "text/event-stream");
+  if (rpc::is_grpc(head) || is_event_stream) call.allow_pauses();
+  // EventSource reconnects. A stream that answers a POST cannot be asked for again.
+  if (is_event_stream && request.method() == "GET") request.cancel_at_drain();
   const auto length = http::parse_number<std::uint64_t>(head.get("Content-Length").value_or(""));
   const bool is_small = length.value_or(UINT64_MAX) <= small_body && !rpc::is_grpc(head);
   const bool is_whole = is_small || (request.method() == "HEAD" && length) ||

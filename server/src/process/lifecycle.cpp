@@ -154,7 +154,7 @@ void Lifecycle::start_up() {
 }
 
 Health Lifecycle::health() {
-  if (frontend_->pipeline().draining()) return Health::gone;
+  if (frontend_->pipeline().drain().begun()) return Health::gone;
   return admin_->why_not_ready().empty() ? Health::serving : Health::not_serving;
 }
 
@@ -188,7 +188,7 @@ bool Lifecycle::attempt(std::string_view what, const std::function<void()>& work
 }
 
 void Lifecycle::drain(Jobs& listening, TimePoint deadline) {
-  frontend_->pipeline().begin_drain();
+  frontend_->pipeline().drain().begin();
   listening.cancel();
   if (wait_until([&] { return listening.ended(); }, deadline)) {
     await_detached_tasks(deadline);

@@ -98,6 +98,7 @@ ReflectionService::ReflectionService(std::shared_ptr<const ServiceCatalog> catal
       catalog_(std::move(catalog)) {}
 
 void ReflectionService::dispatch(int /*method*/, rpc::Context& context) {
+  context.request().cancel_at_drain();  // A client may keep the stream open for later questions.
   for (const std::unique_ptr<rpc::Message> request = new_request(); context.read(*request);) {
     const std::unique_ptr<rpc::Message> reply = new_reply();
     Field(*reply, "valid_host").put(Field(*request, "host").text());

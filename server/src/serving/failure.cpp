@@ -20,6 +20,16 @@ http::Outcome reply_hiding_text(const Error& error, http::RequestContext& contex
   return reply_with(context.route.protocol->without_text(error, request.id()), context);
 }
 
+// A client that hears a clean end reconnects, and so moves to another replica.
+http::Outcome end_for_drain(http::RequestContext& context) {
+  const http::Protocol& protocol = *context.route.protocol;
+  if (protocol.has_codes() || !context.writer.can_end_anywhere())
+    return reply_with(Error(503, "the server is stopping"), context);
+  context.response.body().clear();
+  const Shield shield;
+  return protocol.finish(context);
+}
+
 http::Outcome reply_cancelled(const Cancelled& cancelled, http::RequestContext& context) {
   if (context.preemption.happened()) return {};
   const bool late = cancelled.reason() == Cancelled::Reason::deadline;
@@ -28,6 +38,7 @@ http::Outcome reply_cancelled(const Cancelled& cancelled, http::RequestContext& 
     return {client_closed_request, late ? Code::deadline_exceeded : Code::cancelled};
   }
   if (context.writer.stopped_at_head()) return http::Protocol::plain().finish(context);
+  if (!late && context.drain_watch && context.drain().begun()) return end_for_drain(context);
   if (this_task::cancelled()) context.response.header("Connection", "close");
   return reply_with(late ? context.route.protocol->deadline_error() : Error(503), context);
 }

@@ -142,7 +142,7 @@ http::Limits Pipeline::limits() const noexcept {
 
 TimePoint Pipeline::serve(http::RequestHead& head, http::Codec& codec) noexcept try {
   const std::shared_ptr<RouteTable> table = current_table();
-  const http::RequestContext::Handle context = http::RequestContext::begin(head, codec, memory_);
+  const http::RequestContext::Handle context = http::RequestContext::begin(head, codec, *this);
   const Destination& destination = table->router.match(head, context->route);
   RouteState& route = table->routes[destination.index];
   context->route.protocol = &protocol_of(head, destination);

@@ -22,13 +22,12 @@ class Pipeline final : public http::Service {
 
   /// For requests from now on. One thread may call it at a time.
   void replace(const std::shared_ptr<RouteTable>& table);
-  void begin_drain() noexcept { draining_ = true; }
 
   TimePoint serve(http::RequestHead& head, http::Codec& codec) noexcept override;
   void note(const http::Rejection& rejection) noexcept override { metrics_.count(rejection); }
   [[nodiscard]] http::Limits limits() const noexcept override;
   [[nodiscard]] net::MemoryBudget& memory() noexcept override { return memory_; }
-  [[nodiscard]] bool draining() const noexcept override { return draining_.load(); }
+  [[nodiscard]] http::Drain& drain() noexcept override { return drain_; }
 
  private:
   /// Each processor counts its own references to the table, on a cache line of its own.
@@ -57,7 +56,7 @@ class Pipeline final : public http::Service {
 
   mutable PerProcessor<Current> current_;
   ServerMetrics metrics_;
-  std::atomic<bool> draining_{false};
+  http::Drain drain_;
   alignas(64) Shedder shedder_;
   StackRation stack_ration_;
   net::Budget requests_in_flight_{0};

@@ -91,6 +91,12 @@ class Request {
   /// Its lines carry `id`.
   [[nodiscard]] Logger log() const { return Logger(id()); }
 
+  /// Whether the server is stopping, and waits only for the requests that are under way.
+  [[nodiscard]] bool draining() const noexcept;
+  /// For a reply that has no end of its own, such as a stream of events: the drain cancels the
+  /// handler. If `Cancelled` then leaves it, a stream ends cleanly, and an RPC as `UNAVAILABLE`.
+  void cancel_at_drain();
+
   /// Keeps one value of each type for later middleware and the handler, such as the signed-in user.
   template <class T>
   T& set(T value) {

@@ -50,6 +50,8 @@ class BodyWriter {
   void finish(bool may_follow_a_cut, bool body_refused);
 
   [[nodiscard]] bool head_sent() const noexcept { return head_sent_; }
+  /// Whether it is a stream with no declared length.
+  [[nodiscard]] bool can_end_anywhere() const noexcept { return head_sent_ && !length_; }
   /// Whether `write` has stopped a handler only because the reply has no body.
   [[nodiscard]] bool stopped_at_head() const noexcept { return stopped_at_head_; }
   [[nodiscard]] std::uint64_t bytes_sent() const noexcept { return sent_; }

@@ -62,6 +62,8 @@ class Codec {
   virtual void flush() noexcept {}
   [[nodiscard]] virtual bool client_gone() const noexcept = 0;
   virtual void cancel_on_disconnect(bool cancel) noexcept = 0;
+  /// Any thread may call it.
+  virtual void cancel_handler() noexcept = 0;
 
  protected:
   ~Codec() = default;

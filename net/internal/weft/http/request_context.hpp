@@ -11,6 +11,7 @@
 #include "weft/http/protocol.hpp"
 #include "weft/http/request.hpp"
 #include "weft/http/response.hpp"
+#include "weft/http/service.hpp"
 
 namespace weft::http {
 
@@ -34,7 +35,7 @@ class RequestContext {
   using Handle = std::unique_ptr<RequestContext, Recycle>;
 
   /// From a pool, so that a request allocates nothing. The arguments must outlive the handle.
-  static Handle begin(RequestHead& head, Codec& codec, net::MemoryBudget& memory);
+  static Handle begin(RequestHead& head, Codec& codec, Service& service);
   static RequestContext& of(const Request& request) noexcept { return request.context_; }
 
   RequestContext();
@@ -43,7 +44,8 @@ class RequestContext {
 
   [[nodiscard]] RequestHead& head() const noexcept { return *head_; }
   [[nodiscard]] Codec& codec() const noexcept { return *codec_; }
-  [[nodiscard]] net::MemoryBudget& memory() const noexcept { return *memory_; }
+  [[nodiscard]] net::MemoryBudget& memory() const noexcept { return service_->memory(); }
+  [[nodiscard]] Drain& drain() const noexcept { return service_->drain(); }
   /// Differs for each request.
   [[nodiscard]] std::uint64_t number() const noexcept { return number_; }
 
@@ -59,6 +61,7 @@ class RequestContext {
   Response response{writer};
   Place place;
   Preemption preemption;
+  std::optional<Drain::Watch> drain_watch;
   BodyReader reader;
   BodyWriter writer{response, place, preemption};
 
@@ -67,7 +70,7 @@ class RequestContext {
 
   RequestHead* head_ = nullptr;
   Codec* codec_ = nullptr;
-  net::MemoryBudget* memory_ = nullptr;
+  Service* service_ = nullptr;
   std::uint64_t number_;
 };
 

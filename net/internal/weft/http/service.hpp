@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "weft/http/codec.hpp"
+#include "weft/http/drain.hpp"
 #include "weft/http/rejection.hpp"
 #include "weft/net/memory.hpp"
 #include "weft/scheduler/time.hpp"
@@ -37,8 +38,8 @@ class Service {
 
   [[nodiscard]] virtual Limits limits() const noexcept = 0;
   [[nodiscard]] virtual net::MemoryBudget& memory() noexcept = 0;
-  /// Whether clients should be told to take further requests elsewhere.
-  [[nodiscard]] virtual bool draining() const noexcept = 0;
+  /// Once it has begun, clients are told to take further requests elsewhere.
+  [[nodiscard]] virtual Drain& drain() noexcept = 0;
 
  protected:
   ~Service() = default;

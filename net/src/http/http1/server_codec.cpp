@@ -156,7 +156,7 @@ void ServerCodec::begin_reply(const http::ReplyHead& head, bool whole) {
     link_->socket.probe_when_silent();
   chunked_ = unframed && !terms_.is_1_0;
   ends_with_close_ = unframed && terms_.is_1_0;
-  if (ends_with_close_ || owes_continue_ || link_->service.draining()) keep_alive_ = false;
+  if (ends_with_close_ || owes_continue_ || link_->service.drain().begun()) keep_alive_ = false;
   add_head(head);
 }
 

@@ -47,6 +47,7 @@ class ServerCodec final : public http::Codec {
   void flush() noexcept override;
   [[nodiscard]] bool client_gone() const noexcept override;
   void cancel_on_disconnect(bool cancel) noexcept override;
+  void cancel_handler() noexcept override { link_->socket.file().cancel_handler(); }
 
  private:
   void watch_for_fin();

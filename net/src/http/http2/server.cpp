@@ -122,7 +122,7 @@ TimePoint Server::tend(TimePoint now) {
   const bool waits_for_work = leaving_ == Leaving::no && stream_count_ == 0;
   const TimePoint due =
       waits_for_work ? std::min(leave_at_, idle_since_ + limits_.idle_timeout) : leave_at_;
-  if (leaving_ == Leaving::no && (now >= due || link_.service.draining())) {
+  if (leaving_ == Leaving::no && (now >= due || link_.service.drain().begun())) {
     nghttp2_submit_shutdown_notice(session_.get());
     leaving_ = Leaving::announced;
     return leave_at_ = now + 1s;

@@ -35,6 +35,7 @@ class ServerStream final : public Stream, private http::Codec {
   void abort() noexcept override { break_off(); }
   [[nodiscard]] bool client_gone() const noexcept override { return failure().has_value(); }
   void cancel_on_disconnect(bool cancel) noexcept override;
+  void cancel_handler() noexcept override { task_->cancel(); }
 
   bool may_buffer(std::size_t size) noexcept override;
   void on_broken() noexcept override;
