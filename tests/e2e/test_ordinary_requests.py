@@ -1,6 +1,7 @@
 """Requests that are unusual, but that HTTP allows or real clients send."""
 
 import pytest
+from http2 import Http2
 from support import curl, request
 
 CHUNKED = b"Host: a\r\nTransfer-Encoding: chunked\r\n\r\n"
@@ -35,6 +36,12 @@ def test_it_is_served_and_the_connection_goes_on(app, head):
     with app.connect() as connection:
         connection.send(head + request("/hello"))
         assert [connection.reply().text for _ in "12"] == ["hello", "hello"]
+
+
+def test_cookies_that_http2_has_split_are_one_header(app):
+    with Http2(app.port) as connection:
+        reply = connection.ask("/describe/", headers=[("cookie", "a=1"), ("cookie", "b=2")])
+        assert reply.body == b"GET /describe/ a=1; b=2"
 
 
 def test_a_refused_chunked_upload_says_that_the_connection_closes(app):

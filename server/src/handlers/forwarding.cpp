@@ -48,15 +48,12 @@ Headers forwarded_headers(const Request& request, bool trusted) {
   Headers out;
   http::RawFields::reserve_like(out, given);
   http::copy_end_to_end(given, out, [trusted](std::string_view name) {
-    constexpr std::array<std::string_view, 6> replaced{
-        "Host", "Cookie", "Expect", "Content-Length", "X-Forwarded-For", "X-Request-Id"};
+    constexpr std::array<std::string_view, 5> replaced{"Host", "Expect", "Content-Length",
+                                                       "X-Forwarded-For", "X-Request-Id"};
     return (trusted || !tells_of_origin(name)) &&
            std::ranges::none_of(replaced,
                                 [name](std::string_view own) { return http::iequals(name, own); });
   });
-  // HTTP/2 may split this field, and HTTP/1.1 may not.
-  if (given.contains("Cookie"))
-    http::add_unchecked(out, "Cookie", http::joined(given, "Cookie", "; "));
   if (given.has_token("TE", "trailers")) http::add_unchecked(out, "TE", "trailers");
   const std::string earlier = trusted ? http::joined(given, "X-Forwarded-For", ", ") : "";
   http::add_unchecked(out, "X-Forwarded-For",

@@ -21,6 +21,7 @@ void ServerStream::open(Engine& engine, http::ClientLink& link, TimePoint now) n
   head_.arrived_at = now;
   head_charge_ = net::Charge(service_->memory());
   head_fits_ = true;
+  cookie_fields_ = 0;
   owes_continue_ = cancel_when_broken_ = broken_ = false;
 }
 
@@ -36,6 +37,7 @@ void ServerStream::add_field(std::string_view name, std::string_view value, bool
     authority_ = value;
   } else if (!name.starts_with(':')) {
     if (name == "content-length") head_.content_length = http::parse_number<std::uint64_t>(value);
+    if (name == "cookie") ++cookie_fields_;
     if (name == "expect") owes_continue_ = http::iequals(value, "100-continue");
     add_unchecked(head_.headers, name, value);
   }
@@ -95,6 +97,11 @@ void ServerStream::check_head(bool too_large) {
     if (host && !http::iequals(*host, authority_))
       throw http::malformed("Host and :authority differ");
     if (!host) add_unchecked(headers, "host", authority_);
+  }
+  if (cookie_fields_ > 1) {  // HTTP/2 may split this field, and a handler expects one.
+    const std::string cookies = http::joined(headers, "cookie", "; ");
+    headers.remove("cookie");
+    add_unchecked(headers, "cookie", cookies);
   }
   http::check_host(headers.get("host").value_or(""));
   head_.check_target();

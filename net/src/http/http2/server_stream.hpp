@@ -45,6 +45,7 @@ class ServerStream final : public Stream, private http::Codec {
   http::RequestHead head_;
   net::Charge head_charge_;
   bool head_fits_ = true;
+  unsigned cookie_fields_ = 0;
   std::string authority_;
   std::string tail_;
   net::Charge tail_charge_;
