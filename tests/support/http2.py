@@ -40,6 +40,10 @@ class Http2:
                 normalize_outbound_headers=False,
             )
         )
+        # python3-h2 takes any GOAWAY for the end, though open streams may go on after it.
+        step = self.h2.state_machine.process_input
+        goaway = h2.connection.ConnectionInputs.RECV_GOAWAY
+        self.h2.state_machine.process_input = lambda event: [] if event == goaway else step(event)
         self.streams = defaultdict(Stream)
         self.gives_credit = True
         self.pongs = 0
