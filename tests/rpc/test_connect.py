@@ -61,6 +61,7 @@ def test_binary_gzip_and_a_byte_order_mark_work(weftd):
         (SAY, JSON, b'{"message":7}', 400, "invalid_argument"),
         (SAY, JSON, b'{"x":' + b"[" * 100_000, 400, "invalid_argument"),
         (SAY, "Content-Type: application/proto\r\n", b"\n\xff", 400, "invalid_argument"),
+        (SAY, JSON + "Content-Encoding: gzip\r\n", b"not gzip", 400, "invalid_argument"),
         (SAY, JSON + "Content-Encoding: br\r\n", b"{}", 501, "unimplemented"),
         (
             SAY,
@@ -73,7 +74,7 @@ def test_binary_gzip_and_a_byte_order_mark_work(weftd):
         ("/weft.demo.v1.Echo/Shout", JSON, b"{}", 501, "unimplemented"),
         ("/weft.demo.v1.Echo/Chat", JSON, b"{}", 501, "unimplemented"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_errors_are_json_and_the_connection_goes_on(weftd, path, headers, body, status, code):
     with weftd.connect() as connection:
