@@ -66,6 +66,12 @@ void add_reply_routes(weft::App& app) {
 
 void add_body_routes(weft::App& app) {
   app.post("/ignore", [](Request&, Response& response) { response.text("ignored"); });
+  app.post("/relay/gzip",
+           [](Request& request, Response& response) {
+             response.header("Content-Type", "text/plain");
+             for (std::string_view piece; !(piece = request.read()).empty();) response.write(piece);
+           })
+      .use(weft::gzip());
   app.post("/relay",
            [](Request& request, Response& response) {
              for (std::string_view piece; !(piece = request.read()).empty();) response.write(piece);

@@ -17,6 +17,21 @@ bool is_compressible(std::string_view content_type) {
          std::ranges::any_of(endings, [&](std::string_view end) { return type.ends_with(end); });
 }
 
+bool may_be_compressed(const Response& reply) {
+  return is_compressible(reply.content_type()) && !reply.headers().contains("Content-Encoding") &&
+         !reply.headers().has_token("Cache-Control", "no-transform");
+}
+
+// The compressed bytes are not those that a strong tag vouches for.
+void weaken_etag(Headers& reply) {
+  if (const auto etag = reply.get("ETag"); etag && etag->starts_with('"'))
+    reply.set("ETag", "W/" + std::string(*etag));
+}
+
+bool holds_weak_tag(const Headers& request, const Headers& reply) {
+  return request.has_token("If-None-Match", "W/" + std::string(reply.get("ETag").value_or("")));
+}
+
 }  // namespace
 
 bool accepts_gzip(const Headers& request) {
@@ -34,25 +49,35 @@ bool accepts_gzip(const Headers& request) {
   return accepts_any;
 }
 
+bool would_gzip(const Headers& request, const Response& reply, std::optional<std::uint64_t> size) {
+  constexpr std::uint64_t least_worthwhile = 256;
+  return may_be_compressed(reply) && size.value_or(UINT64_MAX) >= least_worthwhile &&
+         accepts_gzip(request);
+}
+
+bool may_resume_gzip(const Headers& request) {
+  const std::optional<std::string_view> version = request.get("If-Range");
+  return version && !version->starts_with('"') && accepts_gzip(request);
+}
+
 std::unique_ptr<BodyFilter> gzip_if_useful(const RequestHead& request, Response& reply,
                                            std::optional<std::uint64_t> size) {
-  constexpr std::uint64_t least_worthwhile = 256;
   Headers& headers = reply.headers();
   const int status = reply.status();
-  if (!is_compressible(reply.content_type()) || headers.contains("Content-Encoding") ||
-      headers.has_token("Cache-Control", "no-transform")) {
-    return nullptr;
-  }
+  // A 304 need not tell what the 200 would be, but the tag that the client holds does.
+  const bool is_bare_304 = status == 304 && (!size || reply.content_type().empty());
+  if (is_bare_304 && holds_weak_tag(request.headers, headers)) weaken_etag(headers);
+  if (!is_bare_304 && !may_be_compressed(reply)) return nullptr;
   if (!headers.has_token("Vary", "Accept-Encoding")) headers.add("Vary", "Accept-Encoding");
-  if (status == 204 || status == 205 || status == 206 || status == 304 ||
-      size.value_or(UINT64_MAX) < least_worthwhile || !accepts_gzip(request.headers))
+  if (is_bare_304 || status == 204 || status == 205 || status == 206 ||
+      !would_gzip(request.headers, reply, size))
     return nullptr;
 
+  weaken_etag(headers);
+  if (status == 304) return nullptr;
   headers.add("Content-Encoding", "gzip");
   headers.remove("Content-Length");
   headers.remove("Accept-Ranges");
-  if (const auto etag = headers.get("ETag"); etag && etag->starts_with('"'))
-    headers.set("ETag", "W/" + std::string(*etag));
   return std::make_unique<Gzip>();
 }
 

@@ -46,7 +46,7 @@ Selection select_range(std::string_view range, std::uint64_t size) noexcept {
 
 }  // namespace
 
-Selection select_bytes(const Headers& request, const FileVersion& file) {
+Selection select_bytes(const Headers& request, const FileVersion& file, bool allows_ranges) {
   if (request.contains("If-Match")
           ? !lists_etag(request, "If-Match", file.etag, false)
           : date_in(request, "If-Unmodified-Since").value_or(file.modified) < file.modified) {
@@ -59,7 +59,8 @@ Selection select_bytes(const Headers& request, const FileVersion& file) {
   }
   const std::optional<std::string_view> range = request.get("Range");
   const std::optional<std::string_view> version = request.get("If-Range");
-  if (!range || (version && version != file.etag && http::parse_date(*version) != file.modified))
+  if (!range || !allows_ranges ||
+      (version && version != file.etag && http::parse_date(*version) != file.modified))
     return {.size = file.size};
   return select_range(*range, file.size);
 }

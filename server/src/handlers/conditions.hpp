@@ -25,6 +25,6 @@ struct Selection {
 };
 
 /// For a GET or a HEAD. A request for several ranges gets the whole, as it may.
-Selection select_bytes(const Headers& request, const FileVersion& file);
+Selection select_bytes(const Headers& request, const FileVersion& file, bool allows_ranges = true);
 
 }  // namespace weft::server

@@ -4,6 +4,7 @@
 #include "handlers/conditions.hpp"
 #include "handlers/folder.hpp"
 #include "handlers/media_types.hpp"
+#include "weft/http/compression.hpp"
 #include "weft/http/fields.hpp"
 #include "weft/http/request_context.hpp"
 #include "weft/server/handlers.hpp"
@@ -37,26 +38,33 @@ void send_selection(const server::OpenFile& file, std::string_view name, Request
   std::array<char, 56> etag;
   const server::FileVersion version{etag_of(file.status, etag), file.status.st_mtime,
                                     static_cast<std::uint64_t>(file.status.st_size)};
-  const auto [status, offset, size] = server::select_bytes(request.headers(), version);
+  http::BodyWriter& writer = http::RequestContext::of(request).writer;
+  Headers& headers = response.headers();
+  if (!headers.contains("Content-Type"))
+    http::add_unchecked(headers, "Content-Type", server::media_type_of(name));
+  const bool allows_ranges = !writer.may_filter() || !http::may_resume_gzip(request.headers()) ||
+                             !http::would_gzip(request.headers(), response, version.size);
+  const auto [status, offset, size] =
+      server::select_bytes(request.headers(), version, allows_ranges);
   if (status == 412) throw Error(412);
-  if (status == 416)
-    return response.status(416)
-        .header("Content-Range", "bytes */" + std::to_string(version.size))
+  response.status(status);
+  if (status == 416) {
+    headers.remove("Content-Type");
+    return response.header("Content-Range", "bytes */" + std::to_string(version.size))
         .text("Range Not Satisfiable\n");
-  Headers& headers = response.status(status).headers();
+  }
   http::add_unchecked(headers, "ETag", version.etag);
   http::DateText date;
   http::add_unchecked(headers, "Last-Modified", http::format_date(version.modified, date));
-  if (!headers.contains("Content-Type"))
-    http::add_unchecked(headers, "Content-Type", server::media_type_of(name));
-  if (status == 304) return;
+  // The length is not sent. It lets a filter give the fields that it would give the 200.
+  if (status == 304) return headers.set("Content-Length", std::to_string(version.size));
   http::add_unchecked(headers, "Accept-Ranges", "bytes");
   if (status == 206) {
     headers.add("Content-Range", "bytes " + std::to_string(offset) + '-' +
                                      std::to_string(offset + size - 1) + '/' +
                                      std::to_string(version.size));
   }
-  http::RequestContext::of(request).writer.write_file({file.descriptor(), offset, size});
+  writer.write_file({file.descriptor(), offset, size});
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "handlers/forwarding.hpp"
+#include "weft/http/compression.hpp"
 #include "weft/http/fields.hpp"
 #include "weft/http/request_context.hpp"
 #include "weft/rpc/grpc_fields.hpp"
@@ -123,6 +124,8 @@ class Proxy {
     http::add_unchecked(outgoing.headers, "Host", host_.empty() ? request.host() : host_);
     if (asks_to_switch(head))
       http::add_unchecked(outgoing.headers, "Upgrade", *request.header("Upgrade"));
+    if (context.writer.may_filter() && http::may_resume_gzip(head.headers))
+      outgoing.headers.remove("Range");
     const bool is_grpc = rpc::is_grpc(head.headers);
     if (is_grpc) rpc::pass_on_deadline(outgoing.headers);
     const bool sends_whole =

@@ -8,6 +8,13 @@ namespace weft::http {
 /// By the request's `Accept-Encoding`.
 bool accepts_gzip(const Headers& request);
 
+/// Whether a 200 with these fields and this size is worth compressing for this client.
+bool would_gzip(const Headers& request, const Response& reply, std::optional<std::uint64_t> size);
+
+/// Whether the client asks for the rest of what may have been a compressed reply. Only a strong tag
+/// shows that it was not, and a range is always of the plain bytes.
+bool may_resume_gzip(const Headers& request);
+
 /// A `FilterFactory`: gzip, if the reply's type and size are worth it and the client accepts it.
 std::unique_ptr<BodyFilter> gzip_if_useful(const RequestHead& request, Response& reply,
                                            std::optional<std::uint64_t> size);
