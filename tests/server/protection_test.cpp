@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <thread>
 
 #include "middleware/rate_limiter.hpp"
 #include "serving/shedding.hpp"
@@ -118,6 +119,27 @@ TEST(Middleware, BreakerCountsServerFaultsAndMissedDeadlinesOnly) {
   for (const char* target : {"/none", "/none", "/slow", "/broken", "/none"})
     statuses.push_back(app.test({.target = target}).status);
   EXPECT_EQ(statuses, (std::vector{404, 404, 504, 500, 503}));
+}
+
+TEST(Middleware, BreakerIgnoresACallersOwnDeadlineOnABlockedHandler) {
+  App app;
+  app.post("/stuck",
+           [](Request& request, Response&) {
+             // Reading fails once the watchdog has replied in its place.
+             for (;; std::this_thread::sleep_for(1ms)) {
+               try {
+                 request.read();
+               } catch (const Cancelled&) {
+                 return;
+               }
+             }
+           })
+      .use(circuit_breaker({.failures = 1, .cool_down = 1h}));
+  for (int call = 0; call < 3; ++call) {
+    const TestReply reply = app.test(
+        {"POST", "/stuck", {{"Content-Type", "application/grpc"}, {"grpc-timeout", "20m"}}});
+    EXPECT_EQ(reply.headers.get("grpc-status"), "4");
+  }
 }
 
 }  // namespace

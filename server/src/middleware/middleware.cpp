@@ -19,6 +19,20 @@ namespace {
   throw http::Rejection(rejection);
 }
 
+// The caller's own does not count, or any caller could open the breaker by asking the impossible.
+CircuitBreaker::Outcome outcome_of_missed_deadline(const Request& request) noexcept {
+  using enum CircuitBreaker::Outcome;
+  return http::RequestContext::of(request).route.deadline_is_callers ? unknown : failure;
+}
+
+CircuitBreaker::Outcome outcome_of_reply(const Request& request,
+                                         const Response& response) noexcept {
+  using enum CircuitBreaker::Outcome;
+  if (http::RequestContext::of(request).preemption.happened())
+    return outcome_of_missed_deadline(request);
+  return response.status() >= 500 ? failure : success;
+}
+
 CircuitBreaker::Outcome outcome_of_current_exception(const Request& request) noexcept {
   using enum CircuitBreaker::Outcome;
   try {
@@ -28,10 +42,8 @@ CircuitBreaker::Outcome outcome_of_current_exception(const Request& request) noe
   } catch (const Error& error) {
     return error.status() >= 500 && error.code() != Code::unimplemented ? failure : success;
   } catch (const Cancelled& cancelled) {
-    // Or any caller could open it, by asking for the impossible.
-    const bool callers_own =
-        http::RequestContext::of(request).route.deadline_is_callers && this_task::cancelled();
-    return cancelled.reason() == Cancelled::Reason::deadline && !callers_own ? failure : unknown;
+    if (cancelled.reason() != Cancelled::Reason::deadline) return unknown;
+    return this_task::cancelled() ? outcome_of_missed_deadline(request) : failure;
   } catch (...) {
     return failure;
   }
@@ -85,10 +97,7 @@ Middleware circuit_breaker(CircuitBreaker::Options options) {
       breaker->report(*ticket, outcome_of_current_exception(request));
       throw;
     }
-    breaker->report(
-        *ticket, response.status() >= 500 || http::RequestContext::of(request).preemption.happened()
-                     ? CircuitBreaker::Outcome::failure
-                     : CircuitBreaker::Outcome::success);
+    breaker->report(*ticket, outcome_of_reply(request, response));
   };
 }
 
