@@ -129,7 +129,8 @@ def test_a_reset_cancels_only_what_is_safe(app, connect, method, outcome):
     app.await_log("waiting")
     connection.reset(stream)
     connection.sync()
-    connection.ask("/open", "POST")
+    if outcome == "finished":  # A handler that is not parked yet takes a permit even if cancelled.
+        connection.ask("/open", "POST")
     app.await_log(rf"\] {outcome}")
 
 
