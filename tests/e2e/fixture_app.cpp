@@ -35,7 +35,7 @@ void add_reply_routes(weft::App& app) {
   app.get("/copy-header", [](Request& request, Response& response) {
     response.header("X-Copy", request.query("value").value_or("")).text("copied");
   });
-  app.get("/whole", [](Request& request, Response& response) {
+  app.any("/whole", [](Request& request, Response& response) {
     response.body().assign(request.query<std::size_t>("size").value(), 'x');
   });
   app.get("/yield", [](Request&, Response& response) {

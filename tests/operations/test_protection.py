@@ -66,16 +66,43 @@ def test_bodies_share_one_budget_which_comes_back(start_weftd):
     assert weftd.metrics()[rejected("memory")] > 0
 
 
-def test_unread_streams_and_unread_replies_count_against_the_budget(start_app, cleanup):
+def test_streams_that_are_not_read_get_less_window_while_memory_is_tight(start_app):
     app = start_app({"limits.max_buffered_bytes": "1MiB"})
     with Http2(app.port) as connection:
-        streams = [
-            connection.open("/wait/cancel", "POST", body=bytes(256 * 1024), end=False)
-            for _ in range(8)
-        ]
-        connection.sync()
-        assert [connection.streams[stream].reset for stream in streams].count(None) == 4
-    app.await_metric("weft_http_connections", lambda count: count == 0)
+
+        def window():
+            connection.sync()
+            connection.sync()  # The first may be answered before the window is looked at.
+            return connection.h2.remote_settings.initial_window_size
+
+        unread = []
+        while window() == 256 << 10:
+            assert len(unread) < 5
+            unread.append(connection.open("/wait/cancel", "POST", end=False))
+            for _ in range(16):
+                if window() == 256 << 10:
+                    connection.send(unread[-1], bytes(16 << 10))
+        assert window() == 16 << 10
+        body = bytes(range(256)) * 4000
+        assert connection.ask("/relay", "POST", body=body).body == body
+        assert all(connection.streams[stream].reset is None for stream in unread)
+        for stream in unread:
+            connection.reset(stream)
+        eventually(lambda: window() == 256 << 10)
+
+
+def test_a_route_whose_replies_overdraw_the_budget_is_refused_until_they_are_taken(start_app):
+    app = start_app({"limits.max_buffered_bytes": "1MiB"})
+    with app.connect(receive_buffer=4096) as first, app.connect(receive_buffer=4096) as second:
+        for slow in (first, second):
+            assert slow.send(request("/whole?size=30000000", "POST")).head().status == 200
+        assert app.ask("/whole?size=10", "POST").status == 503
+        assert app.ask("/ignore", "POST").status == 200
+    eventually(lambda: app.ask("/whole?size=10", "POST").status == 200)
+
+
+def test_unread_replies_count_against_the_budget(start_app):
+    app = start_app({"limits.max_buffered_bytes": "1MiB"})
     slow = app.connect(receive_buffer=4096).send(request("/whole?size=30000000"))
     assert slow.head().status == 200
     assert app.ask("/whole?size=100000").status == 503

@@ -184,7 +184,7 @@ void ClientConnection::retire(Stream& stream) noexcept {
   idle_since_ = now_;
 }
 
-TimePoint ClientConnection::tend(TimePoint now) {
+TimePoint ClientConnection::run_timers(TimePoint now) {
   if (input_ended_) calls_ |= closed;
   const TimePoint idle_enough = idle_since_ + std::chrono::seconds(60);
   if (std::uint32_t none = 0; now >= idle_enough) calls_.compare_exchange_strong(none, closed);

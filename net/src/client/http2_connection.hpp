@@ -40,9 +40,9 @@ class ClientConnection final : private OwnedSocket,
   void on_sent_end(Stream& /*stream*/) override {}
   void submit_head(Stream& stream) override;
   void on_release(Stream& stream) override { reset(stream, NGHTTP2_CANCEL); }
-  void on_stall() noexcept override {}
+  void on_rejected(http::Rejection::Reason /*reason*/) noexcept override {}
   void retire(Stream& stream) noexcept override;
-  TimePoint tend(TimePoint now) override;
+  TimePoint run_timers(TimePoint now) override;
 
   /// Those that are not retired, and the bit `closed`. One word, so that none slips in as it
   /// closes.

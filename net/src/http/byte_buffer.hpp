@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <memory>
+#include <span>
 #include <string_view>
 
 namespace weft::http {
@@ -24,6 +25,13 @@ class ByteBuffer {
     make_room(most_digits);
     end_ = std::to_chars(end_, end_ + most_digits, number, base).ptr;
   }
+
+  /// Room behind the last byte, to fill in place. `commit` then makes some of it count.
+  std::span<char> prepare(std::size_t size) {
+    make_room(size);
+    return {end_, size};
+  }
+  void commit(std::size_t size) noexcept { end_ += size; }
 
   [[nodiscard]] std::string_view view() const noexcept { return {bytes_.get(), end_}; }
   [[nodiscard]] std::size_t size() const noexcept { return end_ - bytes_.get(); }

@@ -27,6 +27,8 @@ class MemoryBudget {
     return 2 * general_.left() < limit_ - taken_by_streams_;
   }
   [[nodiscard]] bool overdrawn() const noexcept { return general_.left() < 0; }
+  /// By a quarter. Then even what has been promised room is refused.
+  [[nodiscard]] bool far_overdrawn() const noexcept { return general_.left() < -limit_ / 4; }
 
  private:
   friend class Charge;

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <system_error>
 
-#include "socket/pool.hpp"
+#include "socket/io_buffer.hpp"
 #include "weft/http/fields.hpp"
 #include "weft/scheduler/cancellation.hpp"
 
@@ -14,12 +14,9 @@ namespace {
 
 constexpr double most_nuisance = 1000;
 constexpr double nuisance_per_second = 100;
+constexpr std::size_t awake_cost = 20 * 1024;
+constexpr std::size_t unsent_reply_cost = 6 * 1024;
 constexpr std::size_t most_queued_frames = 10'000;
-
-struct InputBuffer {
-  InputBuffer() noexcept {}  // NOLINT(modernize-use-equals-default): that would zero the bytes.
-  std::array<char, 64 * 1024> bytes;
-};
 
 void check(long result) {
   if (result == NGHTTP2_ERR_NOMEM) throw std::bad_alloc();
@@ -32,6 +29,7 @@ Engine::Engine(Role role, net::Socket& socket, std::size_t max_header_size, Dura
     : socket_(socket),
       max_header_size_(max_header_size),
       stall_timeout_(stall_timeout),
+      stream_window_(charge_.budget().overdrawn() ? narrow_window : wide_window),
       nuisance_allowed_(most_nuisance) {
   nghttp2_option* options = nullptr;
   check(nghttp2_option_new(&options));
@@ -49,7 +47,7 @@ Engine::Engine(Role role, net::Socket& socket, std::size_t max_header_size, Dura
   session_.reset(session);
 
   const std::array<nghttp2_settings_entry, 3> settings{{
-      {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, Stream::window},
+      {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, stream_window_},
       {NGHTTP2_SETTINGS_MAX_HEADER_LIST_SIZE, static_cast<std::uint32_t>(max_header_size)},
       role == Role::server
           ? nghttp2_settings_entry{NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, max_streams}
@@ -57,8 +55,8 @@ Engine::Engine(Role role, net::Socket& socket, std::size_t max_header_size, Dura
   }};
   check(nghttp2_submit_settings(session, NGHTTP2_FLAG_NONE, settings.data(), settings.size()));
   // The streams' windows bound the memory. This one is credited on arrival, so that a stream that
-  // is not being read holds up no other.
-  check(nghttp2_session_set_local_window_size(session, NGHTTP2_FLAG_NONE, 0, 16 << 20));
+  // is not being read holds up no other. It bounds what comes before a narrowing takes effect.
+  check(nghttp2_session_set_local_window_size(session, NGHTTP2_FLAG_NONE, 0, 1 << 20));
 }
 
 void Engine::run(std::string_view early_input) {
@@ -69,8 +67,10 @@ void Engine::run(std::string_view early_input) {
     // Handlers that are ready go first, so that their replies share a write.
     if (std::exchange(started_tasks_, false)) yield();
     serve_notices();
+    adjust_window();
     const Writing writing = write_some();
-    const TimePoint wake_at = std::min(tend(now_), look_for_stalls(writing == Writing::blocked));
+    const TimePoint wake_at =
+        std::min(run_timers(now_), look_for_stalls(writing == Writing::blocked));
     const bool expects_more =
         nghttp2_session_want_read(session) && (!input_ended_ || stream_count_ > 0);
     const bool sends_more = writing != Writing::done || nghttp2_session_want_write(session);
@@ -83,6 +83,7 @@ void Engine::run(std::string_view early_input) {
       if (!readable && !input_ended_)
         readable = note_input(socket_.file().wait_any({.input = true}, {}));
     } else {
+      charge_.resize(awake_cost + released_count_ * unsent_reply_cost);
       const PolledFile::Events events = socket_.file().wait_any(
           {.input = !input_ended_, .room = writing == Writing::blocked, .reset = input_ended_},
           wake_at);
@@ -101,12 +102,10 @@ bool Engine::note_input(const PolledFile::Events& events) noexcept {
 
 // True if there may be more.
 bool Engine::read_some() {
-  auto& buffers = net::Pool<InputBuffer, 2>::instance();
-  std::unique_ptr<InputBuffer> buffer = buffers.take();
-  const std::optional<std::size_t> size = socket_.try_read(buffer->bytes);
-  feed({buffer->bytes.data(), size.value_or(0)});
-  buffers.give(std::move(buffer));
-  if (size != 0U) return !socket_.drained();
+  net::IoBuffer buffer;
+  const std::optional<std::span<char>> bytes = buffer.try_fill(socket_);
+  if (bytes) feed(net::as_text(*bytes));
+  if (!bytes || !bytes->empty()) return !socket_.drained();
 
   // The peer may still be waiting for replies, but a message that it has not ended never will.
   input_ended_ = true;
@@ -140,31 +139,54 @@ void Engine::count_nuisance() noexcept {
 }
 
 Engine::Writing Engine::write_some() {
-  constexpr std::size_t batch = 64 * 1024;
+  const std::size_t batch = charge_.budget().tight() ? net::Charge::included : 64 * 1024;
+  http::ByteBuffer& out = output_.bytes();
   bool more = true;
-  if (output_sent_ == output_.size()) {
-    output_.clear();
-    output_sent_ = 0;
-    while (more && output_.size() < batch) {
+  if (out.empty()) {
+    batch_end_ = batch;
+    while (more && out.size() < batch) {
       const std::uint8_t* bytes = nullptr;
       const ssize_t size = nghttp2_session_mem_send(session_.get(), &bytes);
       check(size);
-      output_.append(std::string_view(reinterpret_cast<const char*>(bytes), size));
-      more = size > 0;
+      if (size > 0) out.append(std::string_view(reinterpret_cast<const char*>(bytes), size));
+      more = size > 0 || out.size() >= batch;
     }
   }
-  while (output_sent_ < output_.size()) {
-    const std::size_t size = socket_.try_write(std::array{output_.view().substr(output_sent_)});
-    if (size == 0) return Writing::blocked;
-    output_sent_ += size;
-    wrote_ = true;
-  }
-  if (!socket_.try_flush()) return Writing::blocked;
-  if (!more && stream_count_ == 0 && output_.capacity() > 16 * 1024) {
-    output_ = {};
-    output_sent_ = 0;
-  }
+  if (!output_.flush(socket_, wrote_)) return Writing::blocked;
   return more ? Writing::more : Writing::done;
+}
+
+void Engine::adjust_window() {
+  const net::MemoryBudget& memory = charge_.budget();
+  const bool is_behind = uncredited_ > 4 * narrow_window;
+  const bool wants_narrow =
+      (is_behind && memory.tight()) || (uncredited_ > 0 && memory.overdrawn());
+  if (wants_narrow == (stream_window_ == narrow_window)) return;
+  if (!wants_narrow && (now_ < window_changed_at_ + std::chrono::seconds(1) || memory.overdrawn()))
+    return;
+  stream_window_ = wants_narrow ? narrow_window : wide_window;
+  window_changed_at_ = now_;
+  const nghttp2_settings_entry setting{NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, stream_window_};
+  check(nghttp2_submit_settings(session_.get(), NGHTTP2_FLAG_NONE, &setting, 1));
+  // What was too little to report under the wide window may be all of the narrow one.
+  for (Stream* stream = streams_.front(); stream; stream = stream->next) give_credit(*stream);
+}
+
+void Engine::give_credit(Stream& stream) {
+  std::unique_lock lock(stream.lock_);
+  const std::size_t credit = std::exchange(stream.shared_.credit, 0);
+  lock.unlock();
+  Stream::Owned& owned = stream.owned_;
+  owned.uncredited -= credit;
+  uncredited_ -= credit;
+  if (credit == 0 || owned.closed || stream.shared_.input_ended) return;
+  // nghttp2's count includes padding.
+  const std::int64_t received =
+      nghttp2_session_get_stream_effective_recv_data_length(session_.get(), owned.id);
+  if (const std::int64_t more = received - static_cast<std::int64_t>(owned.uncredited); more > 0) {
+    check(nghttp2_submit_window_update(session_.get(), NGHTTP2_FLAG_NONE, owned.id,
+                                       static_cast<std::int32_t>(more)));
+  }
 }
 
 // A stream stalls when the peer gives it no window, and the connection when the peer does not read.
@@ -177,7 +199,7 @@ TimePoint Engine::look_for_stalls(bool blocked) {
 
   const bool shrank = stall_detector_.queue_shrank(socket_.unacknowledged_bytes());
   if (stall_detector_.has_stalled(std::exchange(wrote_, false) || shrank || !blocked)) {
-    on_stall();
+    on_rejected(http::Rejection::Reason::timeout);
     socket_.reset_on_close();
     throw std::system_error(ETIMEDOUT, std::system_category());
   }
@@ -187,7 +209,7 @@ TimePoint Engine::look_for_stalls(bool blocked) {
                             !stream->may_wait_for_window_;
     if (!owned.stall_detector.has_stalled(!has_output || std::exchange(owned.moved, false)))
       continue;
-    on_stall();
+    on_rejected(http::Rejection::Reason::timeout);
     reset(*stream, NGHTTP2_CANCEL);
   }
   return next_stall_look_;
@@ -226,7 +248,7 @@ void Engine::serve_notices() noexcept {
     } catch (const std::exception&) {
       reset(*stream, NGHTTP2_INTERNAL_ERROR);
     }
-    stream->owned_.released = released;
+    set_released(*stream, released);
     retire_if_done(*stream);
   }
   notices_in_hand_.clear();
@@ -236,7 +258,7 @@ void Engine::attend_to(Stream& stream) {
   stream.awaits_owner_ = false;
   std::unique_lock lock(stream.lock_);
   Stream::Shared& shared = stream.shared_;
-  const std::size_t credit = std::exchange(shared.credit, 0);
+  const bool has_credit = shared.credit >= stream_window_ / 4;
   const bool continue_wanted = std::exchange(shared.continue_wanted, false);
   const bool head_posted = std::exchange(shared.head_posted, false);
   const bool broken_off = shared.output == Stream::Output::broken_off;
@@ -244,16 +266,24 @@ void Engine::attend_to(Stream& stream) {
 
   nghttp2_session* session = session_.get();
   Stream::Owned& owned = stream.owned_;
-  if (credit > 0) check(nghttp2_session_consume_stream(session, owned.id, credit));
+  if (has_credit) give_credit(stream);
   if (continue_wanted && !owned.has_body) {
     Headers interim;
     http::add_unchecked(interim, ":status", "100");
     check(nghttp2_submit_headers(session, NGHTTP2_FLAG_NONE, owned.id, nullptr,
                                  fields_of(interim).data(), 1, nullptr));
   }
-  if (head_posted) submit_head(stream);
+  if (head_posted) {
+    submit_head(stream);
+    http::RawFields::recycle(stream.outgoing_head_);
+  }
   if (broken_off && !owned.has_body) reset(stream, NGHTTP2_INTERNAL_ERROR);
   if (std::exchange(owned.deferred, false)) nghttp2_session_resume_data(session, owned.id);
+}
+
+void Engine::set_released(Stream& stream, bool released) noexcept {
+  if (std::exchange(stream.owned_.released, released)) --released_count_;
+  if (released) ++released_count_;
 }
 
 void Engine::list(Stream& stream, std::int32_t id) noexcept {
@@ -280,6 +310,8 @@ void Engine::retire_if_done(Stream& stream) noexcept {
   if (!stream.owned_.closed || !stream.owned_.released) return;
   streams_.remove(stream);
   --stream_count_;
+  --released_count_;
+  uncredited_ -= stream.owned_.uncredited;
   retire(stream);
 }
 

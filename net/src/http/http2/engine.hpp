@@ -2,11 +2,13 @@
 
 #include <nghttp2/nghttp2.h>
 
+#include <atomic>
 #include <memory>
 #include <vector>
 
-#include "http/byte_buffer.hpp"
+#include "http/http2/output_buffer.hpp"
 #include "http/http2/stream.hpp"
+#include "weft/http/rejection.hpp"
 #include "weft/net/socket.hpp"
 
 namespace weft::http2 {
@@ -19,6 +21,12 @@ class Engine {
  public:
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
+
+  /// How much a peer may send on a stream that its user has not read. It narrows, for the streams
+  /// that are open too, while memory is tight and this connection's users are behind.
+  static constexpr std::uint32_t wide_window = 256 * 1024;
+  static constexpr std::uint32_t narrow_window = 16 * 1024;
+  [[nodiscard]] std::uint32_t stream_window() const noexcept { return stream_window_; }
 
  protected:
   static constexpr std::uint32_t max_streams = 256;
@@ -38,6 +46,7 @@ class Engine {
   void wake_owner() noexcept { socket_.file().signal(); }
 
   void list(Stream& stream, std::int32_t id) noexcept;
+  void set_released(Stream& stream, bool released) noexcept;
   /// The same fields, for nghttp2. It lasts until the next call.
   std::span<const nghttp2_nv> fields_of(const Headers& headers);
   /// Null if the message has ended without a body or trailers.
@@ -57,16 +66,18 @@ class Engine {
   virtual void on_sent_end(Stream& stream) = 0;
   virtual void submit_head(Stream& stream) = 0;
   virtual void on_release(Stream& stream) = 0;
-  virtual void on_stall() noexcept = 0;
+  /// Tells of a stream or a connection that has been given up, and why.
+  virtual void on_rejected(http::Rejection::Reason reason) noexcept = 0;
   virtual void retire(Stream& stream) noexcept = 0;
   /// Called in each round. Returns when it next has something to do.
-  virtual TimePoint tend(TimePoint now) = 0;
+  virtual TimePoint run_timers(TimePoint now) = 0;
 
   net::Socket& socket_;
   std::unique_ptr<nghttp2_session, decltype(&nghttp2_session_del)> session_{nullptr,
                                                                             nghttp2_session_del};
   detail::List<Stream> streams_;  // Those that are not retired.
   std::size_t stream_count_ = 0;
+  std::size_t released_count_ = 0;  // Among them, those whose user has finished.
   bool started_tasks_ = false;
   bool input_ended_ = false;
   bool broken_ = false;
@@ -93,6 +104,8 @@ class Engine {
   void feed(std::string_view bytes);
   Writing write_some();
   void attend_to(Stream& stream);
+  void give_credit(Stream& stream);
+  void adjust_window();
   void close(Stream& stream, std::uint32_t code) noexcept;
   void retire_if_done(Stream& stream) noexcept;
   TimePoint look_for_stalls(bool blocked);
@@ -105,20 +118,26 @@ class Engine {
   void begin_fields(const nghttp2_frame* frame);
   void add_field(std::int32_t id, std::string_view name, std::string_view value);
   void add_data(std::int32_t id, std::string_view bytes);
+  void refuse_for_memory(Stream& stream) noexcept;
   void frame_received(const nghttp2_frame* frame);
   void frame_refused();
   void frame_sent(const nghttp2_frame* frame);
   void frame_not_sent(const nghttp2_frame* frame);
   void stream_closed(std::int32_t id, std::uint32_t code);
-  ssize_t supply_data(Stream& stream, std::span<std::uint8_t> buffer, std::uint32_t& flags);
+  ssize_t supply_data(Stream& stream, std::size_t most, std::uint32_t& flags);
+  bool send_data(const std::uint8_t* frame_header, std::size_t size) noexcept;
 
   const std::size_t max_header_size_;
   const Duration stall_timeout_;
-  http::ByteBuffer output_;
-  std::size_t output_sent_ = 0;
+  OutputBuffer output_;
+  std::size_t batch_end_ = 0;  // The size at which it is written.
+  net::Charge charge_;  // For its task, nghttp2's buffers, and streams that have no user left.
+  std::atomic<std::uint32_t> stream_window_;
+  TimePoint window_changed_at_{};
+  std::size_t uncredited_ = 0;  // Of all its streams.
   std::vector<nghttp2_nv> fields_;
   nghttp2_data_provider provider_{};
-  std::int32_t head_stream_ = 0;  // Whose block that is.
+  std::int32_t head_stream_ = 0;  // The stream whose header block is still incomplete.
   double nuisance_allowed_;
   TimePoint nuisance_counted_at_ = now_;
   TimePoint next_stall_look_ = never;

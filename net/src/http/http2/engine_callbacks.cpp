@@ -6,6 +6,8 @@
 namespace weft::http2 {
 namespace {
 
+constexpr std::size_t frame_header_size = 9;
+
 std::string_view as_text(const std::uint8_t* bytes, std::size_t size) noexcept {
   return {reinterpret_cast<const char*>(bytes), size};
 }
@@ -60,6 +62,13 @@ const nghttp2_session_callbacks* Engine::callbacks() {
         made, [](nghttp2_session*, Frame, int, void* self) {
           return call<&Engine::frame_refused>(self);
         });
+    nghttp2_session_callbacks_set_send_data_callback(
+        made,
+        [](nghttp2_session*, nghttp2_frame*, Bytes header, std::size_t size, nghttp2_data_source*,
+           void* self) -> int {
+          auto& engine = *static_cast<Engine*>(self);
+          return engine.send_data(header, size) ? 0 : NGHTTP2_ERR_PAUSE;
+        });
     nghttp2_session_callbacks_set_on_frame_send_callback(
         made, [](nghttp2_session*, Frame frame, void* self) {
           return call<&Engine::frame_sent>(self, frame);
@@ -97,20 +106,29 @@ void Engine::add_field(std::int32_t id, std::string_view name, std::string_view 
   Stream* stream = find(id);
   if (!stream) return;
   stream->owned_.field_bytes += name.size() + value.size() + 4;  // As much as on HTTP/1.1.
-  if (stream->owned_.field_bytes <= max_header_size_) on_field(*stream, name, value);
+  if (stream->owned_.field_bytes > max_header_size_) return;
+  // The server charges a request's head itself, to answer 503 if there is no room.
+  if (stream->owned_.head_complete || !nghttp2_session_check_server_session(session_.get())) {
+    stream->fields_charge_.resize(stream->owned_.charged_field_bytes += name.size() + value.size());
+    if (stream->owned_.charged_field_bytes > narrow_window && charge_.budget().far_overdrawn())
+      return refuse_for_memory(*stream);
+  }
+  on_field(*stream, name, value);
 }
 
 void Engine::add_data(std::int32_t id, std::string_view bytes) {
   nghttp2_session_consume_connection(session_.get(), bytes.size());
   Stream* stream = find(id);
   if (!stream || stream->owned_.released) return;
-  bool refused = false;
-  stream->tell_user([&](Stream::Shared& shared) {
-    if (shared.failure) return;
-    refused = !stream->may_buffer(stream->incoming_.size() + bytes.size());
-    if (!refused) stream->incoming_ += bytes;
-  });
-  if (refused) reset(*stream, NGHTTP2_ENHANCE_YOUR_CALM);
+  stream->owned_.uncredited += bytes.size();
+  uncredited_ += bytes.size();
+  if (!stream->add_input(bytes)) refuse_for_memory(*stream);
+}
+
+void Engine::refuse_for_memory(Stream& stream) noexcept {
+  if (stream.failure()) return;
+  on_rejected(http::Rejection::Reason::memory);
+  reset(stream, NGHTTP2_ENHANCE_YOUR_CALM);
 }
 
 void Engine::frame_received(const nghttp2_frame* frame) {
@@ -186,19 +204,19 @@ std::span<const nghttp2_nv> Engine::fields_of(const Headers& headers) {
 const nghttp2_data_provider* Engine::body_of(Stream& stream) noexcept {
   {
     const std::scoped_lock lock(stream.lock_);
-    if (stream.shared_.output == Stream::Output::ended && stream.outgoing_.empty() &&
-        stream.shared_.tail.empty() && stream.outgoing_trailers_.empty()) {
+    if (stream.shared_.output == Stream::Output::ended && !stream.has_output() &&
+        stream.outgoing_trailers_.empty()) {
       return nullptr;
     }
   }
   stream.owned_.has_body = true;
   provider_.source.ptr = &stream;
-  provider_.read_callback = [](nghttp2_session*, std::int32_t, std::uint8_t* buffer,
-                               std::size_t size, std::uint32_t* flags, nghttp2_data_source* source,
+  provider_.read_callback = [](nghttp2_session*, std::int32_t, std::uint8_t*, std::size_t size,
+                               std::uint32_t* flags, nghttp2_data_source* source,
                                void* self) noexcept -> ssize_t {
     try {
-      return static_cast<Engine*>(self)->supply_data(*static_cast<Stream*>(source->ptr),
-                                                     {buffer, size}, *flags);
+      return static_cast<Engine*>(self)->supply_data(*static_cast<Stream*>(source->ptr), size,
+                                                     *flags);
     } catch (const std::bad_alloc&) {
       return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
     }
@@ -206,22 +224,16 @@ const nghttp2_data_provider* Engine::body_of(Stream& stream) noexcept {
   return &provider_;
 }
 
-ssize_t Engine::supply_data(Stream& stream, std::span<std::uint8_t> buffer, std::uint32_t& flags) {
+// It puts the bytes straight into the output, behind room for the frame's header. nghttp2 then
+// calls `send_data` at once, with that header.
+ssize_t Engine::supply_data(Stream& stream, std::size_t most, std::uint32_t& flags) {
   Stream::Owned& owned = stream.owned_;
-  Stream::Output output = Stream::Output::open;  // Unless nothing follows what is in hand.
-  stream.tell_user([&](Stream::Shared& shared) {
-    if (owned.unsent.empty()) {
-      stream.sending_.clear();
-      stream.sending_.swap(stream.outgoing_);
-      owned.unsent = stream.sending_.empty() ? std::exchange(shared.tail, {}) : stream.sending_;
-    }
-    if (stream.outgoing_.empty() && shared.tail.empty()) output = shared.output;
-  });
-
-  const std::size_t size = owned.unsent.copy(reinterpret_cast<char*>(buffer.data()), buffer.size());
-  owned.unsent.remove_prefix(size);
+  most = std::min(most, batch_end_);
+  const auto [size, output] = stream.take_output(
+      output_.bytes().prepare(frame_header_size + most).subspan(frame_header_size));
+  flags |= NGHTTP2_DATA_FLAG_NO_COPY;
   owned.moved = true;
-  if (owned.unsent.empty() && output == Stream::Output::ended) {
+  if (output == Stream::Output::ended) {
     flags |= NGHTTP2_DATA_FLAG_EOF;
     if (const std::span<const nghttp2_nv> trailers = fields_of(stream.outgoing_trailers_);
         !trailers.empty()) {
@@ -234,6 +246,14 @@ ssize_t Engine::supply_data(Stream& stream, std::span<std::uint8_t> buffer, std:
     return owned.deferred ? NGHTTP2_ERR_DEFERRED : NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
   }
   return static_cast<ssize_t>(size);
+}
+
+// False once the batch is full.
+bool Engine::send_data(const std::uint8_t* frame_header, std::size_t size) noexcept {
+  http::ByteBuffer& out = output_.bytes();
+  out.append(as_text(frame_header, frame_header_size));
+  out.commit(size);
+  return out.size() < batch_end_;
 }
 
 }  // namespace weft::http2

@@ -40,7 +40,7 @@ void Server::serve(std::string after_preface) noexcept {
   } catch (...) {
     // The connection has failed, and `break_streams` tells those whom that concerns.
   }
-  if (flooded_) link_.service.note({http::Rejection::Reason::flood, 429, {}});
+  if (flooded_) on_rejected(http::Rejection::Reason::flood);
   break_streams();
   if (clean && !input_ended_) http::linger(link_, flooded_ ? 100ms : 30s);
   socket_.shutdown_write();
@@ -51,10 +51,15 @@ bool Server::on_new_stream(std::int32_t id) {
   // nghttp2 counts only open streams, and a reset one may still have a handler running. It also
   // takes new ones until a GOAWAY is sent, though that tells the client that they never ran.
   if (stream_count_ >= max_streams || leaving_ == Leaving::yes) return false;
+  // Replies that a client does not take have left their places, so only this bounds them.
+  if (released_count_ > 16 && link_.service.memory().far_overdrawn()) {
+    on_rejected(http::Rejection::Reason::memory);
+    return false;
+  }
   ServerStream& stream = *stream_pool().take().release();
   stream.open(*this, link_, input_at_);
   list(stream, id);
-  stream.owned_.released = true;  // It has no user until its head is complete.
+  set_released(stream, true);  // It has no user until its head is complete.
   nghttp2_session_set_stream_user_data(session_.get(), id, static_cast<Stream*>(&stream));
   return true;
 }
@@ -66,7 +71,7 @@ void Server::on_field(Stream& stream, std::string_view name, std::string_view va
 bool Server::on_head(Stream& stream, bool too_large) {
   try {
     static_cast<ServerStream&>(stream).start(!stream.owned_.head_ends_input, too_large);
-    stream.owned_.released = false;
+    set_released(stream, false);
     started_tasks_ = true;
   } catch (...) {
     reset(stream, NGHTTP2_REFUSED_STREAM);  // There is no stack for it.
@@ -98,8 +103,8 @@ void Server::submit_head(Stream& stream) {
 // A handler always ends its reply or breaks it off, and that is on its way.
 void Server::on_release(Stream& /*stream*/) {}
 
-void Server::on_stall() noexcept {
-  link_.service.note({http::Rejection::Reason::timeout, 408, {}});
+void Server::on_rejected(http::Rejection::Reason reason) noexcept {
+  link_.service.note({reason, 503, {}});
 }
 
 void Server::retire(Stream& stream) noexcept {
@@ -109,12 +114,12 @@ void Server::retire(Stream& stream) noexcept {
   idle_since_ = now_;
 }
 
-TimePoint Server::tend(TimePoint now) {
+TimePoint Server::run_timers(TimePoint now) {
   const TimePoint head_due =
       head_started_ == never ? never : head_started_ + limits_.header_timeout;
   if (now >= head_due) {
     head_started_ = never;
-    on_stall();
+    on_rejected(http::Rejection::Reason::timeout);
     nghttp2_session_terminate_session(session_.get(), NGHTTP2_NO_ERROR);
   }
   if (leaving_ == Leaving::yes) return head_due;

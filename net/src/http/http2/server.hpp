@@ -26,9 +26,9 @@ class Server final : public Engine {
   void on_sent_end(Stream& stream) override;
   void submit_head(Stream& stream) override;
   void on_release(Stream& stream) override;
-  void on_stall() noexcept override;
+  void on_rejected(http::Rejection::Reason reason) noexcept override;
   void retire(Stream& stream) noexcept override;
-  TimePoint tend(TimePoint now) override;
+  TimePoint run_timers(TimePoint now) override;
   void leave() noexcept;
 
   http::ClientLink& link_;

@@ -3,7 +3,6 @@
 #include <array>
 #include <charconv>
 
-#include "socket/io_buffer.hpp"
 #include "weft/http/fields.hpp"
 #include "weft/scheduler/cancellation.hpp"
 
@@ -65,9 +64,7 @@ void ServerStream::close() noexcept {
   RawFields::recycle(arriving_trailers_);
   RawFields::recycle(trailers_);
   release_buffers();
-  input_charge_.clear();
-  tail_.clear();
-  if (tail_.capacity() > 1024) tail_.shrink_to_fit();
+  ByteQueue::recycle(tail_);
   tail_charge_.clear();
 }
 
@@ -132,12 +129,7 @@ bool ServerStream::send(const http::ReplyHead* head, std::string_view piece) {
 bool ServerStream::send_file(const http::ReplyHead& head, net::FilePart file) {
   write_head(head);
   post_head();
-  for (net::IoBuffer buffer; file.size > 0;) {
-    const std::string_view piece = file.read_into(buffer.acquire());
-    buffer.hold();
-    if (!send_piece(piece)) return false;
-  }
-  return true;
+  return send_file_part(file);
 }
 
 void ServerStream::finish(const http::ReplyHead* head, const http::ReplyTail& tail) {
@@ -175,12 +167,6 @@ void ServerStream::cancel_on_disconnect(bool cancel) noexcept {
   const std::scoped_lock lock(lock_);
   cancel_when_broken_ = cancel;
   if (cancel && broken_) task_->cancel();
-}
-
-bool ServerStream::may_buffer(std::size_t size) noexcept {
-  if (input_charge_.try_resize(size)) return true;
-  service_->note(http::out_of_memory());
-  return false;
 }
 
 void ServerStream::on_broken() noexcept {

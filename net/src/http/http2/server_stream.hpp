@@ -37,7 +37,6 @@ class ServerStream final : public Stream, private http::Codec {
   void cancel_on_disconnect(bool cancel) noexcept override;
   void cancel_handler() noexcept override { task_->cancel(); }
 
-  bool may_buffer(std::size_t size) noexcept override;
   void on_broken() noexcept override;
   void write_head(const http::ReplyHead& head);
 
@@ -53,7 +52,6 @@ class ServerStream final : public Stream, private http::Codec {
   Headers trailers_;
   http::DateCache date_;
   bool owes_continue_ = false;
-  net::Charge input_charge_;
   std::optional<TaskGroup> task_;
   bool cancel_when_broken_ = false;  // These two are under `lock_`.
   bool broken_ = false;

@@ -18,15 +18,15 @@ void Stream::attach(Engine& engine) noexcept {
   torn_ = false;
   owned_ = {};
   shared_ = {};
-  outgoing_head_.clear();
-  outgoing_trailers_.clear();
 }
 
 void Stream::release_buffers() noexcept {
-  for (std::string* buffer : {&incoming_, &reading_, &outgoing_, &sending_}) {
-    buffer->clear();
-    if (buffer->capacity() > 4096) std::string().swap(*buffer);
-  }
+  http::RawFields::recycle(outgoing_head_);
+  http::RawFields::recycle(outgoing_trailers_);
+  incoming_.clear();
+  ByteQueue::recycle(reading_);
+  ByteQueue::recycle(outgoing_);
+  for (net::Charge* charge : {&fields_charge_, &input_charge_, &output_charge_}) charge->clear();
 }
 
 template <class Condition>
@@ -46,18 +46,40 @@ Stream::Outcome Stream::await_head(TimePoint timeout) {
 Stream::Outcome Stream::receive_piece(std::string_view& piece, Duration patience) {
   checkpoint();
   this_task::throw_if_cancelled();
-  const auto has_news = [this] { return !incoming_.empty() || shared_.input_ended; };
+  if (!reading_.empty()) finish_reading();
+  const auto has_news = [this] { return incoming_.size() > 0 || shared_.input_ended; };
   std::unique_lock lock(lock_);
   if (!has_news() && !wait(lock, after(patience), has_news)) return Outcome::timed_out;
   if (!has_news()) return Outcome::broken;
-  reading_.clear();
-  reading_.swap(incoming_);
+  incoming_.pop(reading_);
   piece = reading_;
-  shared_.credit += piece.size();
-  const bool worth_reporting = shared_.credit >= window / 4 && !shared_.input_ended;
+  return Outcome::done;
+}
+
+// Only now may the peer send more in its place, so that the window bounds all that is held.
+void Stream::finish_reading() noexcept {
+  std::unique_lock lock(lock_);
+  shared_.credit += reading_.size();
+  ByteQueue::recycle(reading_);
+  input_charge_.resize(incoming_.memory());
+  const bool worth_reporting =
+      shared_.credit >= engine_->stream_window() / 4 && !shared_.input_ended;
   lock.unlock();
   if (worth_reporting) tell_owner();
-  return Outcome::done;
+}
+
+bool Stream::add_input(std::string_view bytes) {
+  bool fits = true;
+  tell_user([&](Shared& shared) {
+    if (shared.failure) return;
+    // The peer was promised the room, and the engine is already narrowing its windows.
+    fits = incoming_.size() + bytes.size() <= Engine::narrow_window ||
+           !input_charge_.budget().far_overdrawn();
+    if (!fits) return;
+    incoming_.append(bytes);
+    input_charge_.resize(incoming_.memory() + reading_.size());
+  });
+  return fits;
 }
 
 void Stream::post_head() noexcept {
@@ -66,22 +88,111 @@ void Stream::post_head() noexcept {
 }
 
 bool Stream::send_piece(std::string_view bytes) {
+  constexpr std::size_t most_copied = 8 * 1024;
   if (torn_) {
     break_off();  // The peer would take these bytes for the rest of that piece.
     return false;
   }
-  do {
-    std::unique_lock lock(lock_);
-    wait(lock, never, [this] { return outgoing_.size() < send_buffer; });
-    if (shared_.failure) return false;
-    const std::string_view fitting = bytes.substr(0, send_buffer - outgoing_.size());
-    outgoing_ += fitting;
-    bytes.remove_prefix(fitting.size());
-    torn_ = !bytes.empty();
+  const std::size_t most_waiting = output_charge_.budget().tight() ? 2 * 1024 : 64 * 1024;
+  std::unique_lock lock(lock_);
+  if (shared_.failure) return false;
+  if (bytes.empty() ||
+      (bytes.size() <= most_copied && outgoing_.size() + bytes.size() <= most_waiting)) {
+    outgoing_ += bytes;
+    output_charge_.resize(outgoing_.capacity());
     lock.unlock();
     tell_owner();
-  } while (!bytes.empty());
-  return true;
+    return true;
+  }
+  shared_.lent = bytes;
+  const detail::ScopeExit take_back([&] {
+    const std::size_t left = std::exchange(shared_.lent, {}).size();
+    torn_ = left > 0 && left < bytes.size();
+  });
+  return await_return_of_loan(lock);
+}
+
+bool Stream::send_file_part(net::FilePart file) {
+  std::unique_lock lock(lock_);
+  shared_.lent_file = file;
+  std::exception_ptr failure;
+  bool sent = false;
+  try {
+    sent = await_return_of_loan(lock);
+  } catch (const Cancelled&) {
+    failure = std::current_exception();
+  }
+  if (shared_.reading_file) {
+    const Shield shield;
+    shared_.wants_file_back = true;
+    changed_.wait(lock, [this] { return !shared_.reading_file; });
+  }
+  shared_.lent_file = {};
+  if (file_failure_) failure = std::exchange(file_failure_, nullptr);
+  if (failure) std::rethrow_exception(failure);
+  return sent;
+}
+
+// It returns and throws with the lock held.
+bool Stream::await_return_of_loan(std::unique_lock<detail::SpinLock>& lock) {
+  const auto returned = [this] { return shared_.lent.empty() && shared_.lent_file.size == 0; };
+  lock.unlock();
+  tell_owner();
+  lock.lock();
+  wait(lock, never, returned);
+  return returned();
+}
+
+bool Stream::has_output() const noexcept {
+  return !outgoing_.empty() || !shared_.lent.empty() || shared_.lent_file.size > 0 ||
+         !shared_.tail.empty();
+}
+
+Stream::Taken Stream::take_output(std::span<char> room) {
+  std::size_t size = 0;
+  const auto take = [&](std::string_view& bytes) {
+    const std::size_t taken = bytes.copy(room.data() + size, room.size() - size);
+    bytes.remove_prefix(taken);
+    size += taken;
+  };
+  std::unique_lock lock(lock_);
+  if (!outgoing_.empty()) {
+    std::string_view unsent = std::string_view(outgoing_).substr(shared_.outgoing_sent);
+    take(unsent);
+    shared_.outgoing_sent = unsent.empty() ? 0 : shared_.outgoing_sent + size;
+    if (!unsent.empty()) return {size, Output::open};
+    ByteQueue::recycle(outgoing_);
+    output_charge_.clear();
+  }
+  if (!shared_.lent.empty()) {
+    take(shared_.lent);
+    if (shared_.lent.empty()) changed_.notify_all();
+  } else if (shared_.lent_file.size > 0) {
+    size += take_from_file(lock, room.subspan(size));
+  } else {
+    take(shared_.tail);
+  }
+  return {size, has_output() ? Output::open : shared_.output};
+}
+
+std::size_t Stream::take_from_file(std::unique_lock<detail::SpinLock>& lock, std::span<char> room) {
+  net::FilePart file = shared_.lent_file;
+  shared_.reading_file = true;
+  lock.unlock();
+  std::size_t size = 0;
+  std::exception_ptr failure;
+  try {
+    size = file.read_into(room).size();
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+    file = {};
+  }
+  lock.lock();
+  shared_.reading_file = false;
+  shared_.lent_file = shared_.wants_file_back ? net::FilePart() : file;
+  file_failure_ = std::move(failure);
+  if (shared_.lent_file.size == 0) changed_.notify_all();
+  return size;
 }
 
 void Stream::end(std::string_view tail, bool with_head, bool may_follow_a_cut) noexcept {

@@ -2,12 +2,16 @@
 
 #include <atomic>
 #include <cstdint>
+#include <exception>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "http/http2/byte_queue.hpp"
 #include "socket/stall_detector.hpp"
 #include "weft/http/headers.hpp"
+#include "weft/net/file_part.hpp"
+#include "weft/net/memory.hpp"
 #include "weft/scheduler/condition_variable.hpp"
 
 namespace weft::http2 {
@@ -19,13 +23,11 @@ void copy_fields_to_send(const Headers& from, Headers& to);
 
 /// A bounded pipe in each direction between a *user*, which is a handler or a caller, and the task
 /// that *owns* the connection. One of the user's tasks may receive while another sends.
+///
+/// Small pieces of output are copied, so that many share a write. A large one, or a file, is
+/// *lent*: the user waits while the owner takes it from where it is.
 class Stream : public detail::ListNode<Stream> {
  public:
-  /// How much the peer may send that the user has not read.
-  static constexpr std::int32_t window = 256 * 1024;
-  /// How much of what the user has written may wait for the owner.
-  static constexpr std::size_t send_buffer = 64 * 1024;
-
   enum class Outcome { done, timed_out, broken };
 
   Stream() = default;
@@ -43,6 +45,8 @@ class Stream : public detail::ListNode<Stream> {
   void post_head() noexcept;
   /// Waits for room. False if the stream is broken.
   bool send_piece(std::string_view bytes);
+  /// The same. It also throws as `FilePart` does.
+  bool send_file_part(net::FilePart file);
   /// `tail` is not copied, and must last until the owner retires the stream.
   void end(std::string_view tail, bool with_head, bool may_follow_a_cut = false) noexcept;
   /// Resets the stream after what has been sent.
@@ -57,8 +61,6 @@ class Stream : public detail::ListNode<Stream> {
   /// Before it is attached again.
   void release_buffers() noexcept;
 
-  /// Called under `lock_`. False refuses to let unread input grow to `size`.
-  virtual bool may_buffer(std::size_t /*size*/) noexcept { return true; }
   /// Called under `lock_`.
   virtual void on_broken() noexcept {}
 
@@ -83,7 +85,13 @@ class Stream : public detail::ListNode<Stream> {
     bool head_posted = false;
     bool continue_wanted = false;
     Output output = Output::open;
+    // The owner sends from these in turn, after `outgoing_`.
+    std::string_view lent;
+    net::FilePart lent_file;
     std::string_view tail;
+    std::size_t outgoing_sent = 0;
+    bool reading_file = false;  // Without the lock, so the user must keep it open.
+    bool wants_file_back = false;
     unsigned waiters = 0;
   };
 
@@ -100,8 +108,9 @@ class Stream : public detail::ListNode<Stream> {
     bool released = false;
     bool moved = false;  // Since the last look for stalls.
     net::StallDetector stall_detector;
-    std::size_t field_bytes = 0;
-    std::string_view unsent;  // In `sending_`, or the tail.
+    std::size_t field_bytes = 0;  // Of the block that is arriving.
+    std::size_t charged_field_bytes = 0;
+    std::size_t uncredited = 0;  // Input for which the peer has not been given window again.
   };
 
   template <class Condition>
@@ -113,6 +122,20 @@ class Stream : public detail::ListNode<Stream> {
     change(shared_);
     if (shared_.waiters > 0) changed_.notify_all();
   }
+  bool await_return_of_loan(std::unique_lock<detail::SpinLock>& lock);
+  void finish_reading() noexcept;
+  [[nodiscard]] bool has_output() const noexcept;
+
+  // For the owner.
+
+  /// False if there is no memory for them.
+  bool add_input(std::string_view bytes);
+  struct Taken {
+    std::size_t size;
+    Output then;  ///< `open` unless nothing follows.
+  };
+  Taken take_output(std::span<char> room);
+  std::size_t take_from_file(std::unique_lock<detail::SpinLock>& lock, std::span<char> room);
   void fail(std::uint32_t code) noexcept;
   void tell_owner() noexcept;
 
@@ -122,9 +145,14 @@ class Stream : public detail::ListNode<Stream> {
   Owned owned_;
   Shared shared_;
   ConditionVariable changed_;
-  // Each direction has two buffers. The shared one is swapped, under the lock, for the private one.
-  std::string incoming_, reading_;
-  std::string outgoing_, sending_;
+  net::Charge fields_charge_;  // The owner's, for a reply's head and for trailers.
+  // The rest is under `lock_`, though the user reads `reading_` without it.
+  ByteQueue incoming_;
+  std::string reading_;
+  net::Charge input_charge_;
+  std::string outgoing_;
+  net::Charge output_charge_;
+  std::exception_ptr file_failure_;
 };
 
 }  // namespace weft::http2
