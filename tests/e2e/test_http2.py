@@ -229,6 +229,21 @@ def test_a_flood_gets_a_close_and_takes_little_memory(start_weftd, connect, kind
     weftd.await_metric('weft_http_rejected_total{reason="flood"}', lambda count: count == 1)
 
 
+def test_cancelling_streams_that_have_been_served_is_no_flood(start_weftd, connect):
+    weftd = start_weftd()
+    connection = connect(weftd)
+    bystander = connection.open("/echo", "POST", body=b"a", end=False)
+    for _ in range(60):
+        batch = [connection.open("/stream?n=2&ms=600000") for _ in range(100)]
+        for stream in batch:
+            connection.until(lambda stream=stream: connection.streams[stream].body)
+            connection.reset(stream)
+        weftd.await_metric("weft_http_requests_in_flight", lambda count: count == 1)
+    connection.send(bystander, b"b", end=True)
+    assert connection.result(bystander).body == b"ab"
+    assert weftd.metrics()['weft_http_rejected_total{reason="flood"}'] == 0
+
+
 def test_a_head_that_never_ends_and_an_idle_connection_are_closed(start_weftd, connect):
     weftd = start_weftd({"limits.header_timeout": "1s", "limits.idle_timeout": "1s"})
     slow, idle = connect(weftd), connect(weftd)

@@ -12,8 +12,6 @@
 namespace weft::http2 {
 namespace {
 
-constexpr double most_nuisance = 1000;
-constexpr double nuisance_per_second = 100;
 constexpr std::size_t awake_cost = 20 * 1024;
 constexpr std::size_t unsent_reply_cost = 6 * 1024;
 constexpr std::size_t most_queued_frames = 10'000;
@@ -29,8 +27,7 @@ Engine::Engine(Role role, net::Socket& socket, std::size_t max_header_size, Dura
     : socket_(socket),
       max_header_size_(max_header_size),
       stall_timeout_(stall_timeout),
-      stream_window_(charge_.budget().overdrawn() ? narrow_window : wide_window),
-      nuisance_allowed_(most_nuisance) {
+      stream_window_(charge_.budget().overdrawn() ? narrow_window : wide_window) {
   nghttp2_option* options = nullptr;
   check(nghttp2_option_new(&options));
   const std::unique_ptr<nghttp2_option, decltype(&nghttp2_option_del)> owned(options,
@@ -40,7 +37,8 @@ Engine::Engine(Role role, net::Socket& socket, std::size_t max_header_size, Dura
   nghttp2_option_set_no_closed_streams(options, 1);
   nghttp2_option_set_max_send_header_block_length(options, 1U << 20U);
   nghttp2_option_set_max_continuations(options, max_header_size / 16'384 + 16);
-  if (role == Role::server) nghttp2_option_set_stream_reset_rate_limit(options, 1000, 200);
+  // Its own limit would also count the resets of streams that have been served.
+  nghttp2_option_set_stream_reset_rate_limit(options, UINT32_MAX, UINT32_MAX);
   nghttp2_session* session = nullptr;
   check((role == Role::server ? nghttp2_session_server_new2 : nghttp2_session_client_new2)(
       &session, callbacks(), this, options));
@@ -124,17 +122,17 @@ void Engine::feed(std::string_view bytes) {
       session_.get(), reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
   if (result == NGHTTP2_ERR_FLOODED || result == NGHTTP2_ERR_TOO_MANY_CONTINUATIONS ||
       nghttp2_session_get_outbound_queue_size(session_.get()) > most_queued_frames) {
-    nuisance_allowed_ = -most_nuisance;
-    return count_nuisance();
+    return close_for_flood();
   }
   check(result);
 }
 
-void Engine::count_nuisance() noexcept {
-  const std::chrono::duration<double> passed = now_ - std::exchange(nuisance_counted_at_, now_);
-  nuisance_allowed_ =
-      std::min(nuisance_allowed_ + passed.count() * nuisance_per_second, most_nuisance) - 1;
-  if (nuisance_allowed_ >= 0 || std::exchange(flooded_, true)) return;
+void Engine::spend(Allowance& allowance) noexcept {
+  if (!allowance.spend(now_)) close_for_flood();
+}
+
+void Engine::close_for_flood() noexcept {
+  if (std::exchange(flooded_, true)) return;
   nghttp2_session_terminate_session(session_.get(), NGHTTP2_ENHANCE_YOUR_CALM);
 }
 

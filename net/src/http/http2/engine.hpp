@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "http/http2/allowance.hpp"
 #include "http/http2/output_buffer.hpp"
 #include "http/http2/stream.hpp"
 #include "weft/http/rejection.hpp"
@@ -52,8 +53,6 @@ class Engine {
   /// Null if the message has ended without a body or trailers.
   const nghttp2_data_provider* body_of(Stream& stream) noexcept;
   void reset(Stream& stream, std::uint32_t code) noexcept;
-  /// Counts a frame that makes work and carries nothing. Too many close the connection.
-  void count_nuisance() noexcept;
 
   // What differs between the two sides.
 
@@ -102,6 +101,8 @@ class Engine {
   bool note_input(const PolledFile::Events& events) noexcept;
   bool read_some();
   void feed(std::string_view bytes);
+  void spend(Allowance& allowance) noexcept;
+  void close_for_flood() noexcept;
   Writing write_some();
   void attend_to(Stream& stream);
   void give_credit(Stream& stream);
@@ -138,8 +139,8 @@ class Engine {
   std::vector<nghttp2_nv> fields_;
   nghttp2_data_provider provider_{};
   std::int32_t head_stream_ = 0;  // The stream whose header block is still incomplete.
-  double nuisance_allowed_;
-  TimePoint nuisance_counted_at_ = now_;
+  Allowance empty_frames_{100};   // Those that make work and carry nothing.
+  Allowance early_resets_{200};   // Of streams that had not been answered yet.
   TimePoint next_stall_look_ = never;
   net::StallDetector stall_detector_;
   bool wrote_ = false;  // Since the last look for stalls.

@@ -136,14 +136,18 @@ void Engine::frame_received(const nghttp2_frame* frame) {
   const bool carries_something = type == NGHTTP2_HEADERS || ends_stream(*frame) ||
                                  (type == NGHTTP2_DATA && frame->hd.length > frame->data.padlen);
   if (carries_something) {
-    nuisance_allowed_ += 1;  // gRPC's clients ping in step with the data, to size their windows.
+    empty_frames_.earn();  // gRPC's clients ping in step with the data, to size their windows.
   } else if (type != NGHTTP2_WINDOW_UPDATE && type != NGHTTP2_RST_STREAM) {
-    count_nuisance();
+    spend(empty_frames_);
   }
   if (type == NGHTTP2_HEADERS) head_started_ = never;
   if (frame->hd.stream_id == 0) return on_connection_frame(*frame);
 
   Stream* stream = find(frame->hd.stream_id);
+  if (type == NGHTTP2_RST_STREAM && nghttp2_session_check_server_session(session_.get())) {
+    if (!stream) spend(empty_frames_);
+    if (stream && !stream->owned_.sent_head) spend(early_resets_);
+  }
   if (!stream) return;
   Stream::Owned& owned = stream->owned_;
   if (type == NGHTTP2_HEADERS) {
@@ -161,17 +165,20 @@ void Engine::frame_received(const nghttp2_frame* frame) {
 
 void Engine::frame_refused() {
   head_started_ = never;
-  count_nuisance();
+  spend(empty_frames_);
 }
 
 void Engine::frame_sent(const nghttp2_frame* frame) {
-  if (frame->hd.type == NGHTTP2_DATA) nuisance_allowed_ += 1;
+  if (frame->hd.type == NGHTTP2_DATA) empty_frames_.earn();
   // Its answer shows that the peer has seen the warning. Submitted earlier, it would overtake that.
   if (frame->hd.type == NGHTTP2_GOAWAY && frame->goaway.last_stream_id == INT32_MAX) {
     nghttp2_submit_ping(session_.get(), NGHTTP2_FLAG_NONE, nullptr);
   }
-  Stream* stream = ends_stream(*frame) ? find(frame->hd.stream_id) : nullptr;
+  const bool is_head = frame->hd.type == NGHTTP2_HEADERS;
+  Stream* stream = is_head || ends_stream(*frame) ? find(frame->hd.stream_id) : nullptr;
   if (!stream) return;
+  stream->owned_.sent_head = true;
+  if (!ends_stream(*frame)) return;
   stream->owned_.sent_end = true;
   on_sent_end(*stream);
 }

@@ -103,6 +103,7 @@ class Stream : public detail::ListNode<Stream> {
     bool head_ends_input = false;
     bool has_body = false;
     bool deferred = false;  // nghttp2 has been told that there is nothing to send.
+    bool sent_head = false;
     bool sent_end = false;
     bool closed = false;
     bool released = false;
