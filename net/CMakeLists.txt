@@ -39,6 +39,7 @@ weft_library(net USES scheduler metrics SOURCES
   src/http/http2/engine_callbacks.cpp
   src/http/http2/server.cpp
   src/http/http2/server_stream.cpp
+  src/http/http2/session_memory.cpp
   src/http/http2/stream.cpp
   src/http/linger.cpp
   src/http/place.cpp

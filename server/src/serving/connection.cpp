@@ -19,10 +19,11 @@ void Connection::on_readable(TimePoint ready_at) noexcept {
   }
   for (;; checkpoint()) {
     const Result result = http_.serve(ready_at);
+    if (result == Result::close) return listener_.close(*this);
     if (result == Result::served) {
       served_at_.store(ready_at, std::memory_order_relaxed);
-    } else if (ready_at = Clock::now();
-               result == Result::close || ready_at >= listener_.expiry(*this)) {
+    } else if (ready_at = Clock::now(); ready_at >= listener_.expiry(*this)) {
+      http_.say_goodbye(false);
       return listener_.close(*this);
     }
     if (file().hand_over(*this)) return;

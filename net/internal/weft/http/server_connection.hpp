@@ -1,9 +1,13 @@
 // The server's side of HTTP/1.0, HTTP/1.1 and HTTP/2.
 #pragma once
 
-#include <utility>
+#include <memory>
 
 #include "weft/http/client_link.hpp"
+
+namespace weft::http2 {
+class Server;
+}
 
 namespace weft::http {
 
@@ -17,17 +21,24 @@ class ServerConnection {
     close,
   };
 
-  explicit ServerConnection(ClientLink link) noexcept : link_(std::move(link)) {}
+  explicit ServerConnection(ClientLink link) noexcept;
+  ~ServerConnection();
 
   /// Serves requests until none remains. `ready_at` is when input was seen. It is left at the end
   /// of the last request, which spares the caller a reading of the clock.
   Result serve(TimePoint& ready_at) noexcept;
+  /// Before an idle one is closed, tells its client if the protocol can. Without `hurry` it serves
+  /// the requests that cross with that.
+  void say_goodbye(bool hurry) noexcept;
 
   [[nodiscard]] ClientLink& link() noexcept { return link_; }
   [[nodiscard]] const ClientLink& link() const noexcept { return link_; }
 
  private:
+  Result serve_http2(std::string after_preface, TimePoint& ready_at) noexcept;
+
   ClientLink link_;
+  std::unique_ptr<http2::Server> http2_;
   bool fresh_ = true;
 };
 

@@ -39,9 +39,13 @@ Engine::Engine(Role role, net::Socket& socket, std::size_t max_header_size, Dura
   nghttp2_option_set_max_continuations(options, max_header_size / 16'384 + 16);
   // Its own limit would also count the resets of streams that have been served.
   nghttp2_option_set_stream_reset_rate_limit(options, UINT32_MAX, UINT32_MAX);
+  // The date changes each second, and a larger table would only fill up with old ones.
+  if (role == Role::server) nghttp2_option_set_max_deflate_dynamic_table_size(options, 1024);
+  nghttp2_mem allocator = session_memory_.allocator();
   nghttp2_session* session = nullptr;
-  check((role == Role::server ? nghttp2_session_server_new2 : nghttp2_session_client_new2)(
-      &session, callbacks(), this, options));
+  check((role == Role::server ? nghttp2_session_server_new3 : nghttp2_session_client_new3)(
+      &session, callbacks(), this, options, &allocator));
+  session_memory_.seal();
   session_.reset(session);
 
   const std::array<nghttp2_settings_entry, 3> settings{{
@@ -57,10 +61,10 @@ Engine::Engine(Role role, net::Socket& socket, std::size_t max_header_size, Dura
   check(nghttp2_session_set_local_window_size(session, NGHTTP2_FLAG_NONE, 0, 1 << 20));
 }
 
-void Engine::run(std::string_view early_input) {
+Engine::RunEnd Engine::run(std::string_view early_input) {
   feed(early_input);
   nghttp2_session* session = session_.get();
-  for (bool readable = !socket_.drained();;) {
+  for (bool readable = true;;) {
     if (readable) readable = read_some();
     // Handlers that are ready go first, so that their replies share a write.
     if (std::exchange(started_tasks_, false)) yield();
@@ -72,7 +76,8 @@ void Engine::run(std::string_view early_input) {
     const bool expects_more =
         nghttp2_session_want_read(session) && (!input_ended_ || stream_count_ > 0);
     const bool sends_more = writing != Writing::done || nghttp2_session_want_write(session);
-    if ((!expects_more && !sends_more) || flooded_) return;
+    if ((!expects_more && !sends_more) || flooded_) return RunEnd::finished;
+    if (now_ >= hibernates_at_ && !readable && !sends_more) return RunEnd::idle;
 
     if (readable || (sends_more && writing != Writing::blocked) || !fall_asleep()) {
       checkpoint();
@@ -92,6 +97,17 @@ void Engine::run(std::string_view early_input) {
     now_ = Clock::now();
   }
 }
+
+void Engine::hibernate() {
+  output_.release();
+  fields_ = std::vector<nghttp2_nv>();
+  notices_ = std::vector<Notice>();
+  notices_in_hand_ = std::vector<Notice>();
+  charge_.clear();
+  session_memory_.pack();
+}
+
+void Engine::wake() noexcept { session_memory_.unpack(); }
 
 bool Engine::note_input(const PolledFile::Events& events) noexcept {
   if (events.input) input_at_ = std::max(events.input_at, input_at_);

@@ -8,6 +8,7 @@
 
 #include "http/http2/allowance.hpp"
 #include "http/http2/output_buffer.hpp"
+#include "http/http2/session_memory.hpp"
 #include "http/http2/stream.hpp"
 #include "weft/http/rejection.hpp"
 #include "weft/net/socket.hpp"
@@ -35,10 +36,15 @@ class Engine {
   enum class Role { server, client };
 
   Engine(Role role, net::Socket& socket, std::size_t max_header_size, Duration stall_timeout);
-  ~Engine() = default;
+  ~Engine() { wake(); }
 
-  /// Until there is nothing left to send or receive. Throws if the connection fails.
-  void run(std::string_view early_input);
+  enum class RunEnd { finished, idle };
+  /// Until there is nothing left to send or receive, or until it is idle at `hibernates_at_`.
+  /// Throws if the connection fails.
+  RunEnd run(std::string_view early_input);
+  /// Gives up all memory that an idle connection can do without. Only `wake` may follow.
+  void hibernate();
+  void wake() noexcept;
   /// Breaks every stream that is open. The connection is not used afterwards.
   void break_streams() noexcept;
   /// Waits for a notice, once streams are broken.
@@ -72,6 +78,7 @@ class Engine {
   virtual TimePoint run_timers(TimePoint now) = 0;
 
   net::Socket& socket_;
+  SessionMemory session_memory_;
   std::unique_ptr<nghttp2_session, decltype(&nghttp2_session_del)> session_{nullptr,
                                                                             nghttp2_session_del};
   detail::List<Stream> streams_;  // Those that are not retired.
@@ -82,7 +89,8 @@ class Engine {
   bool broken_ = false;
   bool flooded_ = false;
   TimePoint now_ = Clock::now();
-  TimePoint input_at_ = now_;       // Earlier than `now_` by the owner's own time in a run queue.
+  TimePoint input_at_ = now_;  // Earlier than `now_` by the owner's own time in a run queue.
+  TimePoint hibernates_at_ = never;
   TimePoint head_started_ = never;  // While a block of fields is incomplete.
 
  private:

@@ -14,21 +14,30 @@ auto& stream_pool() { return net::Pool<ServerStream, 256>::instance(); }
 
 }  // namespace
 
-Server::Server(http::ClientLink& link, TimePoint ready_at)
+Server::Server(http::ClientLink& link)
     : Engine(Role::server, link.socket, link.service.limits().max_header_size,
              link.service.limits().stall_timeout),
       link_(link),
       limits_(link.service.limits()),
       leave_at_(limits_.retirement_of(link.accepted_at)) {
-  input_at_ = ready_at;
   head_started_ = link.accepted_at;  // The client's first SETTINGS frame is due like a head.
 }
 
-void Server::serve(std::string after_preface) noexcept {
+bool Server::serve(std::string after_preface, TimePoint ready_at) noexcept {
+  wake();
+  now_ = Clock::now();
+  input_at_ = ready_at;
+  // Hibernating costs about as much as a request, so a connection that is in use stays awake.
+  const Duration pause = now_ - idle_since_;
+  stays_awake_for_ = pause < 500ms ? std::max<Duration>(2 * pause, 5ms) : 5ms;
+  if (in_a_hurry_) leave();
   bool clean = false;
   try {
     try {
-      run(std::exchange(after_preface, {}));
+      if (run(std::exchange(after_preface, {})) == RunEnd::idle) {
+        hibernate();
+        return true;
+      }
     } catch (const Cancelled&) {
       // So are the handlers, and their last replies still have to be sent.
       const Shield shield;
@@ -42,9 +51,15 @@ void Server::serve(std::string after_preface) noexcept {
   }
   if (flooded_) on_rejected(http::Rejection::Reason::flood);
   break_streams();
-  if (clean && !input_ended_) http::linger(link_, flooded_ ? 100ms : 30s);
+  if (clean && !input_ended_ && !in_a_hurry_) http::linger(link_, flooded_ ? 100ms : 30s);
   socket_.shutdown_write();
   for (serve_notices(); stream_count_ > 0; serve_notices()) await_notices();
+  return false;
+}
+
+void Server::close_when_served(bool hurry) noexcept {
+  leave_at_ = {};
+  in_a_hurry_ = hurry;
 }
 
 bool Server::on_new_stream(std::int32_t id) {
@@ -115,6 +130,13 @@ void Server::retire(Stream& stream) noexcept {
 }
 
 TimePoint Server::run_timers(TimePoint now) {
+  const TimePoint due = keep_deadlines(now);
+  const bool idle = stream_count_ == 0 && leaving_ == Leaving::no && head_started_ == never;
+  hibernates_at_ = idle ? idle_since_ + stays_awake_for_ : never;
+  return hibernates_at_ > now ? std::min(due, hibernates_at_) : due;
+}
+
+TimePoint Server::keep_deadlines(TimePoint now) {
   const TimePoint head_due =
       head_started_ == never ? never : head_started_ + limits_.header_timeout;
   if (now >= head_due) {

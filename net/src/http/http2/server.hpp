@@ -10,10 +10,15 @@ namespace weft::http2 {
 /// The server's side of one connection. It starts a task for each stream.
 class Server final : public Engine {
  public:
-  Server(http::ClientLink& link, TimePoint ready_at);
+  explicit Server(http::ClientLink& link);
 
-  /// Returns once the connection has ended and so has every handler.
-  void serve(std::string after_preface) noexcept;
+  /// True once it is idle and needs no task: call it again when input comes. False once the
+  /// connection has ended and so has every handler.
+  bool serve(std::string after_preface, TimePoint ready_at) noexcept;
+  /// Makes the next `serve` end it. In a `hurry` that does not wait for the client.
+  void close_when_served(bool hurry) noexcept;
+  /// When its last stream ended.
+  [[nodiscard]] TimePoint idle_since() const noexcept { return idle_since_; }
 
  private:
   /// A graceful end takes two GOAWAY frames, so that requests on their way are not refused.
@@ -29,6 +34,7 @@ class Server final : public Engine {
   void on_rejected(http::Rejection::Reason reason) noexcept override;
   void retire(Stream& stream) noexcept override;
   TimePoint run_timers(TimePoint now) override;
+  TimePoint keep_deadlines(TimePoint now);
   void leave() noexcept;
 
   http::ClientLink& link_;
@@ -36,6 +42,8 @@ class Server final : public Engine {
   Leaving leaving_ = Leaving::no;
   TimePoint leave_at_;
   TimePoint idle_since_ = now_;
+  Duration stays_awake_for_{};
+  bool in_a_hurry_ = false;
 };
 
 }  // namespace weft::http2

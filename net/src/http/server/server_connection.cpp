@@ -26,7 +26,11 @@ void serve_upgraded(ClientLink& link, http1::SessionEnd& end) noexcept {
 
 }  // namespace
 
+ServerConnection::ServerConnection(ClientLink link) noexcept : link_(std::move(link)) {}
+ServerConnection::~ServerConnection() = default;
+
 ServerConnection::Result ServerConnection::serve(TimePoint& ready_at) noexcept try {
+  if (http2_) return serve_http2({}, ready_at);
   using Kind = http1::SessionEnd::Kind;
   auto& sessions = net::Pool<http1::Session, 256>::instance();
   std::unique_ptr<http1::Session> session = sessions.take();
@@ -47,12 +51,27 @@ ServerConnection::Result ServerConnection::serve(TimePoint& ready_at) noexcept t
       serve_upgraded(link_, end);
       break;
     case Kind::http2:
-      http2::Server(link_, ready_at).serve(std::move(end.unread));
-      break;
+      http2_ = std::make_unique<http2::Server>(link_);
+      return serve_http2(std::move(end.unread), ready_at);
   }
   return Result::close;
 } catch (const std::bad_alloc&) {
   return Result::close;
+}
+
+ServerConnection::Result ServerConnection::serve_http2(std::string after_preface,
+                                                       TimePoint& ready_at) noexcept {
+  const TimePoint idle_before = http2_->idle_since();
+  if (!http2_->serve(std::move(after_preface), ready_at)) return Result::close;
+  ready_at = http2_->idle_since();
+  return std::exchange(fresh_, false) || ready_at != idle_before ? Result::served
+                                                                 : Result::nothing_came;
+}
+
+void ServerConnection::say_goodbye(bool hurry) noexcept {
+  if (!http2_) return;
+  http2_->close_when_served(hurry);
+  http2_->serve({}, Clock::now());
 }
 
 }  // namespace weft::http

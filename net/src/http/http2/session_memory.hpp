@@ -1,0 +1,43 @@
+#pragma once
+
+#include <nghttp2/nghttp2.h>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace weft::http2 {
+
+/// The allocator of one nghttp2 session. A new session takes about 26 KiB for tables and buffers,
+/// which are mostly zeros. They go into pages of their own, so that an idle connection can keep the
+/// few other words and give the pages back.
+class SessionMemory {
+ public:
+  SessionMemory();
+  SessionMemory(const SessionMemory&) = delete;
+  SessionMemory& operator=(const SessionMemory&) = delete;
+  ~SessionMemory();
+
+  [[nodiscard]] nghttp2_mem allocator() noexcept;
+  /// Once the session has been made. What it allocates from now on comes from the heap.
+  void seal() noexcept { sealed_ = true; }
+
+  /// The session must not be touched between these two.
+  void pack();
+  void unpack() noexcept;
+
+ private:
+  using Word = std::uint64_t;
+
+  void* take(std::size_t size) noexcept;
+  [[nodiscard]] bool holds(const void* memory) const noexcept;
+  void* reallocate(void* memory, std::size_t size) noexcept;
+
+  const std::span<Word> pages_;
+  std::size_t used_ = 0;  // In words.
+  bool sealed_ = false;
+  std::vector<Word>
+      packed_;  // For each run of words that are not zero: where, how many, and those.
+};
+
+}  // namespace weft::http2
