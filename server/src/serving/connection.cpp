@@ -12,22 +12,33 @@ Connection::Connection(Listener& listener, net::Acceptor::Accepted accepted) noe
     : listener_(listener), http_({std::move(accepted.socket), accepted.peer, listener.service()}) {}
 
 void Connection::on_readable(TimePoint ready_at) noexcept {
-  using Result = http::ServerConnection::Result;
-  if (listener_.certificates() && !http_.link().socket.tls()) {
-    if (!shake_hands()) return listener_.close(*this);
-    ready_at = Clock::now();
-  }
   for (;; checkpoint()) {
-    const Result result = http_.serve(ready_at);
-    if (result == Result::close) return listener_.close(*this);
-    if (result == Result::served) {
-      served_at_.store(ready_at, std::memory_order_relaxed);
-    } else if (ready_at = Clock::now(); ready_at >= listener_.expiry(*this)) {
-      http_.say_goodbye(false);
-      return listener_.close(*this);
-    }
+    has_task_.store(true, std::memory_order_relaxed);
+    if (!serve(ready_at)) return listener_.close(*this);
+    has_task_.store(false, std::memory_order_relaxed);
     if (file().hand_over(*this)) return;
   }
+}
+
+// False if it is to be closed.
+bool Connection::serve(TimePoint& ready_at) noexcept {
+  using Result = http::ServerConnection::Result;
+  if (listener_.certificates() && !http_.link().socket.tls()) {
+    if (evicted_ || !shake_hands()) return false;
+    ready_at = Clock::now();
+  }
+  const Result result = http_.serve(ready_at);
+  if (result == Result::close) return false;
+  if (result == Result::served) {
+    served_at_.store(ready_at, std::memory_order_relaxed);
+    if (evicted_) evicted_ = false;
+    return true;
+  }
+  ready_at = Clock::now();
+  const bool evicted = evicted_;
+  if (!evicted && ready_at < listener_.expiry(*this)) return true;
+  http_.say_goodbye(evicted);
+  return false;
 }
 
 bool Connection::shake_hands() noexcept {

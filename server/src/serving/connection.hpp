@@ -23,6 +23,15 @@ class Connection final : public ReadinessHandler, public detail::ListNode<Connec
   [[nodiscard]] PolledFile& file() noexcept { return http_.link().socket.file(); }
   /// Makes every read and write fail, in whichever task. Any thread may call it.
   void sever() noexcept { shutdown(http_.link().socket.descriptor(), SHUT_RDWR); }
+  /// Has it closed, unless a request has come meanwhile. Any thread may call it.
+  void evict() noexcept {
+    evicted_ = true;
+    file().nudge();
+  }
+  /// Whether it is waiting for a request, and `evict` has not been called.
+  [[nodiscard]] bool can_be_evicted() const noexcept {
+    return !has_task_.load(std::memory_order_relaxed) && !evicted_;
+  }
   // Relaxed: they publish nothing, and a stale value costs the listener a needless nudge at most.
   [[nodiscard]] TimePoint idle_since() const noexcept {
     return served_at_.load(std::memory_order_relaxed);
@@ -32,11 +41,14 @@ class Connection final : public ReadinessHandler, public detail::ListNode<Connec
   }
 
  private:
+  bool serve(TimePoint& ready_at) noexcept;
   bool shake_hands() noexcept;
 
   Listener& listener_;
   http::ServerConnection http_;
   std::atomic<TimePoint> served_at_{http_.link().accepted_at};
+  std::atomic<bool> has_task_{false};  // Relaxed: a stale value only picks another to evict.
+  std::atomic<bool> evicted_{false};
 };
 
 }  // namespace weft::server

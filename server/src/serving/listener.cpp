@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <memory>
+#include <vector>
 
 #include "weft/metrics/log.hpp"
 #include "weft/scheduler.hpp"
 #include "weft/scheduler/detail/hosting.hpp"
+#include "weft/scheduler/detail/scope_exit.hpp"
 
 namespace weft::server {
 
@@ -51,23 +53,58 @@ void Listener::abandon() noexcept {
 void Listener::accept_until_cancelled() {
   std::optional<TaskHandle<void>> sweeper;
   for (Duration pause = 1ms;;) {
-    if (!vacancies_.try_acquire()) {
-      warn_rarely("limits.max_connections is reached");
-      vacancies_.acquire();
-    }
     try {
       net::Acceptor::Accepted accepted = acceptor_.accept();
       if (!sweeper)
         sweeper =
             spawn({.name = "idle sweeper", .internal = true}, [this] { sweep_until_cancelled(); });
+      try {
+        await_vacancy();
+      } catch (const Cancelled&) {
+        admit(std::move(accepted));  // As those in the backlog will be.
+        throw;
+      }
+      const detail::ScopeExit unless_admitted([&] {
+        if (accepted.socket.descriptor() >= 0) vacancies_.release();
+      });
       admit(std::move(accepted));
       pause = 1ms;
     } catch (const std::exception& error) {
-      vacancies_.release();
+      evict_longest_idle();  // Most likely the descriptors have run out.
       warn_rarely(error.what());
       sleep_for(std::exchange(pause, std::min<Duration>(2 * pause, 100ms)));
     }
   }
+}
+
+void Listener::await_vacancy() {
+  if (vacancies_.try_acquire()) return;
+  warn_rarely("limits.max_connections is reached");
+  do {
+    evict_longest_idle();
+  } while (!vacancies_.try_acquire_for(100ms));
+}
+
+// Finding them takes a look at all, so a large number of connections gives up several at once.
+void Listener::evict_longest_idle() noexcept try {
+  // A client that was active a moment ago may have its next request on the way.
+  const TimePoint idle_enough = Clock::now() - 500ms;
+  std::vector<TimePoint> idle;
+  for_each_connection([&](Connection& open) {
+    if (open.can_be_evicted() && open.idle_since() <= idle_enough)
+      idle.push_back(open.idle_since());
+  });
+  if (idle.empty()) return;
+  std::size_t count = std::min(connections() / 256 + 1, idle.size());
+  const auto last = idle.begin() + static_cast<std::ptrdiff_t>(count - 1);
+  std::ranges::nth_element(idle, last);
+  for_each_connection([&](Connection& open) {
+    if (count == 0 || !open.can_be_evicted() || open.idle_since() > *last) return;
+    open.evict();
+    --count;
+  });
+} catch (const std::bad_alloc&) {
+  // The next call may have more luck.
 }
 
 // The kernel has told these clients that they are connected.
@@ -139,19 +176,16 @@ TimePoint Listener::sweep() noexcept {
   const TimePoint now = Clock::now();
   const TimePoint abandoned_at = abandoned_at_;
   TimePoint next = never;
-  for (Shard& shard : shards_) {
-    const std::scoped_lock lock(shard.lock);
-    for (Connection* open = shard.connections.front(); open; open = open->next) {
-      if (abandoned_at != never) open->file().cancel_handler();
-      // Cancelled handlers first get a moment for their 503. Helper tasks are not cancelled.
-      if (now - 250ms > abandoned_at) open->sever();
-      if (const TimePoint when = expiry(*open); when > now) {
-        next = std::min(next, when);
-      } else {
-        open->file().nudge();
-      }
+  for_each_connection([&](Connection& open) {
+    if (abandoned_at != never) open.file().cancel_handler();
+    // Cancelled handlers first get a moment for their 503. Helper tasks are not cancelled.
+    if (now - 250ms > abandoned_at) open.sever();
+    if (const TimePoint when = expiry(open); when > now) {
+      next = std::min(next, when);
+    } else {
+      open.file().nudge();
     }
-  }
+  });
   return next;
 }
 

@@ -44,12 +44,22 @@ class Listener {
   };
 
   void accept_until_cancelled();
+  void await_vacancy();
+  void evict_longest_idle() noexcept;
   void accept_backlog() noexcept;
   void admit(net::Acceptor::Accepted accepted);
   void warn_rarely(std::string_view message) noexcept;
   void sweep_until_cancelled();
   TimePoint sweep() noexcept;
   Shard& shard_of(Connection& connection) noexcept;
+
+  template <class Action>
+  void for_each_connection(Action action) {
+    for (Shard& shard : shards_) {
+      const std::scoped_lock lock(shard.lock);
+      for (Connection* open = shard.connections.front(); open; open = open->next) action(*open);
+    }
+  }
 
   net::Acceptor acceptor_;
   http::Service& service_;
