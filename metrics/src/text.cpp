@@ -3,13 +3,26 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
-#include <boost/nowide/utf/convert.hpp>
+#include <boost/nowide/utf/utf.hpp>
 #include <stdexcept>
 
 namespace weft::detail {
 
 std::string valid_utf8(std::string_view text) {
-  return boost::nowide::utf::convert_string<char>(text.data(), text.data() + text.size());
+  namespace utf = boost::nowide::utf;
+  std::string valid;
+  valid.reserve(text.size());
+  for (const char *next = text.begin(), *start = next; next != text.end(); start = next) {
+    const utf::code_point letter = utf::utf_traits<char>::decode(next, text.end());
+    if (letter != utf::illegal && letter != utf::incomplete) {
+      valid.append(start, next);
+      continue;
+    }
+    valid += "\xEF\xBF\xBD";
+    // The decoder also takes the byte that cut a sequence short, which may be a closing quote.
+    if (next - start > 1 && !utf::utf_traits<char>::is_trail(next[-1])) --next;
+  }
+  return valid;
 }
 
 std::string on_one_line(std::string_view text) {
