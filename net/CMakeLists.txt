@@ -1,6 +1,7 @@
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json url)
 find_package(OpenSSL 3 REQUIRED)
 find_package(Protobuf REQUIRED)
+find_package(simdjson CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(weft_nghttp2 REQUIRED IMPORTED_TARGET GLOBAL libnghttp2)
@@ -66,7 +67,6 @@ weft_library(net USES scheduler metrics SOURCES
   src/client/origin.cpp
   src/client/upstream.cpp
   src/http/gzip.cpp
-  src/http/json.cpp
   src/http/syntax.cpp
   src/rpc/connect_error.cpp
   src/rpc/grpc_fields.cpp
@@ -87,6 +87,9 @@ weft_library(net USES scheduler metrics SOURCES
   src/rpc/wire_protocol.cpp)
 target_link_libraries(weft_net PUBLIC Boost::json PRIVATE Boost::url OpenSSL::SSL ZLIB::ZLIB
                       PkgConfig::weft_nghttp2 protobuf::libprotobuf weft_llhttp)
+# Outside the unity groups, so that only these compile simdjson's header.
+target_sources(weft_net PRIVATE src/json/reader.cpp src/json/writer.cpp)
+target_link_libraries(weft_net PRIVATE simdjson::simdjson)
 
 if(NOT TARGET protobuf::libprotoc)
   message(FATAL_ERROR "protoc-gen-weft needs libprotoc; on Debian, install libprotoc-dev")

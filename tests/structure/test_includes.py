@@ -44,11 +44,12 @@ LIBRARIES = {
     ),
     "metrics": Layers(["."]),
     "net": Layers(
-        ["socket", "http", "http/http1", "http/http2", "http/server", "client", "rpc"],
+        ["socket", "http", "http/http1", "http/http2", "http/server", "json", "client", "rpc"],
         public={
             "net": "socket",
             "http": "http",
-            "json.hpp": "http",
+            "json": "json",
+            "json.hpp": "json",
             "client.hpp": "client",
             "rpc": "rpc",
             "rpc.hpp": "rpc",
