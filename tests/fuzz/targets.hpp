@@ -20,6 +20,7 @@ Target upstream();
 Target paths();
 Target frames();
 Target settings();
+Target json();
 
 inline void require(bool holds, const char* property) {
   if (holds) return;
