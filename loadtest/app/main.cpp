@@ -1,8 +1,10 @@
-// A user's server, whose handler uses a thread_local. The load test runs it in each mode of
-// `scheduler.thread_locals`, to measure what a task's own thread-locals cost a request.
+// A user's server. The load test runs /plaintext in each mode of `scheduler.thread_locals`, to
+// measure what a task's own thread-locals cost a request, and /order to measure typed JSON.
 
 #include <string>
 #include <weft/server.hpp>
+
+#include "order.hpp"
 
 namespace {
 
@@ -20,5 +22,8 @@ void plaintext(weft::Request& /*request*/, weft::Response& response) {
 int main(int argc, char** argv) {
   weft::App app;
   app.get("/plaintext", plaintext);
+  app.post("/order", [](weft::Request& request, weft::Response& response) {
+    weft::write_json(response, weft::read_json<shop::Order>(request));
+  });
   return app.main(argc, argv);
 }

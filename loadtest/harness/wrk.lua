@@ -1,10 +1,11 @@
--- Takes the depth of a batch, the size of a body, and "close" or "keep". Ends with a line of JSON.
+-- Takes the depth of a batch, the size of a body, "close" or "keep", and perhaps the body itself.
+-- Ends with a line of JSON.
 
 function init(args)
   local depth = tonumber(args[1])
-  if tonumber(args[2]) > 0 then
+  if args[4] or tonumber(args[2]) > 0 then
     wrk.method = "POST"
-    wrk.body = string.rep("x", tonumber(args[2]))
+    wrk.body = args[4] or string.rep("x", tonumber(args[2]))
   end
   if args[3] == "close" then wrk.headers["Connection"] = "close" end
   if depth > 1 then

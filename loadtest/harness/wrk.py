@@ -21,6 +21,7 @@ class Load:
     seconds: int = 1
     timeout_seconds: int = 2
     body_size: int = 0
+    body: str = ""  # instead of `body_size` bytes of filler
     reconnects: bool = False
     scheme: str = "http"
 
@@ -50,6 +51,7 @@ def command_for(server: Server, load: Load) -> list[str]:
             str(load.pipeline_depth),
             str(load.body_size),
             "close" if load.reconnects else "keep",
+            *([load.body] if load.body else []),
         ),
     ]
 

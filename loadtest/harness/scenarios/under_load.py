@@ -19,7 +19,8 @@ class Comparison:
     load: Load
     peer: Name
     samples: dict[Name, list[Sample]]
-    weftd_threads: float
+    weftd_threads: float = 0
+    ours: Name = Name.WEFTD
 
     def cpu_ratio(self, name: Name) -> float:
         return median_ratio(
@@ -36,12 +37,12 @@ class Comparison:
         if self.errors(peer):
             raise MeasurementError(f"{peer} gave errors: {self.errors(peer)}")
         goal = Goal.at_most(
-            limit, replace(self, peer=peer).cpu_ratio(Name.WEFTD), "CPU", peer, label
+            limit, replace(self, peer=peer).cpu_ratio(self.ours), "CPU", peer, label
         )
-        return replace(goal, met=goal.met and not self.errors(Name.WEFTD))
+        return replace(goal, met=goal.met and not self.errors(self.ours))
 
     def error_goal(self) -> Goal:
-        errors = self.errors(Name.WEFTD)
+        errors = self.errors(self.ours)
         return Goal("no errors", errors or "none", not errors)
 
     def section(self, title: str, *goals: Goal) -> Section:
@@ -51,7 +52,7 @@ class Comparison:
             f"Rounds: {rounds} of {self.load.seconds} s. Errors are totals, the rest medians.",
             [self._row(name) for name in self.samples],
             list(goals),
-            weftd_had_errors=bool(self.errors(Name.WEFTD)),
+            weftd_had_errors=bool(self.errors(self.ours)),
         )
 
     def _row(self, name: Name) -> Row:

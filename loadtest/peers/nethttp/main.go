@@ -1,9 +1,10 @@
 //go:debug default=go1.26
 
-// Serves /plaintext and the /work routes with net/http on the address given as the argument.
+// Serves /plaintext, /order and the /work routes with net/http on the address given as the argument.
 package main
 
 import (
+	"encoding/json"
 	"log"
 	"net/http"
 	"os"
@@ -46,6 +47,34 @@ func after(work func(time.Duration)) http.HandlerFunc {
 	}
 }
 
+type order struct {
+	ID       int64 `json:"id"`
+	Customer struct {
+		Name    string `json:"name"`
+		Email   string `json:"email"`
+		Address string `json:"address"`
+	} `json:"customer"`
+	Lines []struct {
+		SKU      string   `json:"sku"`
+		Title    string   `json:"title"`
+		Quantity int      `json:"quantity"`
+		Price    float64  `json:"price"`
+		Gift     bool     `json:"gift"`
+		Tags     []string `json:"tags"`
+		Note     *string  `json:"note"`
+	} `json:"lines"`
+}
+
+func echoOrder(response http.ResponseWriter, request *http.Request) {
+	var given order
+	if err := json.NewDecoder(request.Body).Decode(&given); err != nil {
+		http.Error(response, err.Error(), http.StatusBadRequest)
+		return
+	}
+	response.Header().Set("Content-Type", "application/json")
+	json.NewEncoder(response).Encode(&given)
+}
+
 func main() {
 	greeting := []byte("Hello, World!")
 	contentType := []string{"text/plain; charset=utf-8"}
@@ -53,6 +82,7 @@ func main() {
 		response.Header()["Content-Type"] = contentType
 		response.Write(greeting)
 	})
+	http.HandleFunc("POST /order", echoOrder)
 	// Go has one way to block, and its runtime is always told.
 	http.HandleFunc("GET /work/stall", after(sleepInKernel))
 	http.HandleFunc("GET /work/block", after(sleepInKernel))
