@@ -5,10 +5,12 @@ pkg_check_modules(weft_prometheus REQUIRED IMPORTED_TARGET GLOBAL prometheus-cpp
 
 weft_library(metrics USES scheduler SOURCES
   src/instruments.cpp
-  src/log.cpp
+  src/log/line.cpp
+  src/log/log.cpp
+  src/log/output.cpp
   src/process_metrics.cpp
   src/registry.cpp
   src/scheduler_metrics.cpp
   src/scrape.cpp
   src/text.cpp)
-target_link_libraries(weft_metrics PRIVATE Boost::json spdlog::spdlog PkgConfig::weft_prometheus)
+target_link_libraries(weft_metrics PUBLIC spdlog::spdlog PRIVATE Boost::json PkgConfig::weft_prometheus)

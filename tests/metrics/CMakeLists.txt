@@ -1,1 +1,1 @@
-weft_unit_tests(metrics log_test.cpp registry_test.cpp)
+weft_unit_tests(metrics log_sink_test.cpp log_test.cpp registry_test.cpp)

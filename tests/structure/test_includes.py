@@ -42,7 +42,7 @@ LIBRARIES = {
             "api",
         ]
     ),
-    "metrics": Layers(["."]),
+    "metrics": Layers(["log", "."]),
     "net": Layers(
         ["socket", "http", "http/http1", "http/http2", "http/server", "json", "client", "rpc"],
         public={

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gtest/gtest.h>
+#include <spdlog/sinks/basic_file_sink.h>
 
 #include <boost/asio/read_until.hpp>
 #include <boost/asio/steady_timer.hpp>

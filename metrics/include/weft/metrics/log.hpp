@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <sstream>
 #include <string>
@@ -10,6 +11,10 @@
 #include <variant>
 
 #include "weft/scheduler/options.hpp"
+
+namespace spdlog::sinks {
+class sink;
+}
 
 namespace weft {
 
@@ -64,10 +69,14 @@ inline Logger logger() { return {}; }
 void set_log_level(LogLevel level) noexcept;
 void set_log_format(LogFormat format);
 
+/// From now on `sink` gets every line too, from a queue and a thread of its own, so it may block.
+/// It is given Weft's formatter; set another pattern after this call.
+void add_log_sink(std::shared_ptr<spdlog::sinks::sink> sink);
+
 /// Waits until what was logged has been written, but no longer than `patience`.
 void flush_log(Duration patience = std::chrono::seconds(1)) noexcept;
 
-/// 4,096 lines can wait to be written. After that each new one displaces the oldest.
+/// 4,096 lines can wait for standard error. After that each new one displaces the oldest.
 std::uint64_t dropped_log_lines() noexcept;
 
 /// A `LogSink` that puts a scheduler's messages in this log.
