@@ -35,6 +35,7 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/handlers/files.cpp
   src/handlers/folder.cpp
   src/handlers/forwarding.cpp
+  src/handlers/path_walk.cpp
   src/handlers/proxy.cpp
   src/process/signals.cpp
   PROTOBUF_SOURCES

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <system_error>
 
+#include "handlers/path_walk.hpp"
 #include "weft/http/error.hpp"
 #include "weft/http/syntax.hpp"
 #include "weft/scheduler/blocking.hpp"
@@ -15,11 +16,13 @@
 namespace weft::server {
 namespace {
 
+// Without O_NONBLOCK, a named pipe would hold the thread for ever.
+constexpr int open_flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+
 [[noreturn]] void refuse_for(int error) {
   if (error == EACCES || error == EPERM) throw Error(403);
   if (error == EMFILE || error == ENFILE || error == ENOMEM || error == EAGAIN) throw Error(503);
-  if (error == EIO || error == ENOSYS)
-    throw std::system_error(error, std::system_category(), "openat2");
+  if (error == EIO) throw std::system_error(error, std::system_category(), "opening a file");
   throw Error(404);
 }
 
@@ -36,15 +39,21 @@ bool is_hidden(std::string_view path, bool behind_a_link) noexcept {
 }
 
 int open_beneath(const OpenFile& folder, const std::string& name, std::uint64_t rule) noexcept {
-  // Without O_NONBLOCK, a named pipe would hold the thread for ever.
-  const open_how how{.flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY,
-                     .resolve = RESOLVE_BENEATH | rule};
+  const open_how how{.flags = open_flags, .resolve = RESOLVE_BENEATH | rule};
   return static_cast<int>(syscall(SYS_openat2, folder.descriptor(),
                                   name.empty() ? "." : name.c_str(), &how, sizeof(how)));
 }
 
 std::filesystem::path real_path(const OpenFile& file) {
   return std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(file.descriptor()));
+}
+
+OpenFile open_by_walking(const OpenFile& folder, const std::string& name) {
+  Walk walk = walk_beneath(folder, name, open_flags);
+  if (walk.error != 0) refuse_for(walk.error);
+  if (is_hidden(walk.path, true)) throw Error(404);
+  if (fstat(walk.file.descriptor(), &walk.file.status) != 0) refuse_for(errno);
+  return std::move(walk.file);
 }
 
 }  // namespace
@@ -74,6 +83,9 @@ OpenFile Folder::open(const std::string& name) {
   return rarely_blocking([&] {
     const std::shared_ptr<const OpenFile> folder = root();
     int descriptor = open_beneath(*folder, name, RESOLVE_NO_SYMLINKS);
+    // Not remembered, since EPERM may also be about this one file, and a denial costs little.
+    if (descriptor < 0 && (errno == ENOSYS || errno == EPERM))
+      return open_by_walking(*folder, name);
     const bool has_links = descriptor < 0 && errno == ELOOP;
     if (has_links) descriptor = open_beneath(*folder, name, RESOLVE_NO_MAGICLINKS);
     OpenFile file(descriptor);

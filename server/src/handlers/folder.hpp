@@ -1,38 +1,18 @@
 #pragma once
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <atomic>
 #include <filesystem>
 #include <memory>
 #include <string>
-#include <utility>
 
+#include "handlers/open_file.hpp"
 #include "weft/metrics/per_processor.hpp"
 #include "weft/scheduler/detail/spin_lock.hpp"
 
 namespace weft::server {
 
-class OpenFile {
- public:
-  explicit OpenFile(int descriptor) noexcept : descriptor_(descriptor) {}
-  OpenFile(OpenFile&& other) noexcept
-      : status(other.status), descriptor_(std::exchange(other.descriptor_, -1)) {}
-  ~OpenFile() {
-    if (descriptor_ >= 0) close(descriptor_);
-  }
-
-  [[nodiscard]] int descriptor() const noexcept { return descriptor_; }
-
-  struct stat status{};
-
- private:
-  int descriptor_;
-};
-
-/// Opens what is inside one folder. The kernel keeps each look-up from leaving it, so there is no
-/// moment between a check and a use.
+/// Opens what is inside one folder. The look-up itself cannot leave it, so there is no moment
+/// between a check and a use.
 class Folder {
  public:
   /// Throws `std::invalid_argument`.
