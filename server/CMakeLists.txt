@@ -1,3 +1,4 @@
+find_package(OpenSSL 3 REQUIRED)
 find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(Protobuf REQUIRED)
 # libbacktrace comes with g++, in a folder of its own that other compilers must not search.
@@ -32,6 +33,7 @@ weft_library(server USES scheduler metrics net config SOURCES
   HEAVY_SOURCES
   src/debug/chrome_trace.cpp
   src/handlers/conditions.cpp
+  src/handlers/etag.cpp
   src/handlers/files.cpp
   src/handlers/folder.cpp
   src/handlers/forwarding.cpp
@@ -47,6 +49,7 @@ weft_library(server USES scheduler metrics net config SOURCES
 target_compile_definitions(weft_server PRIVATE WEFT_VERSION="${PROJECT_VERSION}"
                            WEFT_BACKTRACE_HEADER="${WEFT_BACKTRACE_HEADER}")
 target_link_libraries(weft_server PRIVATE protobuf::libprotobuf backtrace ${CMAKE_DL_LIBS})
+target_link_libraries(weft_server PRIVATE OpenSSL::Crypto)
 
 add_executable(weftd weftd/demo.cpp weftd/main.cpp)
 weft_add_protos(weftd weft/demo/v1/echo.proto ROOT weftd)

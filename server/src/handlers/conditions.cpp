@@ -53,14 +53,17 @@ Selection select_bytes(const Headers& request, const FileVersion& file, bool all
     return {412};
   }
   // Only the very date counts, or a rollback to older files would never reach a client.
+  const auto is_current = [&file](std::optional<std::time_t> date) {
+    return file.date_is_reliable && date == file.modified;
+  };
   if (request.contains("If-None-Match") ? lists_etag(request, "If-None-Match", file.etag, true)
-                                        : date_in(request, "If-Modified-Since") == file.modified) {
+                                        : is_current(date_in(request, "If-Modified-Since"))) {
     return {304};
   }
   const std::optional<std::string_view> range = request.get("Range");
   const std::optional<std::string_view> version = request.get("If-Range");
   if (!range || !allows_ranges ||
-      (version && version != file.etag && http::parse_date(*version) != file.modified))
+      (version && version != file.etag && !is_current(http::parse_date(*version))))
     return {.size = file.size};
   return select_range(*range, file.size);
 }

@@ -13,6 +13,7 @@ struct FileVersion {
   std::string_view etag;  // A strong one, with its quotes.
   std::time_t modified = 0;
   std::uint64_t size = 0;
+  bool date_is_reliable = true;  // Otherwise other content may have had the same date.
 };
 
 /// `status` is 200, 206, 304, 412 or 416. The first two come with the bytes to send.

@@ -1,7 +1,7 @@
 #include <array>
-#include <charconv>
 
 #include "handlers/conditions.hpp"
+#include "handlers/etag.hpp"
 #include "handlers/folder.hpp"
 #include "handlers/media_types.hpp"
 #include "weft/http/compression.hpp"
@@ -22,22 +22,12 @@ void redirect_to_slash(const Request& request, Response& response) {
   response.redirect(location, 301);
 }
 
-// From what copies of a file share, so that all replicas give the same one.
-std::string_view etag_of(const struct stat& status, std::span<char, 56> text) noexcept {
-  char* end = text.data();
-  for (const std::int64_t part : {status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_size}) {
-    *end = end == text.data() ? '"' : '-';
-    end = std::to_chars(end + 1, end + 17, static_cast<std::uint64_t>(part), 16).ptr;
-  }
-  *end++ = '"';
-  return {text.data(), end};
-}
-
 void send_selection(const server::OpenFile& file, std::string_view name, Request& request,
                     Response& response) {
   std::array<char, 56> etag;
-  const server::FileVersion version{etag_of(file.status, etag), file.status.st_mtime,
-                                    static_cast<std::uint64_t>(file.status.st_size)};
+  const server::FileVersion version{server::etag_of(file, etag), file.status.st_mtime,
+                                    static_cast<std::uint64_t>(file.status.st_size),
+                                    server::is_dated_by_last_change(file)};
   http::BodyWriter& writer = http::RequestContext::of(request).writer;
   Headers& headers = response.headers();
   if (!headers.contains("Content-Type"))

@@ -1,0 +1,87 @@
+"""A file's ETag follows its content, even where a deployment pins its time."""
+
+import os
+import time
+
+import pytest
+from support import eventually
+
+HASHED = 4 << 20
+
+
+@pytest.fixture
+def site(start_yaml, tmp_path):
+    (tmp_path / "public").mkdir()
+    return start_yaml("routes: [{path: /, files: public}]", {"scheduler.procs": "1"})
+
+
+@pytest.fixture
+def deploy(tmp_path):
+    def write(name, content):
+        path = tmp_path / "public" / name
+        path.write_bytes(content)
+        os.utime(path, (1, 1))
+        return path
+
+    return write
+
+
+def settle(path):
+    """Waits until the file is old enough for the server to keep its tag."""
+    changed = path.stat().st_ctime_ns
+    eventually(lambda: time.time_ns() - changed > (0.1e9 if changed % 10**9 else 2e9))
+
+
+def etag(site, path):
+    with site.connect() as connection:
+        head = f"HEAD {path} HTTP/1.1\r\nHost: test\r\n\r\n"
+        return connection.send(head.encode()).head().headers["etag"]
+
+
+@pytest.mark.parametrize("size", [10, HASHED, HASHED + 1])
+@pytest.mark.parametrize("written_as", ["app", "next"], ids=["in place", "renamed"])
+def test_new_content_of_the_same_size_and_time_gets_a_new_tag(site, deploy, size, written_as):
+    path = deploy("app", b"a" * size)
+    settle(path)
+    old = f"If-None-Match: {etag(site, '/app')}\r\n"
+    assert site.ask("/app", headers=old).status == 304
+    content = b"a" * (size - 1) + b"b"
+    deploy(written_as, content).replace(path)
+    assert site.ask("/app", headers=old).body == content
+    settle(path)
+    assert site.ask("/app", headers=old).body == content
+
+
+def test_changes_in_quick_succession_each_get_a_tag(site, deploy):
+    tags = set()
+    for number in range(100, 300):
+        deploy("app", b"%d" % number)
+        tags.add(etag(site, "/app"))
+    assert len(tags) == 200
+
+
+def test_copies_have_the_same_tag_whatever_their_times(site, deploy):
+    deploy("one", b"a" * HASHED)
+    deploy("other", b"a" * HASHED).touch()
+    assert etag(site, "/one") == etag(site, "/other")
+
+
+def test_a_file_is_read_for_its_tag_only_once(site, deploy):
+    def bytes_read():
+        with open(f"/proc/{site.process.pid}/io") as counters:
+            return int(counters.readline().split()[1])
+
+    settle(deploy("app", b"a" * HASHED))
+    first = etag(site, "/app")
+    before = bytes_read()
+    assert etag(site, "/app") == first
+    assert bytes_read() - before < HASHED
+
+
+def test_a_pinned_date_does_not_vouch_for_the_content(site, deploy):
+    deploy("app", b"old")
+    date = site.ask("/app").headers["last-modified"]
+    deploy("app", b"new")
+    for header in (f"If-Modified-Since: {date}", f"Range: bytes=1-\r\nIf-Range: {date}"):
+        reply = site.ask("/app", headers=header + "\r\n")
+        assert (reply.status, reply.body, reply.headers["last-modified"]) == (200, b"new", date)
