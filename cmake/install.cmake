@@ -27,7 +27,8 @@ if(llhttp_archive)
 endif()
 
 write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/protos.cmake cmake/weft-config.cmake ${PROJECT_BINARY_DIR}/weft-config-version.cmake
+install(FILES cmake/escape_depfile.cmake cmake/protos.cmake cmake/weft-config.cmake
+              ${PROJECT_BINARY_DIR}/weft-config-version.cmake
         DESTINATION ${weft_package_dir})
 
 # `cpack` makes a Debian package of weftd.

@@ -32,8 +32,11 @@ function(weft_add_protos target)
     add_custom_command(
       OUTPUT ${made}
       COMMAND protobuf::protoc ${roots} --plugin=protoc-gen-weft=$<TARGET_FILE:weft::protoc_plugin>
-              --cpp_out=${out} --weft_out=${out} ${proto}
-      DEPENDS ${protos} weft::protoc_plugin  # Any may import any other.
+              --cpp_out=${out} --weft_out=${out} --dependency_out=${out}/${stem}.d ${proto}
+      COMMAND ${CMAKE_COMMAND} -DDEPFILE=${out}/${stem}.d
+              -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/escape_depfile.cmake
+      DEPENDS ${proto} weft::protoc_plugin
+      DEPFILE ${out}/${stem}.d
       VERBATIM)
     target_sources(${target} PRIVATE ${made})
     set_source_files_properties(${out}/${stem}.pb.cc PROPERTIES COMPILE_OPTIONS -w
