@@ -1,10 +1,23 @@
+cmake_policy(VERSION 3.25)
+
+# From version 22, only protobuf's own package file names the Abseil libraries that it needs.
+# Debian's protobuf has no such file, and is left to CMake's module.
+macro(weft_find_protobuf)
+  if(NOT TARGET protobuf::libprotobuf)
+    find_package(Protobuf CONFIG QUIET NO_SYSTEM_ENVIRONMENT_PATH)
+  endif()
+  if(NOT TARGET protobuf::libprotobuf)
+    find_package(Protobuf ${ARGN})
+  endif()
+endmacro()
+
 # weft_add_protos(<target> <file.proto>... [ROOT <folder>] [IMPORT_DIRS <folder>...])
 #
 # Compiles the files into the target. For a/b.proto, relative to ROOT or else to the current source
 # folder, its code can then include "a/b.pb.h" for the messages and "a/b.weft.h" for the services.
 function(weft_add_protos target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "ROOT" "IMPORT_DIRS")
-  find_package(Protobuf REQUIRED)
+  weft_find_protobuf(REQUIRED)
   if(NOT TARGET protobuf::protoc)
     message(FATAL_ERROR "weft_add_protos needs protoc; on Debian, install protobuf-compiler")
   endif()

@@ -20,7 +20,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(grpcpp QUIET IMPORTED_TARGET grpc++)
 find_program(WEFT_GRPC_PLUGIN grpc_cpp_plugin)
 if(grpcpp_FOUND AND WEFT_GRPC_PLUGIN)
-  find_package(Protobuf REQUIRED)
+  weft_find_protobuf(REQUIRED)
   set(protos ${PROJECT_SOURCE_DIR}/server/weftd/weft/demo/v1)
   set(generated echo.pb.cc echo.grpc.pb.cc)
   add_custom_command(OUTPUT ${generated} echo.pb.h echo.grpc.pb.h DEPENDS ${protos}/echo.proto

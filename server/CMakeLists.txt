@@ -1,6 +1,6 @@
 find_package(OpenSSL 3 REQUIRED)
 find_package(Boost 1.81 CONFIG REQUIRED)
-find_package(Protobuf REQUIRED)
+weft_find_protobuf(REQUIRED)
 # libbacktrace comes with g++, in a folder of its own that other compilers must not search.
 find_file(WEFT_BACKTRACE_HEADER backtrace.h REQUIRED
           HINTS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES} ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES}
@@ -43,6 +43,7 @@ weft_library(server USES scheduler metrics net config SOURCES
   PROTOBUF_SOURCES
   src/rpc/described_service.cpp
   src/rpc/health.cpp
+  src/rpc/protobuf_log.cpp
   src/rpc/reflection.cpp
   src/rpc/service_routes.cpp
   src/rpc/standard_services.cpp)
@@ -50,6 +51,9 @@ target_compile_definitions(weft_server PRIVATE WEFT_VERSION="${PROJECT_VERSION}"
                            WEFT_BACKTRACE_HEADER="${WEFT_BACKTRACE_HEADER}")
 target_link_libraries(weft_server PRIVATE protobuf::libprotobuf backtrace ${CMAKE_DL_LIBS})
 target_link_libraries(weft_server PRIVATE OpenSSL::Crypto)
+if(TARGET absl::log_initialize)
+  target_link_libraries(weft_server PRIVATE absl::log_globals absl::log_initialize absl::log_sink_registry)
+endif()
 
 add_executable(weftd weftd/demo.cpp weftd/main.cpp)
 weft_add_protos(weftd weft/demo/v1/echo.proto ROOT weftd)

@@ -20,19 +20,21 @@ Handler handler_for(const rpc::WireProtocol::Method& method) {
 ServiceRoutes Routes::add(rpc::Service& service) {
   const google::protobuf::ServiceDescriptor& descriptor = service.descriptor();
   const std::string name(descriptor.full_name());
+  const std::string prefix = '/' + name + '/';
   Routes& methods = group();
   for (int index = 0; index < descriptor.method_count(); ++index) {
     const google::protobuf::MethodDescriptor& method = *descriptor.method(index);
     const bool streams = method.client_streaming() || method.server_streaming();
+    const std::string method_name(method.name());
     Route& route = methods.post(
-        '/' + name + '/' + method.name(),
+        prefix + method_name,
         handler_for({service, index, method.client_streaming(), method.server_streaming()}));
-    route.options_.rpc = {&service, name, method.name(), method.client_streaming(),
+    route.options_.rpc = {&service, name, method_name, method.client_streaming(),
                           method.server_streaming()};
     route.cancel_on_disconnect(streams || method.options().idempotency_level() ==
                                               google::protobuf::MethodOptions::NO_SIDE_EFFECTS);
   }
-  Route& others = methods.post('/' + name + "/{method}", [name](Request&, Response&) {
+  Route& others = methods.post(prefix + "{method}", [name](Request&, Response&) {
     throw Error(Code::unimplemented, name + " has no such method");
   });
   others.options_.rpc = {&service, name, "other", true};

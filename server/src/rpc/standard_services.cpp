@@ -1,27 +1,13 @@
 #include "rpc/standard_services.hpp"
 
-#include <google/protobuf/stubs/logging.h>
+#include <mutex>
 
 #include "routing/router.hpp"
 #include "rpc/health.hpp"
+#include "rpc/protobuf_log.hpp"
 #include "rpc/reflection.hpp"
 
 namespace weft::server {
-namespace {
-
-// protobuf would write to standard error, and so block, for each message with a bad string.
-void take_over_protobuf_log() {
-  google::protobuf::SetLogHandler(
-      [](google::protobuf::LogLevel level, const char*, int, const std::string& message) {
-        // Any client can cause a message about parsing.
-        if (message.find("when parsing") != std::string::npos)
-          return logger().debug("protobuf: ", message);
-        logger().error("protobuf: ", message);
-        if (level == google::protobuf::LOGLEVEL_FATAL) flush_log();
-      });
-}
-
-}  // namespace
 
 StandardServices::StandardServices(const Routes& program, const std::function<Health()>& health) {
   const auto catalog = std::make_shared<ServiceCatalog>();
