@@ -85,3 +85,10 @@ def test_a_pinned_date_does_not_vouch_for_the_content(site, deploy):
     for header in (f"If-Modified-Since: {date}", f"Range: bytes=1-\r\nIf-Range: {date}"):
         reply = site.ask("/app", headers=header + "\r\n")
         assert (reply.status, reply.body, reply.headers["last-modified"]) == (200, b"new", date)
+
+
+def test_the_date_that_a_copy_has_kept_still_counts(site, deploy, tmp_path):
+    deploy("app", b"old")
+    os.utime(next(tmp_path.rglob("app")), (1_700_000_000, 1_700_000_000))
+    date = site.ask("/app").headers["last-modified"]
+    assert site.ask("/app", headers=f"If-Modified-Since: {date}\r\n").status == 304

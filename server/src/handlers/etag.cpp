@@ -138,7 +138,8 @@ std::string_view etag_of(const OpenFile& file, std::span<char, 56> text) {
 }
 
 bool is_dated_by_last_change(const OpenFile& file) noexcept {
-  return file.status.st_mtime == file.status.st_ctime;
+  constexpr std::time_t start_of_1986 = 504'921'600;  // Nix, Bazel, zip and npm pin earlier ones.
+  return file.status.st_mtime >= start_of_1986;
 }
 
 }  // namespace weft::server

@@ -12,7 +12,7 @@ namespace weft::server {
 /// A strong tag, with its quotes: a hash of the content up to 4 MiB, and above that the ctime.
 std::string_view etag_of(const OpenFile& file, std::span<char, 56> text);
 
-/// False if the mtime was set by hand or copied, so that other content may have had the same one.
+/// False if a reproducible build has pinned the mtime, so that other content has had the same one.
 bool is_dated_by_last_change(const OpenFile& file) noexcept;
 
 }  // namespace weft::server
