@@ -7,6 +7,7 @@
 #include <array>
 #include <climits>
 #include <cstring>
+#include <tuple>
 
 #include "weft/http/gzip.hpp"
 #include "weft/http/rejection.hpp"
@@ -38,7 +39,7 @@ void add_frame(const Message& message, bool compress, std::string& out) {
   if (compress) {
     http::Gzip().add(message.SerializePartialAsString(), true, out);
   } else {
-    message.SerializeWithCachedSizesToArray(
+    std::ignore = message.SerializeWithCachedSizesToArray(
         reinterpret_cast<std::uint8_t*>(out.data() + start + frame_prefix_size));
   }
   const std::uint32_t length =

@@ -2,6 +2,7 @@
 // number here: a program that links its own copy of that type would refuse to start beside ours.
 #include <google/protobuf/unknown_field_set.h>
 
+#include <tuple>
 #include <vector>
 
 #include "rpc/base64.hpp"
@@ -20,7 +21,7 @@ enum AnyField { any_type_url = 1, any_value = 2 };
 
 std::string serialized(const UnknownFieldSet& fields) {
   std::string bytes;
-  fields.SerializeToString(&bytes);
+  std::ignore = fields.SerializeToString(&bytes);
   return bytes;
 }
 
