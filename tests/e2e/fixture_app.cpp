@@ -6,6 +6,7 @@
 #include <string>
 #include <thread>
 
+#include "weft/json.hpp"
 #include "weft/server.hpp"
 
 namespace {
@@ -65,6 +66,11 @@ void add_reply_routes(weft::App& app) {
 }
 
 void add_body_routes(weft::App& app) {
+  app.post("/json",
+           [](Request& request, Response& response) {
+             weft::write_json(response, weft::read_json(request));
+           })
+      .max_body_size(100'000);
   app.post("/ignore", [](Request&, Response& response) { response.text("ignored"); });
   app.post("/relay/gzip",
            [](Request& request, Response& response) {

@@ -1,5 +1,8 @@
 """Requests that are unusual, but that HTTP allows or real clients send."""
 
+import gzip
+import zlib
+
 import pytest
 from http2 import Http2
 from support import curl, request
@@ -42,6 +45,26 @@ def test_cookies_that_http2_has_split_are_one_header(app):
     with Http2(app.port) as connection:
         reply = connection.ask("/describe/", headers=[("cookie", "a=1"), ("cookie", "b=2")])
         assert reply.body == b"GET /describe/ a=1; b=2"
+
+
+@pytest.mark.parametrize(
+    ("coding", "body", "status"),
+    [
+        ("gzip", gzip.compress(b"[1.5]"), 200),
+        ("GZIP", gzip.compress(b"[1.5]" + b" " * 99_995), 200),
+        ("deflate", zlib.compress(b"[1.5]"), 200),
+        ("identity", b"[1.5]", 200),
+        ("gzip", gzip.compress(b"[1.5]" + b" " * 99_996), 413),
+        ("gzip", gzip.compress(b"[1.5]")[:-1], 400),
+        ("br", b"[1.5]", 415),
+        ("gzip, gzip", gzip.compress(gzip.compress(b"[1.5]")), 415),
+    ],
+    ids=range(8),
+)
+def test_compressed_json_is_inflated_within_the_bodys_limit(app, coding, body, status):
+    reply = app.ask("/json", "POST", f"Content-Encoding: {coding}\r\n", body)
+    assert reply.status == status
+    assert status != 200 or reply.text == "[1.5]"
 
 
 def test_a_refused_chunked_upload_says_that_the_connection_closes(app):

@@ -157,12 +157,7 @@ void BodyWriter::upgrade(std::string_view protocol,
 }
 
 bool BodyWriter::charge_body() noexcept {
-  const std::size_t size = response_.body_.size();
-  if (body_charge_.try_resize(size)) return true;
-  // Any room will do, or a reply that is larger than the budget could never be sent.
-  const bool had_room = !body_charge_.budget().overdrawn();
-  body_charge_.resize(size);
-  return had_room;
+  return body_charge_.resize_into_any_room(response_.body_.size());
 }
 
 void BodyWriter::restart() {

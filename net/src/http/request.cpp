@@ -4,7 +4,6 @@
 #include <charconv>
 
 #include "weft/http/request_context.hpp"
-#include "weft/scheduler/cancellation.hpp"
 
 namespace weft {
 namespace {
@@ -26,11 +25,6 @@ std::optional<std::string> first_named(std::string_view name, std::string_view p
   std::vector<std::string> values = values_named(name, pairs, 1);
   if (values.empty()) return std::nullopt;
   return std::move(values.front());
-}
-
-http::BodyReader& reader_of(http::RequestContext& context) {
-  if (context.preemption.happened()) throw Cancelled(Cancelled::Reason::deadline);
-  return context.reader;
 }
 
 }  // namespace
@@ -88,15 +82,15 @@ std::vector<std::string> Request::query_all(std::string_view name) const {
   return values_named(name, context_.head().target.query());
 }
 
-std::string_view Request::read() { return reader_of(context_).read(); }
-std::string_view Request::body() { return reader_of(context_).whole(); }
+std::string_view Request::read() { return context_.live_reader().read(); }
+std::string_view Request::body() { return context_.live_reader().whole(); }
 
 std::string_view Request::form_body() {
   const std::string_view type = http::media_type(header("Content-Type").value_or(""));
   if (!http::iequals(type, "application/x-www-form-urlencoded")) {
     throw Error(415, "the body must be of the type application/x-www-form-urlencoded");
   }
-  return reader_of(context_).decoded();
+  return context_.live_reader().decoded();
 }
 
 std::optional<std::string> Request::form(std::string_view name) {

@@ -13,6 +13,7 @@
 
 #include "json/number.hpp"
 #include "socket/pool.hpp"
+#include "weft/http/request_context.hpp"
 #include "weft/http/syntax.hpp"
 #include "weft/json.hpp"
 #include "weft/metrics/text.hpp"
@@ -439,7 +440,17 @@ void read_text(std::string_view text, Visitor<Reader&> root) {
   }
 }
 
-void read_body(Request& request, Visitor<Reader&> root) { read_text(request.body(), root); }
+void read_body(Request& request, Visitor<Reader&> root) {
+  constexpr std::size_t parser_bytes_per_byte = 6;
+  constexpr std::size_t fits_a_pooled_parser = 64 * 1024;
+  http::RequestContext& context = http::RequestContext::of(request);
+  const std::string_view text = context.live_reader().decoded();
+  net::Charge parser(context.memory());
+  if (text.size() > fits_a_pooled_parser &&
+      !parser.resize_into_any_room(text.size() * parser_bytes_per_byte))
+    throw http::out_of_memory();
+  read_text(text, root);
+}
 
 }  // namespace detail::json
 

@@ -41,7 +41,7 @@ class BodyWriter {
 
   // For when it has returned or thrown.
 
-  /// Charges a whole body. False if the budget had no room, and is now overdrawn.
+  /// Charges a whole body. False if the budget was overdrawn already.
   [[nodiscard]] bool charge_body() noexcept;
   /// Empties a reply whose head has not been sent, and makes it a 200. Headers stay, such as those
   /// of a CORS middleware, except those about the body.

@@ -12,6 +12,7 @@
 #include "weft/http/request.hpp"
 #include "weft/http/response.hpp"
 #include "weft/http/service.hpp"
+#include "weft/scheduler/cancellation.hpp"
 
 namespace weft::http {
 
@@ -49,6 +50,11 @@ class RequestContext {
   /// Differs for each request.
   [[nodiscard]] std::uint64_t number() const noexcept { return number_; }
 
+  /// For a handler. Throws `Cancelled` once another task has replied in its place.
+  BodyReader& live_reader() {
+    if (preemption.happened()) throw Cancelled(Cancelled::Reason::deadline);
+    return reader;
+  }
   /// For a call that sends a stream of messages. Throws a `Rejection` if there is no room for it.
   void expect_stream() {
     reader.remove_limits();
