@@ -7,6 +7,7 @@ weft_unit_tests(scheduler
   locks_test.cpp
   parts_test.cpp
   select_test.cpp
+  shortage_test.cpp
   stack_test.cpp
   stress_test.cpp
   sync_test.cpp
@@ -24,6 +25,7 @@ endforeach()
 # g++ 12 sees uninitialised members in <regex> under a sanitizer.
 target_compile_options(scheduler_tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 target_link_libraries(scheduler_tests PRIVATE linked_library ${CMAKE_DL_LIBS})
+target_link_options(scheduler_tests PRIVATE LINKER:--wrap=mmap)
 
 # What these check is a property of a whole program, so each is one.
 add_executable(plain_program programs/plain.cpp)

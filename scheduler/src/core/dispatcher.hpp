@@ -63,6 +63,14 @@ class Dispatcher {
   // For the runtime and the monitor.
 
   void set_retired(Processor& processor, bool retired) noexcept;
+  /// Calls `visit`, which may then use what `processor` owns, unless the processor is busy.
+  /// It runs under the dispatcher's lock.
+  template <class Visit>
+  bool if_idle(Processor& processor, Visit visit) noexcept {
+    const Lock lock(lock_);
+    if (processor.idle) visit();
+    return processor.idle;
+  }
   /// Ends every thread. No task may be left.
   void stop() noexcept;
 

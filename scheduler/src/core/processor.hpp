@@ -32,6 +32,12 @@ struct alignas(64) Processor final : ListNode<Processor>, private PollOwner {
   /// usually waits right afterwards, and stealing the woken one would only cost both their caches.
   [[nodiscard]] Task* neglected_next() const noexcept;
 
+  /// For any thread. The holder complies at its next pick.
+  void ask_to_empty_caches() noexcept {
+    wants_caches_emptied = true;
+    wants_housekeeping = true;
+  }
+
   void record_latency(Duration latency) noexcept;
 
   ProcessorState state;
@@ -50,7 +56,7 @@ struct alignas(64) Processor final : ListNode<Processor>, private PollOwner {
   // Under the claim.
   unsigned picks_until_housekeeping = 0;
   LocalQueue queue;
-  StackCache stacks;
+  StackCache stacks;  // While the processor is idle, under the dispatcher's lock.
   PriorityTurns turns;
   TimePoint preempted_due = never;  // When preempted tasks have been passed over for long enough.
 

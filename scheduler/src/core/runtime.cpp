@@ -152,6 +152,22 @@ bool Runtime::worth_a_thread_now(const Processor& blocked) noexcept {
          threads.counts().idle > 0;
 }
 
+Stack* Runtime::take_stack(const Task& task, StackKind kind) noexcept {
+  Stack* stack = stacks.take(kind, task.is_grandchild);
+  if (stack || out_of_stacks() || stacks.is_rationed(kind)) return stack;
+  recall_stacks();
+  return stacks.take(kind, task.is_grandchild);
+}
+
+void Runtime::recall_stacks() noexcept {
+  for (Processor* processor : processors.all()) {
+    StackCache recalled(stacks);  // Flushed once the dispatcher's lock is free.
+    if (!dispatcher.if_idle(*processor, [&] { recalled.swap(processor->stacks); })) {
+      processor->ask_to_empty_caches();
+    }
+  }
+}
+
 void Runtime::wait_for_stack(Task& task) noexcept {
   stackless_.push(task);
   if (stacks.ration() || reported_no_stacks_.exchange(true)) return;

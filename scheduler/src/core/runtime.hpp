@@ -58,7 +58,9 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   /// Whether enough work waits for `blocked` to give it another thread without delay.
   [[nodiscard]] bool worth_a_thread_now(const Processor& blocked) noexcept;
 
-  // Stacks. Tasks that find none start as stacks come free.
+  // Stacks. Tasks that find none start as stacks come free. While any waits, a freed stack goes to
+  // the pool and retries one task, and each task that gets a stack retries the next. A stack may be
+  // freed just as the first task begins to wait, so the monitor also recalls and retries.
 
   /// What a task that has not started needs.
   [[nodiscard]] StackKind stack_kind_for(const Task& task) noexcept {
@@ -68,6 +70,10 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   }
   [[nodiscard]] bool out_of_stacks() const noexcept { return !stackless_.empty(); }
   [[nodiscard]] std::size_t stackless() const noexcept { return stackless_.size(); }
+  /// For a processor whose cache has none. Null if `task` has to wait.
+  Stack* take_stack(const Task& task, StackKind kind) noexcept;
+  /// Empties the caches of idle processors into the pool, and asks busy ones to do so.
+  void recall_stacks() noexcept;
   void wait_for_stack(Task& task) noexcept;
   void retry_stackless() noexcept;
 

@@ -115,7 +115,7 @@ bool Worker::bind_stack(Task& task) noexcept {
   if (task.stack) return true;
   const StackKind kind = runtime.stack_kind_for(task);
   task.stack = lease_->stacks.take(kind);
-  if (!task.stack) task.stack = runtime.stacks.take(kind, task.is_grandchild);
+  if (!task.stack) task.stack = runtime.take_stack(task, kind);
   if (!task.stack) [[unlikely]] {
     runtime.wait_for_stack(task);
     return false;

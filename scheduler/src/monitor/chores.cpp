@@ -1,5 +1,5 @@
 // What the monitor does a few times a second: following the load and the container's limits, and
-// returning memory.
+// returning memory. Shortages are relieved at every look.
 #include "core/runtime.hpp"
 #include "monitor/monitor.hpp"
 
@@ -25,6 +25,14 @@ bool Monitor::do_chores(TimePoint now) noexcept {
     trimming_ = stacks.trim_one() || tasks.trim_one();
   }
   return trimming_;
+}
+
+// What lies in one processor's cache is of no use to a task that another picks.
+void Monitor::relieve_shortages() noexcept {
+  if (runtime_.out_of_stacks()) {
+    runtime_.recall_stacks();
+    if (runtime_.stacks.has_free()) runtime_.retry_stackless();
+  }
 }
 
 void Monitor::follow_load(TimePoint now) noexcept {

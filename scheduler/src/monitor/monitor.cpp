@@ -92,6 +92,7 @@ TimePoint Monitor::look(TimePoint now) noexcept {
     if (!processor->idle) next_look = std::min(next_look, look_at(*processor, limits, now));
     poll_for(*processor, now);
   }
+  relieve_shortages();
   runtime_.dispatcher.recheck();
   block_reporter_.follow_up(now);
   if (link_.waits_under_lock) {

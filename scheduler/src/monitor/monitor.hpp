@@ -59,6 +59,7 @@ class Monitor {
   void poll_for(Processor& processor, TimePoint now) noexcept;
   void measure_queues(TimePoint now) noexcept;
   bool do_chores(TimePoint now) noexcept;
+  void relieve_shortages() noexcept;
   void follow_load(TimePoint now) noexcept;
   void adopt(const Adaptation& next) noexcept;
   [[nodiscard]] Adaptation adaptation() const noexcept {

@@ -48,6 +48,11 @@ void OwnStacks::give(Stack& stack) noexcept {
   --in_use_;
 }
 
+bool OwnStacks::has_idle() noexcept {
+  const std::scoped_lock lock(lock_);
+  return idle_count_ > 0;
+}
+
 std::size_t OwnStacks::spares_wanted() const noexcept {
   return settings_.makes_spares ? std::min<std::size_t>(in_use_ / 32 * 4, 128) : 0;
 }

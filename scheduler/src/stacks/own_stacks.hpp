@@ -30,6 +30,8 @@ class OwnStacks {
   Stack* take() noexcept;
   void give(Stack& stack) noexcept;
 
+  [[nodiscard]] bool has_idle() noexcept;
+
   /// Starts a new period, and has those freed that were idle through all of the last.
   void age() noexcept;
   [[nodiscard]] bool has_surplus() noexcept;

@@ -44,7 +44,7 @@ StackPool::StackPool(const Options& options, const std::string& name, bool threa
 Stack* StackPool::take(StackKind kind, bool for_grandchild) noexcept {
   const bool own = kind == StackKind::own_thread_locals;
   const bool has_mapping = !most_ || ++in_use_ <= *most_;
-  const bool within_ration = !own || !ration_ || ++rationed_ <= *ration_ || for_grandchild;
+  const bool within_ration = !is_rationed(kind) || ++rationed_ <= *ration_ || for_grandchild;
   Stack* stack = nullptr;
   if (has_mapping && within_ration) stack = own ? own_.take() : take_fiber();
   if (!stack) count_out(kind);
@@ -75,7 +75,7 @@ void StackPool::give(Stack& stack) noexcept {
 
 void StackPool::count_out(StackKind kind) noexcept {
   if (most_) --in_use_;
-  if (ration_ && kind == StackKind::own_thread_locals) --rationed_;
+  if (is_rationed(kind)) --rationed_;
 }
 
 void StackPool::age() noexcept {

@@ -30,8 +30,16 @@ class StackPool {
 
   /// The most stacks with their own thread-locals, if those are so large that it is limited.
   [[nodiscard]] std::optional<std::size_t> ration() const noexcept { return ration_; }
+  [[nodiscard]] bool is_rationed(StackKind kind) const noexcept {
+    return ration_ && kind == StackKind::own_thread_locals;
+  }
   /// Whether seven eighths of the stacks that there are mappings for are in use.
   [[nodiscard]] bool scarce() const noexcept { return most_ && in_use_.load() > *most_ / 8 * 7; }
+
+  /// Whether a stack that has been given back lies here.
+  [[nodiscard]] bool has_free() noexcept {
+    return own_.has_idle() || fibers_.blocks().holds_idle_memory();
+  }
 
   /// As those of BlockPool.
   void age() noexcept;
@@ -73,11 +81,13 @@ class StackCache {
   void give(Stack& stack) noexcept {
     Shelf& shelf = shelf_of(kind_of(stack));
     // A rationed stack must not lie here while another processor's task waits for one.
-    if (shelf.size == shelf.stacks.size() || (pool_.ration() && stack.has_own_thread_locals())) {
+    if (shelf.size == shelf.stacks.size() || pool_.is_rationed(kind_of(stack))) {
       return pool_.give(stack);
     }
     shelf.stacks[shelf.size++] = &stack;
   }
+
+  void swap(StackCache& other) noexcept { shelves_.swap(other.shelves_); }
 
   void flush() noexcept {
     for (Shelf& shelf : shelves_) {
