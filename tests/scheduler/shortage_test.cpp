@@ -94,5 +94,36 @@ TEST_F(StackShortage, EndsForAllWhenOneStackTurnsUpInAnotherProcessorsCache) {
   });
 }
 
+TEST(TaskShortage, HasAWorkerThatSleepsInItsPollerEmptyItsCache) {
+  Scheduler scheduler({.procs = 1});
+  std::atomic<detail::Runtime*> shared_runtime = nullptr;
+  TaskGroup sleeper(scheduler);
+  sleeper.go([&] {
+    spawn([] {}).join();  // Leaves its object in this worker's cache.
+    shared_runtime = detail::current_task()->runtime;
+    sleep_for(1h);
+  });
+  ASSERT_TRUE(
+      eventually([&] { return shared_runtime && shared_runtime.load()->dispatcher.at_rest(); }));
+  detail::Runtime& runtime = *shared_runtime;
+  mapping_fails = true;
+  std::vector<detail::Task*> hoard;
+  const auto take_one = [&] {
+    detail::Task* task = runtime.create_task({});
+    if (task) hoard.push_back(task);
+    return task != nullptr;
+  };
+  EXPECT_TRUE(eventually([&] {
+    while (take_one()) {
+    }
+    std::size_t unused = 0;
+    runtime.tasks.for_each([&](const detail::Task& task) { unused += task.name == nullptr; });
+    return unused == 0;
+  }));
+  mapping_fails = false;
+  for (detail::Task* task : hoard) runtime.destroy_task(*task);
+  sleeper.cancel();
+}
+
 }  // namespace
 }  // namespace weft::testing

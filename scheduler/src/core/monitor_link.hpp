@@ -24,6 +24,8 @@ struct MonitorLink {
   Signal signal;
   std::atomic<bool> parked{false};
   std::atomic<bool> may_hurry{false};
+  /// There was no memory for a Task object, and workers may have free ones in their caches.
+  std::atomic<bool> out_of_task_objects{false};
   /// A task that waits while it holds a standard lock leaves its name here. It cannot log that
   /// itself, since the log may need the same lock.
   std::atomic<const char*> waits_under_lock{nullptr};

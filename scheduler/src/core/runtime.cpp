@@ -118,7 +118,12 @@ Worker* Runtime::own_worker() const noexcept {
 Task* Runtime::create_task(const TaskOptions& options) noexcept {
   Worker* worker = own_worker();
   Task* task = tasks.create(options, worker ? &worker->task_cache : nullptr);
-  if (task) task->bulkhead = &bulkheads.internal;
+  if (!task) [[unlikely]] {
+    monitor.out_of_task_objects = true;
+    monitor.unpark();
+    return nullptr;
+  }
+  task->bulkhead = &bulkheads.internal;
   return task;
 }
 

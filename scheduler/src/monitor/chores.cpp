@@ -33,6 +33,12 @@ void Monitor::relieve_shortages() noexcept {
     runtime_.recall_stacks();
     if (runtime_.stacks.has_free()) runtime_.retry_stackless();
   }
+  if (!link_.out_of_task_objects) return;
+  link_.out_of_task_objects = false;
+  for (Processor* processor : runtime_.processors.all()) {
+    processor->ask_to_empty_caches();
+    runtime_.dispatcher.wake_poller(*processor);  // A worker that sleeps there keeps its cache.
+  }
 }
 
 void Monitor::follow_load(TimePoint now) noexcept {
