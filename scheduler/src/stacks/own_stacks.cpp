@@ -57,10 +57,16 @@ std::size_t OwnStacks::spares_wanted() const noexcept {
   return settings_.makes_spares ? std::min<std::size_t>(in_use_ / 32 * 4, 128) : 0;
 }
 
+// A stack that is freed while the system gives no thread could not be made again.
+std::size_t OwnStacks::spares_kept() const noexcept {
+  return std::max<std::size_t>(spares_wanted(), last_make_failed_ ? 32 : 0);
+}
+
 Stack* OwnStacks::make() noexcept {
   const BlockPool::Block block = blocks().take();
   if (!block.memory) return nullptr;
   const std::optional<DormantThread> thread = DormantThread::create(memory_.usable(block));
+  last_make_failed_ = !thread;
   if (!thread) {
     blocks().give(block);
     return nullptr;
@@ -93,7 +99,7 @@ bool OwnStacks::free(Stack& stack) noexcept {
 
 void OwnStacks::age() noexcept {
   std::unique_lock lock(lock_);
-  to_free_ = fewest_idle_ - std::min(fewest_idle_, spares_wanted());
+  to_free_ = fewest_idle_ - std::min(fewest_idle_, spares_kept());
   fewest_idle_ = idle_count_;
   const bool has_chores = to_free_ > 0 || trim_is_due();
   lock.unlock();
@@ -102,7 +108,7 @@ void OwnStacks::age() noexcept {
 
 bool OwnStacks::has_surplus() noexcept {
   const std::scoped_lock lock(lock_);
-  return idle_count_ > spares_wanted() || trim_is_due();
+  return idle_count_ > spares_kept() || trim_is_due();
 }
 
 void OwnStacks::wake_keeper() noexcept {

@@ -52,11 +52,13 @@ class OwnStacks {
   bool do_one_chore() noexcept;
   [[nodiscard]] bool trim_is_due() const noexcept { return freed_since_trim_.load() >= 1024; }
   [[nodiscard]] std::size_t spares_wanted() const noexcept;
+  [[nodiscard]] std::size_t spares_kept() const noexcept;
 
   const Settings settings_;
   StackMemory memory_;
   std::atomic<bool> has_keeper_{false};
   std::atomic<bool> closed_{false};
+  std::atomic<bool> last_make_failed_{false};
   std::atomic<std::size_t> freed_since_trim_{0};
   Signal keeper_signal_;
   std::mutex starting_;  // Guards `keeper_`.
