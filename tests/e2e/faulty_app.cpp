@@ -171,11 +171,15 @@ int main(int argc, char** argv) {
       });
     }
   });
+  app.post("/sleepers", [](Request&, Response&) {
+    for (int task = 0; task < 100; ++task) weft::go([] { weft::sleep_for(std::chrono::hours(1)); });
+  });
   app.post("/open", [&](Request& request, Response&) {
     static_cast<void>(request.body());
     gate.release();
   });
   app.get("/stall",
           [](Request&, Response&) { std::this_thread::sleep_for(std::chrono::milliseconds(20)); });
+  app.on_stop([] { weft::logger().info("state saved"); });
   return app.main(argc, argv);
 }

@@ -146,6 +146,17 @@ def test_without_new_threads_work_goes_on_with_those_there_are(start_faulty, nam
     assert server.metrics()["weft_scheduler_thread_limit_hits_total"] > 0
 
 
+def test_on_stop_runs_while_other_tasks_wait_for_a_stack(start_faulty):
+    server, connect = start_faulty(**{"scheduler.procs": 1, "shutdown.timeout": "100ms"})
+    control = connect()
+    arm(control, "pthread_create", "EAGAIN", times=1_000_000_000)
+    control.send(request("/sleepers", "POST"))
+    server.await_log("out of stacks")
+    server.terminate()
+    server.wait()
+    assert "state saved" in server.log
+
+
 @pytest.mark.parametrize("call", ["read", "write"])
 def test_a_failure_on_an_outgoing_connection_is_a_502(start_faulty, call):
     server, connect = start_faulty()

@@ -72,7 +72,7 @@ int Lifecycle::run() {
   TaskGroup conducting(small_);
   conducting.go({.name = "lifecycle", .internal = true}, [this] {
     // Here, since an exception must not unwind through them and so join them.
-    Crews crews{Jobs(small_), Jobs(main_), Jobs(main_)};
+    Crews crews{Jobs(small_), Jobs(main_), Jobs(main_), Jobs(main_)};
     if (!attempt("the server", [&] { conduct(crews); })) exit_without_stuck_tasks();
     signals_.stop();
   });
@@ -99,10 +99,13 @@ int Lifecycle::run() {
 }
 
 void Lifecycle::conduct(Crews& crews) {
-  auto& [administering, listening, background] = crews;
+  auto& [administering, listening, background, stopping] = crews;
   stock_stacks();
   administering.go("admin listener", [this] { admin_listener_->run(); });
   logger().info("admin port on ", admin_address_.to_string());
+
+  // Started now, since there may be no stack for a new task when the server stops.
+  if (!plan_.on_stop.empty()) stopping.go("on_stop", [this] { run_on_stop_when_due(); });
 
   // One task for both, so that a server without load needs only one thread.
   listening.go("start-up", [this] {
@@ -136,9 +139,11 @@ void Lifecycle::conduct(Crews& crews) {
   }
   if (measured_listener_) {
     drain(listening, deadline);
-    finish_work(background, deadline);
+    finish_work(background, stopping, deadline);
   } else {
+    stopping.cancel();
     ends_soon(listening, {});
+    ends_soon(stopping, {});
   }
 
   administering.cancel();
@@ -151,6 +156,11 @@ void Lifecycle::start_up() {
   frontend_.emplace(std::move(acceptor_), final_routes_(), settings_, plan_.metrics,
                     [this] { return health(); });
   measured_listener_ = &frontend_->listener();
+}
+
+void Lifecycle::run_on_stop_when_due() noexcept {
+  if (!attempt("on_stop", [this] { on_stop_due_.acquire(); })) return;
+  for (const Plan::Work& work : plan_.on_stop) attempt("on_stop", work);
 }
 
 Health Lifecycle::health() {
@@ -206,14 +216,11 @@ void Lifecycle::await_detached_tasks(TimePoint deadline) {
                 main_.tasks_of_requests());
 }
 
-void Lifecycle::finish_work(Jobs& background, TimePoint deadline) {
+void Lifecycle::finish_work(Jobs& background, Jobs& stopping, TimePoint deadline) {
   background.cancel();
   ends_soon(background, deadline);
 
-  Jobs stopping(main_);
-  stopping.go("on_stop", [this] {
-    for (const Plan::Work& work : plan_.on_stop) attempt("on_stop", work);
-  });
+  on_stop_due_.release();
   const auto ended = [&] { return stopping.ended(); };
   // A drain that took all of the time must not keep the program from saving its state.
   give_grace(2 * last_grace, [&] { return ended() || hurried(); });

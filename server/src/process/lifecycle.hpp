@@ -31,14 +31,14 @@ class Lifecycle {
  private:
   enum class Event { stop_asked, started, failed };
   struct Crews {
-    Jobs administering, listening, background;
+    Jobs administering, listening, background, stopping;
   };
 
   // These run in one task on the small scheduler.
   void conduct(Crews& crews);
   void drain(Jobs& listening, TimePoint deadline);
   void await_detached_tasks(TimePoint deadline);
-  void finish_work(Jobs& background, TimePoint deadline);
+  void finish_work(Jobs& background, Jobs& stopping, TimePoint deadline);
   bool hurried();
   bool wait_until(const std::function<bool()>& done, TimePoint deadline);
   bool ends_soon(const Jobs& jobs, TimePoint deadline);
@@ -47,6 +47,7 @@ class Lifecycle {
 
   // These run on the main one.
   void start_up();
+  void run_on_stop_when_due() noexcept;
   Health health();
   bool attempt(std::string_view what, const std::function<void()>& work) noexcept;
 
@@ -59,6 +60,7 @@ class Lifecycle {
   const std::function<const Routes&()> final_routes_;
   Signals signals_;
   Channel<Event> events_{16};
+  Semaphore on_stop_due_{0};
   std::atomic<Phase> phase_{Phase::starting};
   std::atomic<const Listener*> measured_listener_{nullptr};
   std::atomic<int> exit_code_{0};
