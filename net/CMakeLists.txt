@@ -64,8 +64,14 @@ weft_library(net USES scheduler metrics SOURCES
   src/client/backend.cpp
   src/client/call_state.cpp
   src/client/client.cpp
+  src/client/cluster.cpp
+  src/client/cluster_metrics.cpp
+  src/client/discovery.cpp
+  src/client/health.cpp
+  src/client/http1_pool.cpp
+  src/client/http2_pool.cpp
+  src/client/membership.cpp
   src/client/origin.cpp
-  src/client/upstream.cpp
   src/http/gzip.cpp
   src/http/syntax.cpp
   src/rpc/connect_error.cpp

@@ -1,1 +1,1 @@
-weft_unit_tests(net headers_test.cpp memory_test.cpp pool_test.cpp tcp_test.cpp)
+weft_unit_tests(net cluster_test.cpp headers_test.cpp memory_test.cpp pool_test.cpp tcp_test.cpp)

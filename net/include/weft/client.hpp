@@ -15,7 +15,7 @@
 namespace weft {
 class Registry;
 namespace client {
-class Upstream;
+class Cluster;
 class CallState;
 }  // namespace client
 
@@ -141,7 +141,7 @@ class Client {
   [[nodiscard]] const ClientOptions& options() const noexcept;
 
  private:
-  std::shared_ptr<client::Upstream> upstream_;
+  std::shared_ptr<client::Cluster> cluster_;
 };
 
 /// The `weft_client_*` series of every client in the process.

@@ -1,9 +1,8 @@
 #include "client/call_state.hpp"
 
-#include <algorithm>
-#include <array>
 #include <stdexcept>
 
+#include "client/retry_policy.hpp"
 #include "weft/http/syntax.hpp"
 #include "weft/http/trace_context.hpp"
 #include "weft/metrics/log.hpp"
@@ -12,11 +11,6 @@ namespace weft::client {
 namespace {
 
 using Outcome = CircuitBreaker::Outcome;
-
-bool is_idempotent(std::string_view method) noexcept {
-  constexpr std::array<std::string_view, 5> methods{"GET", "HEAD", "OPTIONS", "PUT", "DELETE"};
-  return std::ranges::find(methods, method) != methods.end();
-}
 
 std::optional<std::uint64_t> length_of(const ClientRequest& request, bool whole) {
   if (whole) return request.body.size();
@@ -30,8 +24,8 @@ std::optional<std::uint64_t> length_of(const ClientRequest& request, bool whole)
 
 }  // namespace
 
-CallState::CallState(std::shared_ptr<Upstream> upstream, ClientRequest& request, bool whole)
-    : upstream_(std::move(upstream)),
+CallState::CallState(std::shared_ptr<Cluster> cluster, ClientRequest& request, bool whole)
+    : cluster_(std::move(cluster)),
       method_(request.method),
       host_(request.headers.get("Host").value_or("")),
       whole_(whole),
@@ -55,7 +49,7 @@ CallState::CallState(std::shared_ptr<Upstream> upstream, ClientRequest& request,
 
 CallState::~CallState() {
   let_go();
-  upstream_->count(status_, Clock::now() - started_at_);
+  cluster_->metrics().count_call(status_, Clock::now() - started_at_);
 }
 
 void CallState::let_go() noexcept {
@@ -68,20 +62,20 @@ void CallState::let_go() noexcept {
 
 void CallState::report(Outcome outcome) noexcept {
   if (!ticket_ ||
-      !backend_->breaker.report(*std::exchange(ticket_, std::nullopt), outcome,
-                                outcome == Outcome::success ? started_at_ : Clock::now()))
+      !backend_->health.report(*std::exchange(ticket_, std::nullopt), outcome,
+                               outcome == Outcome::success ? started_at_ : Clock::now()))
     return;
   logger().warn("the circuit breaker has opened for ", backend_->origin.authority, " at ",
                 backend_->address.to_string());
 }
 
 void CallState::connect() {
-  std::vector<std::shared_ptr<Backend>> tried;
+  Backends tried;
   std::exception_ptr failure;
   for (TimePoint now = needs_fresh_connection_ ? Clock::now() : started_at_;
-       (backend_ = upstream_->pick(tried, now)); now = Clock::now()) {
+       (backend_ = cluster_->pick(tried, now)); now = Clock::now()) {
     try {
-      ticket_ = backend_->breaker.admit(now);
+      ticket_ = backend_->health.admit(now);
       if (!ticket_) throw BreakerOpen();
       transport_ =
           backend_->begin_request(whole_ && is_idempotent(method_), needs_fresh_connection_);
@@ -118,10 +112,9 @@ void CallState::send(std::string_view body) {
     try {
       return wait_for_head();
     } catch (const EarlyFailure& failure) {
-      const bool is_last = attempt == 3 || !(failure.unprocessed || is_idempotent(method_));
-      // The first may only have drawn a stale connection.
-      if (is_last || attempt > 1) report(Outcome::failure);
-      if (is_last) throw;
+      const RetryDecision decision = decide_retry({attempt, method_, failure.unprocessed});
+      if (decision.counts_against_address) report(Outcome::failure);
+      if (!decision.retries) throw;
     }
     let_go();
     needs_fresh_connection_ = true;

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "client/upstream.hpp"
+#include "client/cluster.hpp"
 #include "weft/scheduler/task_handle.hpp"
 
 namespace weft::client {
@@ -13,7 +13,7 @@ namespace weft::client {
 class CallState {
  public:
   /// Throws if the request is not valid. It takes the request's headers.
-  CallState(std::shared_ptr<Upstream> upstream, ClientRequest& request, bool whole);
+  CallState(std::shared_ptr<Cluster> cluster, ClientRequest& request, bool whole);
   CallState(const CallState&) = delete;
   CallState& operator=(const CallState&) = delete;
   ~CallState();
@@ -29,7 +29,7 @@ class CallState {
   std::string_view read();
   void allow_pauses() noexcept { patience_ = Duration::max(); }
   [[nodiscard]] const Transport& transport() const noexcept { return *transport_; }
-  [[nodiscard]] const ClientOptions& options() const noexcept { return upstream_->options; }
+  [[nodiscard]] const ClientOptions& options() const noexcept { return cluster_->options(); }
 
  private:
   void connect();
@@ -38,7 +38,7 @@ class CallState {
   void report(CircuitBreaker::Outcome outcome) noexcept;
   [[nodiscard]] CallError silence() const;
 
-  const std::shared_ptr<Upstream> upstream_;
+  const std::shared_ptr<Cluster> cluster_;
   const TimePoint started_at_ = Clock::now();
   const std::string method_;
   const std::string host_;

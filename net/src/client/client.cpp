@@ -38,9 +38,9 @@ Client::Client(std::string_view endpoint, ClientOptions options)
     : Client(std::vector{std::string(endpoint)}, std::move(options)) {}
 
 Client::Client(const std::vector<std::string>& endpoints, ClientOptions options)
-    : upstream_(std::make_shared<client::Upstream>(endpoints, std::move(options))) {}
+    : cluster_(std::make_shared<client::Cluster>(endpoints, std::move(options))) {}
 
-const ClientOptions& Client::options() const noexcept { return upstream_->options; }
+const ClientOptions& Client::options() const noexcept { return cluster_->options(); }
 
 Reply Client::fetch(const ClientRequest& request) const {
   Call call = send(request);
@@ -48,13 +48,13 @@ Reply Client::fetch(const ClientRequest& request) const {
 }
 
 Call Client::send(ClientRequest request) const {
-  auto state = std::make_unique<client::CallState>(upstream_, request, true);
+  auto state = std::make_unique<client::CallState>(cluster_, request, true);
   state->send(request.body);
   return Call(std::move(state));
 }
 
 Call Client::open(ClientRequest request) const {
-  auto state = std::make_unique<client::CallState>(upstream_, request, false);
+  auto state = std::make_unique<client::CallState>(cluster_, request, false);
   state->start({});
   return Call(std::move(state));
 }

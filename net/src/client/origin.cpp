@@ -1,8 +1,9 @@
+#include "client/origin.hpp"
+
 #include <boost/url/parse.hpp>
 #include <boost/url/url_view.hpp>
 #include <stdexcept>
 
-#include "client/backend.hpp"
 #include "weft/http/syntax.hpp"
 
 namespace weft::client {

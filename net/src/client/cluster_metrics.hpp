@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "weft/metrics/labelled_counters.hpp"
+#include "weft/scheduler/time.hpp"
+
+namespace weft::client {
+
+/// One cluster's series in `client_metrics()`.
+class ClusterMetrics {
+ public:
+  /// `name` is their `upstream` label.
+  explicit ClusterMetrics(std::string name);
+
+  /// `status` is 0 if there was no reply.
+  void count_call(int status, Duration duration) noexcept;
+
+ private:
+  const std::string name_;
+  LabelledCounters calls_;
+  Histogram& durations_;
+};
+
+}  // namespace weft::client

@@ -1,0 +1,26 @@
+#include "client/discovery.hpp"
+
+#include "weft/net/resolve.hpp"
+
+namespace weft::client {
+namespace {
+
+class DnsDiscovery final : public Discovery {
+ public:
+  explicit DnsDiscovery(const Origin& origin) : host_(origin.host), port_(origin.port) {}
+
+  // The system's resolver does not tell a record's time to live.
+  Answer look_up() override { return {net::resolve(host_, port_), std::chrono::seconds(5)}; }
+
+ private:
+  const std::string host_;
+  const std::uint16_t port_;
+};
+
+}  // namespace
+
+std::unique_ptr<Discovery> discovery_for(const Origin& origin) {
+  return std::make_unique<DnsDiscovery>(origin);
+}
+
+}  // namespace weft::client

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace weft::client {
+
+/// An endpoint as it was given.
+struct Origin {
+  /// Throws `std::invalid_argument`.
+  static Origin parse(std::string_view endpoint);
+
+  bool secure = false;
+  std::string host;
+  std::uint16_t port = 0;
+  std::string authority;
+};
+
+}  // namespace weft::client
