@@ -17,6 +17,7 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/process/lifecycle.cpp
   src/process/reloader.cpp
   src/process/resources.cpp
+  src/process/settings_source.cpp
   src/process/spare_memory.cpp
   src/routing/configured_routes.cpp
   src/routing/pattern.cpp

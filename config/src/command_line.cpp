@@ -41,10 +41,10 @@ void apply_default_host(Settings& settings, const Environment& environment) {
   }
 }
 
-Assignments apply_sources(Section& root, const Flags& flags, const Environment& environment,
-                          bool reloads) {
+Assignments apply_sources(Section& root, std::span<const Layer> layers, const Flags& flags,
+                          const Environment& environment, bool reloads) {
   Loader loader(root, environment, reloads);
-  if (flags.config_file) loader.load_file(*flags.config_file);
+  for (const Layer& layer : layers) loader.load(layer);
   if (const std::string procs = environment("WEFT_PROCS").value_or(""); !procs.empty()) {
     loader.set("scheduler.procs", procs, "WEFT_PROCS");
   }
@@ -79,12 +79,12 @@ std::string description(const Program& program, const Flags& flags,
 }
 
 /// `running` is null unless this is a reload.
-Invocation read_settings(const Program& program, const Flags& flags, const Environment& environment,
-                         const Assignments* running) {
+Invocation read_settings(const Program& program, std::span<const Layer> layers, const Flags& flags,
+                         const Environment& environment, const Assignments* running) {
   Invocation invocation{.health_check = flags.health_check, .file = flags.config_file.value_or("")};
   Section root;
   declare_all(root, invocation.settings, program, environment);
-  Assignments assignments = apply_sources(root, flags, environment, running != nullptr);
+  Assignments assignments = apply_sources(root, layers, flags, environment, running != nullptr);
   check_consistency(invocation.settings, assignments);
   if (running) keep_what_needs_a_restart(root, *running, assignments, invocation.awaiting_restart);
   invocation.effective_yaml = canonical_yaml(root, assignments);
@@ -103,7 +103,11 @@ Invocation obey(const Program& program, const Flags& flags, const Environment& e
     out << description(program, flags, environment);
     return {.exit_code = 0};
   }
-  Invocation invocation = read_settings(program, flags, environment, nullptr);
+  const auto read_at = std::chrono::system_clock::now();
+  std::vector<Layer> layers;
+  if (flags.config_file) layers.push_back(Layer::from_file(*flags.config_file));
+  Invocation invocation = read_settings(program, layers, flags, environment, nullptr);
+  invocation.read_at = read_at;
   if (flags.check) {
     out << invocation.effective_yaml;
     invocation.exit_code = 0;
@@ -133,9 +137,10 @@ Invocation load(const Program& program, int argc, const char* const* argv, std::
   return {.exit_code = fault_exit_code};
 }
 
-Invocation reload(const Program& program, const Invocation& running,
+Invocation reload(const Program& program, const Invocation& running, std::span<const Layer> layers,
                   const Environment& environment) {
-  return read_settings(program, running.sources->flags, environment, &running.sources->assignments);
+  return read_settings(program, layers, running.sources->flags, environment,
+                       &running.sources->assignments);
 }
 
 }  // namespace weft::config

@@ -166,5 +166,20 @@ TEST_F(SettingsFile, UnreadableFileIsNamedWithTheReason) {
   EXPECT_EQ(fault({"--config", "."}), ".: cannot read the file: Is a directory");
 }
 
+TEST_F(SettingsFile, ALaterLayerLiesOverTheFileAndUnderTheFlags) {
+  const Invocation running =
+      accepted("log: {level: warn, format: json}", {"--set", "log.access=true"});
+  std::vector<Layer> layers{Layer::from_file("weftd.yaml"),
+                            {"remote", "log: {level: error, access: false}", folder_}};
+  const Settings::Log log = reload(program_, running, layers).settings.log;
+  EXPECT_EQ(log.level, LogLevel::error);
+  EXPECT_EQ(log.format, LogFormat::json);
+  EXPECT_TRUE(log.access);
+
+  layers.back().text = "log: {level: loud}";
+  EXPECT_THAT([&] { reload(program_, running, layers); },
+              testing::ThrowsMessage<std::exception>(StartsWith("remote:1")));
+}
+
 }  // namespace
 }  // namespace weft::config

@@ -44,12 +44,19 @@ std::span<const YamlNode> scalars_for(const Setting& setting, const YamlNode& no
 
 }  // namespace
 
-void Loader::load_file(const std::string& file) {
-  file_name_ = printable(file);
-  const YamlNode document = parse_yaml(read_bytes(file, file_name_), file_name_);
+Layer Layer::from_file(const std::filesystem::path& file) {
+  const std::string name = printable(file.string());
+  return {.name = name,
+          .text = read_bytes(file, name),
+          .folder = std::filesystem::canonical(std::filesystem::absolute(file).parent_path())};
+}
+
+void Loader::load(const Layer& layer) {
+  file_name_ = layer.name;
+  folder_ = layer.folder;
+  const YamlNode document = parse_yaml(layer.text, file_name_);
   if (reloads_ && document.kind == YamlNode::Kind::null)
     throw Fault(file_name_, "the file is empty; for the defaults, write {}");
-  folder_ = std::filesystem::canonical(std::filesystem::absolute(file).parent_path());
   load_section(root_, document);
 }
 

@@ -19,7 +19,7 @@ class Loader {
   Loader(Section& root, const Environment& environment, bool reloads)
       : root_(root), environment_(environment), reloads_(reloads) {}
 
-  void load_file(const std::string& file);
+  void load(const Layer& layer);
   /// Sets the key at a dotted path. `value` is taken as it stands, or as YAML for a list.
   void set(std::string_view path, const std::string& value, const std::string& place);
   /// Checks the keys that nothing has set, and then returns an assignment for every setting.
@@ -40,8 +40,8 @@ class Loader {
   Section& root_;
   const Environment& environment_;
   const bool reloads_;
-  std::string file_name_;         ///< For messages. Empty without a file.
-  std::filesystem::path folder_;  ///< The file's, or empty.
+  std::string file_name_;         ///< The latest layer's, for messages, or empty.
+  std::filesystem::path folder_;  ///< The latest layer's, or empty.
   Assignments assignments_;
   std::size_t assignment_count_ = 0;
 };

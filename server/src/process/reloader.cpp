@@ -1,5 +1,7 @@
 #include "process/reloader.hpp"
 
+#include <algorithm>
+
 #include "weft/metrics/log.hpp"
 #include "weft/scheduler/select.hpp"
 #include "weft/scheduler/signal_mask.hpp"
@@ -17,7 +19,7 @@ Counter& reloads(Registry& registry, const char* result) {
 
 Reloader::Reloader(config::Program program, config::Invocation invocation, Registry& registry)
     : program_(std::move(program)),
-      file_({invocation.file}, invocation.read_at),
+      sources_(settings_sources_of(invocation)),
       successes_(reloads(registry, "success")),
       failures_(reloads(registry, "failure")),
       last_succeeded_(registry.gauge("weft_config_last_reload_successful",
@@ -51,15 +53,16 @@ void Reloader::watch(Certificates* certificates) noexcept {
     const bool asked = select(on_receive(requests_, [](std::optional<bool>) { return true; }),
                               on_timeout(std::chrono::milliseconds(250), [] { return false; }));
     if (stopping_) return;
-    if (asked) file_.mark_seen();
-    if (asked || file_.changed()) reload();
+    if (asked || std::ranges::any_of(sources_, &SettingsSource::changed)) reload();
     if (certificates) certificates->follow_files();
   }
 }
 
 void Reloader::reload() noexcept {
   try {
-    config::Invocation fresh = config::reload(program_, running());
+    std::vector<config::Layer> layers;
+    for (const auto& source : sources_) layers.push_back(source->read());
+    config::Invocation fresh = config::reload(program_, running(), layers);
     for (const std::string& key : fresh.awaiting_restart)
       logger().error(key, " has changed, but needs a restart");
     needs_restart_.set(static_cast<double>(fresh.awaiting_restart.size()));

@@ -4,15 +4,15 @@
 #include <mutex>
 #include <thread>
 
+#include "process/settings_source.hpp"
 #include "serving/certificates.hpp"
-#include "serving/file_watch.hpp"
 #include "weft/config/command_line.hpp"
 #include "weft/metrics/registry.hpp"
 #include "weft/scheduler/channel.hpp"
 
 namespace weft::server {
 
-/// Keeps the running settings, and follows their file and the TLS files. It has a thread of its
+/// Keeps the running settings, and follows their sources and the TLS files. It has a thread of its
 /// own: the YAML parser needs a deep stack, and a file system may hang.
 class Reloader {
  public:
@@ -35,7 +35,7 @@ class Reloader {
   void reload() noexcept;
 
   config::Program program_;
-  FileWatch file_;
+  SettingsSources sources_;
   Channel<bool> requests_{1};
   std::atomic<bool> stopping_{false};
   Counter& successes_;

@@ -5,6 +5,7 @@
 #include <iosfwd>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 
@@ -34,6 +35,16 @@ struct Program {
   std::function<void(const Settings&)> accept;
 };
 
+/// One document of settings. It is laid over those before it, and under the environment and --set.
+struct Layer {
+  /// Throws a `std::exception` if `file` cannot be read.
+  static Layer from_file(const std::filesystem::path& file);
+
+  std::string name;              ///< For messages.
+  std::string text;              ///< YAML.
+  std::filesystem::path folder;  ///< What relative paths in it start from.
+};
+
 /// What the command line, the environment and the settings file ask for.
 struct Invocation {
   /// Set once --help, --version, --check or a fault has been printed: exit with it.
@@ -44,8 +55,8 @@ struct Invocation {
   /// Whether to probe a running server's /healthz instead of serving.
   bool health_check = false;
 
-  std::filesystem::path file;  ///< Empty without --config.
-  std::chrono::system_clock::time_point read_at = std::chrono::system_clock::now();
+  std::filesystem::path file;                     ///< Empty without --config.
+  std::chrono::system_clock::time_point read_at;  ///< When `load` began to read that.
   /// After a reload, the keys that differ from those in effect and cannot change now.
   std::vector<std::string> awaiting_restart;
   std::shared_ptr<const Sources> sources;
@@ -63,9 +74,9 @@ std::optional<std::string> process_environment(const std::string& name);
 Invocation load(const Program& program, int argc, const char* const* argv, std::ostream& out,
                 std::ostream& err, const Environment& environment = process_environment);
 
-/// Reads the same sources again, on the same kind of stack. It checks `app:`, but sets none of the
-/// program's variables. A fault is thrown as a `std::exception`.
-Invocation reload(const Program& program, const Invocation& running,
+/// The same with `layers` in place of the file, and on the same kind of stack. It checks `app:`,
+/// but sets none of the program's variables. A fault is thrown as a `std::exception`.
+Invocation reload(const Program& program, const Invocation& running, std::span<const Layer> layers,
                   const Environment& environment = process_environment);
 
 }  // namespace weft::config

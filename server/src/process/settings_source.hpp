@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "weft/config/command_line.hpp"
+
+namespace weft::server {
+
+/// Where one layer of settings comes from. Only the reloader's thread calls it, and a call may
+/// block.
+class SettingsSource {
+ public:
+  virtual ~SettingsSource() = default;
+
+  /// Whether it is worth reading again. It is asked four times a second.
+  virtual bool changed() = 0;
+  /// Throws a `std::exception` if it cannot be read.
+  virtual config::Layer read() = 0;
+};
+
+using SettingsSources = std::vector<std::unique_ptr<SettingsSource>>;
+
+/// Those that `invocation` was loaded from, lowest layer first.
+SettingsSources settings_sources_of(const config::Invocation& invocation);
+
+}  // namespace weft::server
