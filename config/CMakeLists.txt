@@ -2,7 +2,7 @@ find_package(yaml-cpp 0.7 REQUIRED)
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
 find_package(CLI11 2.1 REQUIRED)
 
-weft_library(config SOURCES
+weft_library(config USES scheduler metrics net SOURCES
   src/command_line.cpp
   src/flags.cpp
   src/route_schema.cpp

@@ -16,8 +16,9 @@ void declare_upstream(Section& section, UpstreamSettings& upstream) {
       .add("endpoints", upstream.endpoints,
            "Each is host:port or https://host:port, and stands for every address of its name")
       .required();
-  section.add("protocol", upstream.protocol, "What it speaks; http2 carries gRPC",
-              {{"http1", UpstreamProtocol::http1}, {"http2", UpstreamProtocol::http2}});
+  section.add(
+      "protocol", upstream.protocol, "What it speaks; http2 carries gRPC",
+      {{"http1", ClientOptions::Protocol::http1}, {"http2", ClientOptions::Protocol::http2}});
   section.add("timeout", upstream.timeout, "How long it may be silent before the client gets 504")
       .range(1ms, 24h);
   section
@@ -74,9 +75,7 @@ void declare_route(Section& section, RouteSettings& route) {
       .range(ByteSize{0}, gibibytes(1024))
       .optional();
   section.add("priority", route.priority, "Higher ones run first, and are shed last",
-              {{"high", RoutePriority::high},
-               {"normal", RoutePriority::normal},
-               {"low", RoutePriority::low}});
+              {{"high", Priority::high}, {"normal", Priority::normal}, {"low", Priority::low}});
 }
 
 std::string problem_with_path(const std::string& path) {

@@ -40,22 +40,20 @@ net::Acceptor listen_on(const config::Address& address, std::string_view key) {
 }
 
 Options scheduler_options(const config::Settings::Scheduler& settings, ThreadLocals usual) {
-  const bool own = settings.thread_locals == config::ThreadLocals::own;
-  const ThreadLocals chosen = own ? ThreadLocals::own : ThreadLocals::shared;
-  return {
-      .procs = settings.procs.value_or(0),
-      .max_threads = settings.max_threads,
-      .min_threads = settings.min_threads,
-      .idle_thread_timeout = settings.idle_thread_timeout,
-      .handoff = settings.handoff == config::Handoff::lazy ? Handoff::lazy : Handoff::eager,
-      .time_slice = settings.time_slice,
-      .adapt = {.io_first = settings.adapt.io_first,
-                .grow_slice = settings.adapt.grow_slice,
-                .release_memory = settings.adapt.release_memory},
-      .thread_locals = settings.thread_locals == config::ThreadLocals::automatic ? usual : chosen,
-      .stack_size = settings.stack_size ? settings.stack_size->bytes : 0,
-      .survive_task_errors = true,
-      .log = log_for_scheduler};
+  return {.procs = settings.procs.value_or(0),
+          .max_threads = settings.max_threads,
+          .min_threads = settings.min_threads,
+          .idle_thread_timeout = settings.idle_thread_timeout,
+          .handoff = settings.handoff,
+          .time_slice = settings.time_slice,
+          .adapt = {.io_first = settings.adapt.io_first,
+                    .grow_slice = settings.adapt.grow_slice,
+                    .release_memory = settings.adapt.release_memory},
+          .thread_locals =
+              settings.thread_locals == ThreadLocals::automatic ? usual : settings.thread_locals,
+          .stack_size = settings.stack_size ? settings.stack_size->bytes : 0,
+          .survive_task_errors = true,
+          .log = log_for_scheduler};
 }
 
 Options admin_scheduler_options(const Options& main) {
@@ -69,8 +67,8 @@ Options admin_scheduler_options(const Options& main) {
 }
 
 void set_up_log(const config::Settings::Log& settings) {
-  set_log_level(static_cast<LogLevel>(settings.level));
-  set_log_format(static_cast<LogFormat>(settings.format));
+  set_log_level(settings.level);
+  set_log_format(settings.format);
 }
 
 }  // namespace weft::server

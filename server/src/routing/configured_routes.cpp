@@ -19,9 +19,8 @@ auto blaming(const std::string& key, Step step) {
 }
 
 Client client_for(const config::UpstreamSettings& upstream) {
-  const bool http2 = upstream.protocol == config::UpstreamProtocol::http2;
   return {upstream.endpoints,
-          {.protocol = http2 ? ClientOptions::Protocol::http2 : ClientOptions::Protocol::http1,
+          {.protocol = upstream.protocol,
            .timeout = upstream.timeout,
            .connect_timeout = upstream.connect_timeout,
            .tls = {upstream.tls_certificate, upstream.tls_key, upstream.tls_ca},
@@ -119,7 +118,7 @@ Handler ConfiguredRoutes::proxy_to(const config::UpstreamSettings& upstream,
 
 void ConfiguredRoutes::apply_options(const config::RouteSettings& settings, Route& route) {
   route.options_.label = settings.path;
-  route.priority(static_cast<Priority>(settings.priority));
+  route.priority(settings.priority);
   if (settings.timeout) route.timeout(*settings.timeout);
   if (settings.max_body_size) route.max_body_size(settings.max_body_size->bytes);
   if (const config::Rate rate = settings.rate_limit; rate.count > 0) {

@@ -10,18 +10,17 @@
 #include <utility>
 #include <vector>
 
+#include "weft/client.hpp"
 #include "weft/config/byte_size.hpp"
 #include "weft/config/rate.hpp"
+#include "weft/scheduler/task.hpp"
 
 namespace weft::config {
-
-enum class UpstreamProtocol : std::uint8_t { http1, http2 };
-enum class RoutePriority : std::uint8_t { high, normal, low };
 
 struct UpstreamSettings {
   std::string name;
   std::vector<std::string> endpoints;
-  UpstreamProtocol protocol = UpstreamProtocol::http1;
+  ClientOptions::Protocol protocol = ClientOptions::Protocol::http1;
   std::chrono::nanoseconds timeout = std::chrono::seconds(30);
   std::chrono::nanoseconds connect_timeout = std::chrono::seconds(5);
   std::string host;
@@ -50,7 +49,7 @@ struct RouteSettings {
   std::optional<std::size_t> max_requests_in_flight;
   std::optional<std::chrono::nanoseconds> timeout;
   std::optional<ByteSize> max_body_size;
-  RoutePriority priority = RoutePriority::normal;
+  Priority priority = Priority::normal;
 };
 
 }  // namespace weft::config

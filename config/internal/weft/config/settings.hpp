@@ -10,13 +10,10 @@
 #include "weft/config/address.hpp"
 #include "weft/config/byte_size.hpp"
 #include "weft/config/route_settings.hpp"
+#include "weft/metrics/log.hpp"
+#include "weft/scheduler/options.hpp"
 
 namespace weft::config {
-
-enum class Handoff : std::uint8_t { eager, lazy };
-enum class ThreadLocals : std::uint8_t { automatic, own, shared };
-enum class LogLevel : std::uint8_t { debug, info, warn, error };
-enum class LogFormat : std::uint8_t { text, json };
 
 /// The server's own settings, at their defaults. Each field is the YAML key of the same name;
 /// docs/settings.md gives its meaning and range.
