@@ -5,6 +5,7 @@
 #include <array>
 
 #include "weft/config/codec.hpp"
+#include "weft/net/host_port.hpp"
 
 namespace weft::config {
 namespace {
@@ -53,8 +54,7 @@ Address detail::parse_address(std::string_view text) {
 }
 
 std::string to_string(const Address& address) {
-  const bool is_ipv6 = address.host.find(':') != std::string::npos;
-  return (is_ipv6 ? '[' + address.host + ']' : address.host) + ':' + std::to_string(address.port);
+  return net::join_host_port(address.host, address.port);
 }
 
 }  // namespace weft::config

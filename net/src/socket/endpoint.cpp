@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "socket/asio_endpoint.hpp"
+#include "weft/net/host_port.hpp"
 
 namespace weft::net {
 
@@ -52,10 +53,6 @@ bool Endpoint::is_localhost() const {
   return text == "127.0.0.1" || text == "::1";
 }
 
-std::string Endpoint::to_string() const {
-  const std::string host = ip();
-  return (host.find(':') == std::string::npos ? host : '[' + host + ']') + ':' +
-         std::to_string(port());
-}
+std::string Endpoint::to_string() const { return join_host_port(ip(), port()); }
 
 }  // namespace weft::net
