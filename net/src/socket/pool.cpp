@@ -11,7 +11,7 @@ std::atomic<AgingPool*> newest_pool{nullptr};
 
 }  // namespace
 
-void AgingPool::enlist() noexcept {
+void AgingPool::register_for_aging() noexcept {
   older_ = newest_pool;
   while (!newest_pool.compare_exchange_weak(older_, this)) {
   }

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "weft/metrics/per_processor.hpp"
+#include "weft/scheduler/detail/idle_count.hpp"
 #include "weft/scheduler/detail/spin_lock.hpp"
 
 namespace weft::net {
@@ -20,7 +21,8 @@ class AgingPool {
 
  protected:
   ~AgingPool() = default;
-  void enlist() noexcept;
+  /// Has `free_spare_buffers` visit it from now on.
+  void register_for_aging() noexcept;
 
  private:
   AgingPool* older_ = nullptr;
@@ -40,9 +42,9 @@ class Pool final : public AgingPool {
     {
       Shelf& shelf = shelves_.local();
       const std::scoped_lock lock(shelf.lock);
-      if (shelf.size > 0) {
-        shelf.unused = std::min(shelf.unused, --shelf.size);
-        return std::move(shelf.objects[shelf.size]);
+      if (shelf.idle.count() > 0) {
+        shelf.idle.note_taken();
+        return std::move(shelf.objects[shelf.idle.count()]);
       }
     }
     return std::make_unique<T>();
@@ -51,7 +53,9 @@ class Pool final : public AgingPool {
   void give(std::unique_ptr<T> object) noexcept {
     Shelf& shelf = shelves_.local();
     const std::scoped_lock lock(shelf.lock);
-    if (shelf.size < capacity) shelf.objects[shelf.size++] = std::move(object);
+    if (shelf.idle.count() == capacity) return;
+    shelf.objects[shelf.idle.count()] = std::move(object);
+    shelf.idle.note_given();
   }
 
   bool free_unused() noexcept override {
@@ -59,11 +63,13 @@ class Pool final : public AgingPool {
     for (Shelf& shelf : shelves_.all()) {
       std::array<std::unique_ptr<T>, capacity> unused;  // Destroyed once the lock is free.
       const std::scoped_lock lock(shelf.lock);
+      shelf.idle.age();
+      const std::size_t surplus = shelf.idle.surplus();
       const auto first = shelf.objects.begin();
-      std::move(first, first + shelf.unused, unused.begin());
-      std::rotate(first, first + shelf.unused, first + shelf.size);
-      freed = freed || shelf.unused > 0;
-      shelf.unused = shelf.size -= shelf.unused;
+      std::move(first, first + surplus, unused.begin());
+      std::rotate(first, first + surplus, first + shelf.idle.count());
+      shelf.idle.note_freed(surplus);
+      freed = freed || surplus > 0;
     }
     return freed;
   }
@@ -71,12 +77,11 @@ class Pool final : public AgingPool {
  private:
   struct Shelf {
     detail::SpinLock lock;  // Guards the rest.
-    std::size_t size = 0;
-    std::size_t unused = 0;  // The lowest `size` since `free_unused`.
+    detail::IdleCount idle;
     std::array<std::unique_ptr<T>, capacity> objects;
   };
 
-  Pool() { enlist(); }
+  Pool() { register_for_aging(); }
 
   PerProcessor<Shelf> shelves_;
 };

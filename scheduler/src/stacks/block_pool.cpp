@@ -24,7 +24,6 @@ struct BlockPool::Slab : ListNode<Slab> {
   Mapping mapping;
   std::uint64_t free = 0;  // One bit a block.
   std::uint64_t warm = 0;  // The free blocks that have been used since the last trim.
-  std::uint64_t used_in_period = 0;
   // glibc does not merge freed blocks of up to 128 bytes at once. Thousands of these would then
   // keep a thread's heap from shrinking after a burst, which not even malloc_trim mends.
   [[maybe_unused]] std::array<std::byte, 128> padding{};
@@ -51,7 +50,6 @@ List<BlockPool::Slab>* BlockPool::list_for(const Slab& slab) noexcept {
 }
 
 void BlockPool::link(Slab& slab) noexcept {
-  slab.used_in_period = period_;
   if (List<Slab>* list = list_for(slab)) list->push_front(slab);
 }
 
@@ -74,6 +72,7 @@ BlockPool::Block BlockPool::take() noexcept {
     }
     all_.push_front(slab->mapping);
   }
+  if (slab->warm != 0) warm_blocks_.note_taken();
   const int index = std::countr_zero(slab->warm != 0 ? slab->warm : slab->free);
   slab->free &= ~(std::uint64_t{1} << index);
   slab->warm &= slab->free;
@@ -88,6 +87,7 @@ void BlockPool::give(Block block) noexcept {
   unlink(slab);
   slab.free |= bit;
   slab.warm |= bit;
+  warm_blocks_.note_given();
   link(slab);
 }
 
@@ -118,7 +118,7 @@ void BlockPool::unmap(Slab& slab) noexcept {
 
 void BlockPool::age() noexcept {
   const std::scoped_lock lock(lock_);
-  ++period_;
+  warm_blocks_.age();
 }
 
 bool BlockPool::holds_idle_memory() noexcept {
@@ -130,8 +130,9 @@ bool BlockPool::trim_one() noexcept {
   const std::unique_lock unmapping(unmapping_, std::try_to_lock);
   if (!unmapping) return false;
   std::unique_lock lock(lock_);
+  if (warm_blocks_.surplus() == 0) return false;
   Slab* slab = warm_.back();
-  if (!slab || slab->used_in_period + 1 >= period_) return false;
+  warm_blocks_.note_freed(std::popcount(slab->warm));
   warm_.remove(*slab);
   if (slab->free == all_blocks_) {
     all_.remove(slab->mapping);

@@ -5,6 +5,7 @@
 #include <functional>
 #include <mutex>
 
+#include "weft/scheduler/detail/idle_count.hpp"
 #include "weft/scheduler/detail/list.hpp"
 #include "weft/scheduler/detail/ranked_lock.hpp"
 
@@ -30,7 +31,7 @@ class BlockPool {
   Block take() noexcept;
   void give(Block block) noexcept;
 
-  /// Starts a new period. What was idle through the whole of the last one can then be trimmed.
+  /// Starts a new period. As much as was idle through all of the last one can then be trimmed.
   void age() noexcept;
   /// Gives one slab's idle memory to the system. False if there was none to give.
   bool trim_one() noexcept;
@@ -69,7 +70,7 @@ class BlockPool {
   List<Slab> warm_;  // With free blocks that take memory, most recently used first.
   List<Slab> cold_;  // With free blocks that take none.
   std::size_t slab_count_ = 0;
-  std::uint64_t period_ = 0;
+  IdleCount warm_blocks_;
 };
 
 }  // namespace weft::detail

@@ -25,11 +25,9 @@ OwnStacks::OwnStacks(Settings settings)
 Stack* OwnStacks::take() noexcept {
   std::unique_lock lock(lock_);
   Stack* stack = idle_.pop_front();
-  if (stack) --idle_count_;
-  fewest_idle_ = std::min(fewest_idle_, idle_count_);
-  to_free_ = std::min(to_free_, idle_count_);
+  if (stack) idle_count_.note_taken();
   ++in_use_;
-  const bool running_low = idle_count_ < spares_wanted() / 2;
+  const bool running_low = idle_count_.count() < spares_wanted() / 2;
   lock.unlock();
 
   if (running_low) wake_keeper();
@@ -44,13 +42,13 @@ Stack* OwnStacks::take() noexcept {
 void OwnStacks::give(Stack& stack) noexcept {
   const std::scoped_lock lock(lock_);
   idle_.push_front(stack);
-  ++idle_count_;
+  idle_count_.note_given();
   --in_use_;
 }
 
 bool OwnStacks::has_idle() noexcept {
   const std::scoped_lock lock(lock_);
-  return idle_count_ > 0;
+  return idle_count_.count() > 0;
 }
 
 std::size_t OwnStacks::spares_wanted() const noexcept {
@@ -99,16 +97,15 @@ bool OwnStacks::free(Stack& stack) noexcept {
 
 void OwnStacks::age() noexcept {
   std::unique_lock lock(lock_);
-  to_free_ = fewest_idle_ - std::min(fewest_idle_, spares_kept());
-  fewest_idle_ = idle_count_;
-  const bool has_chores = to_free_ > 0 || trim_is_due();
+  idle_count_.age(spares_kept());
+  const bool has_chores = idle_count_.surplus() > 0 || trim_is_due();
   lock.unlock();
   if (has_chores) wake_keeper();
 }
 
 bool OwnStacks::has_surplus() noexcept {
   const std::scoped_lock lock(lock_);
-  return idle_count_ > spares_kept() || trim_is_due();
+  return idle_count_.count() > spares_kept() || trim_is_due();
 }
 
 void OwnStacks::wake_keeper() noexcept {
@@ -142,11 +139,10 @@ void OwnStacks::keep() noexcept {
 bool OwnStacks::do_one_chore() noexcept {
   std::unique_lock lock(lock_);
   Stack* stack = nullptr;
-  if (to_free_ > 0) {
+  if (idle_count_.surplus() > 0) {
     stack = idle_.back();
     idle_.remove(*stack);
-    --to_free_;
-    fewest_idle_ = std::min(fewest_idle_, --idle_count_);
+    idle_count_.note_freed(1);
     lock.unlock();
     ++freed_since_trim_;
     if (free(*stack)) return true;
@@ -154,7 +150,7 @@ bool OwnStacks::do_one_chore() noexcept {
     add_last(*stack);
     return false;
   }
-  if (idle_count_ >= spares_wanted()) return false;
+  if (idle_count_.count() >= spares_wanted()) return false;
   lock.unlock();
   stack = make();
   if (!stack) return false;
@@ -165,7 +161,7 @@ bool OwnStacks::do_one_chore() noexcept {
 
 void OwnStacks::add_last(Stack& stack) noexcept {
   idle_.push_back(stack);
-  ++idle_count_;
+  idle_count_.note_given();
 }
 
 void OwnStacks::close() noexcept {

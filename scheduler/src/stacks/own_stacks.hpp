@@ -7,6 +7,7 @@
 #include "stacks/stack.hpp"
 #include "stacks/stack_memory.hpp"
 #include "system/futex.hpp"
+#include "weft/scheduler/detail/idle_count.hpp"
 
 namespace weft::detail {
 
@@ -66,9 +67,7 @@ class OwnStacks {
 
   LeafLock lock_;     // Guards the rest.
   List<Stack> idle_;  // Most recently used first.
-  std::size_t idle_count_ = 0;
-  std::size_t fewest_idle_ = 0;  // In this period.
-  std::size_t to_free_ = 0;
+  IdleCount idle_count_;
   std::size_t in_use_ = 0;
 };
 
