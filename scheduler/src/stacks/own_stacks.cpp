@@ -12,7 +12,6 @@
 namespace weft::detail {
 namespace {
 
-constexpr std::size_t thread_guard_size = std::size_t{1024} * 1024;  // As below the main stack.
 constexpr std::size_t room_for_glibc = std::size_t{16} * 1024;
 
 }  // namespace
@@ -20,7 +19,7 @@ constexpr std::size_t room_for_glibc = std::size_t{16} * 1024;
 OwnStacks::OwnStacks(Settings settings)
     : settings_(std::move(settings)),
       memory_(settings_.stack_size + thread_local_bytes().in_all + room_for_glibc,
-              thread_guard_size, settings_.guards) {}
+              thread_guard_size, settings_.most_stacks) {}
 
 Stack* OwnStacks::take() noexcept {
   std::unique_lock lock(lock_);

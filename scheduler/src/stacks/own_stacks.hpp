@@ -18,7 +18,7 @@ class OwnStacks {
  public:
   struct Settings {
     std::size_t stack_size = 0;
-    StackGuards guards = StackGuards::automatic;
+    std::optional<std::size_t> most_stacks;
     bool makes_spares = true;
     std::string keeper_name;
     void (*entry)() = nullptr;

@@ -42,10 +42,10 @@ std::optional<std::size_t> most_guarded_stacks(StackGuards guards) {
   return max_map_count / 8 * 7 / 2;
 }
 
-StackMemory::StackMemory(std::size_t size, std::size_t guard_size, StackGuards guards)
+StackMemory::StackMemory(std::size_t size, std::size_t guard_size, std::optional<std::size_t> most)
     : size_(whole_pages(size)),
       guard_size_(guard_size),
-      most_(most_guarded_stacks(guards)),
+      most_(most),
       blocks_(guard_size_ + size_, most_.value_or(std::numeric_limits<std::size_t>::max()),
               [this](BlockPool::Block block) {
                 return (most_ ? mprotect(block.memory, guard_size_, PROT_NONE)

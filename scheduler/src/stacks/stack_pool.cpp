@@ -10,15 +10,10 @@ namespace {
 constexpr std::size_t kibibyte = 1024;
 constexpr std::size_t thread_stack_size = 8192 * kibibyte;
 constexpr std::size_t fiber_stack_size = 256 * kibibyte;
+constexpr std::size_t fiber_guard_size = 256 * kibibyte;
 
 std::size_t size_or(std::size_t usual, const Options& options) noexcept {
   return options.stack_size != 0 ? options.stack_size : usual;
-}
-
-// A library that was built without -fstack-clash-protection can jump over a guard that is smaller
-// than one of its frames.
-std::size_t fiber_guard_size(bool thread_sized) noexcept {
-  return (thread_sized ? 1024 : 256) * kibibyte;
 }
 
 std::optional<std::size_t> ration_for(const Options& options) noexcept {
@@ -34,9 +29,9 @@ StackPool::StackPool(const Options& options, const std::string& name, bool threa
       most_(most_guarded_stacks(options.stack_guards)),
       ration_(ration_for(options)),
       fiber_size_(size_or(thread_sized_fibers ? thread_stack_size : fiber_stack_size, options)),
-      fibers_(fiber_size_, fiber_guard_size(thread_sized_fibers), options.stack_guards),
+      fibers_(fiber_size_, thread_sized_fibers ? thread_guard_size : fiber_guard_size, most_),
       own_({.stack_size = size_or(thread_stack_size, options),
-            .guards = options.stack_guards,
+            .most_stacks = most_,
             .makes_spares = !ration_,
             .keeper_name = name + "-stacks",
             .entry = entry}) {}
