@@ -6,20 +6,22 @@
 #include "weft/scheduler/signal_mask.hpp"
 
 namespace weft {
+namespace {
 
-ProcessSignalsBlocked::ProcessSignalsBlocked() noexcept {
-  sigset_t blocked;
-  sigfillset(&blocked);
-  for (const int own :
-       {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGSYS, SIGPROF, SIGURG}) {
-    sigdelset(&blocked, own);
-  }
-  pthread_sigmask(SIG_BLOCK, &blocked, &previous_);
+sigset_t all_signals_but(std::initializer_list<int> exceptions) noexcept {
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int exception : exceptions) sigdelset(&signals, exception);
+  return signals;
 }
 
-ProcessSignalsBlocked::~ProcessSignalsBlocked() {
-  pthread_sigmask(SIG_SETMASK, &previous_, nullptr);
-}
+}  // namespace
+
+ProcessSignalsBlocked::ProcessSignalsBlocked() noexcept
+    : SignalsBlocked(all_signals_but(
+          {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGSYS, SIGPROF, SIGURG})) {}
+
+detail::AllSignalsBlocked::AllSignalsBlocked() noexcept : SignalsBlocked(all_signals_but({})) {}
 
 sigset_t detail::current_signal_mask() noexcept {
   sigset_t mask;

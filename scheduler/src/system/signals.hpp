@@ -4,22 +4,13 @@
 
 #include <csignal>
 
+#include "weft/scheduler/signal_mask.hpp"
+
 namespace weft::detail {
 
 /// Blocks every signal that the C library lets a program block, for the scope.
-class AllSignalsBlocked {
- public:
-  AllSignalsBlocked() noexcept {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous_);
-  }
-  AllSignalsBlocked(const AllSignalsBlocked&) = delete;
-  AllSignalsBlocked& operator=(const AllSignalsBlocked&) = delete;
-  ~AllSignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
-
- private:
-  sigset_t previous_{};
+struct AllSignalsBlocked : SignalsBlocked {
+  AllSignalsBlocked() noexcept;
 };
 
 /// That of the program's thread which calls it.

@@ -5,18 +5,24 @@
 
 namespace weft {
 
-/// Blocks those signals on the calling thread for the scope, so that a thread started in it is
-/// born with them blocked. Faults still get through, as do SIGPROF for profilers and SIGURG
-/// for task listings.
-class ProcessSignalsBlocked {
+/// Blocks `signals` on the calling thread for the scope.
+class SignalsBlocked {
  public:
-  ProcessSignalsBlocked() noexcept;
-  ProcessSignalsBlocked(const ProcessSignalsBlocked&) = delete;
-  ProcessSignalsBlocked& operator=(const ProcessSignalsBlocked&) = delete;
-  ~ProcessSignalsBlocked();
+  explicit SignalsBlocked(const sigset_t& signals) noexcept {
+    pthread_sigmask(SIG_BLOCK, &signals, &previous_);
+  }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
 
  private:
   sigset_t previous_{};
+};
+
+/// A thread that is started in its scope is born with those signals blocked. Faults still get
+/// through, as do SIGPROF for profilers and SIGURG for task listings.
+struct ProcessSignalsBlocked : SignalsBlocked {
+  ProcessSignalsBlocked() noexcept;
 };
 
 }  // namespace weft
