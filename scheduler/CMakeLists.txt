@@ -60,6 +60,7 @@ weft_library(scheduler SOURCES
   src/sync/wait.cpp
   src/system/assert.cpp
   src/system/cgroup.cpp
+  src/system/describe.cpp
   src/system/errno.cpp
   src/system/futex.cpp
   src/system/signals.cpp

@@ -1,12 +1,12 @@
 #include "core/task_life.hpp"
 
-#include <boost/core/demangle.hpp>
 #include <stdexcept>
 
 #include "core/runtime.hpp"
 #include "core/task_tree.hpp"
 #include "task/wait_state.hpp"
 #include "weft/scheduler/cancellation.hpp"
+#include "weft/scheduler/detail/describe.hpp"
 
 namespace weft::detail {
 namespace {
@@ -15,10 +15,10 @@ namespace {
   Runtime& runtime = *task.runtime;
   const bool survives = runtime.options().survive_task_errors;
   ++runtime.task_errors;
-  runtime.log(
-      survives ? Severity::error : Severity::fatal,
-      "task \"" + std::string(task.name.load()) +
-          "\" ended with an exception that nothing catches: " + describe(std::current_exception()));
+  runtime.log(survives ? Severity::error : Severity::fatal,
+              "task \"" + std::string(task.name.load()) +
+                  "\" ended with an exception that nothing catches: " +
+                  describe(std::current_exception(), NameType::yes));
   if (!survives) std::terminate();
 }
 
@@ -62,18 +62,6 @@ Task& require_task(const char* what) {
   if (Task* task = current_task()) [[likely]]
     return *task;
   throw std::logic_error(std::string(what) + " works only in a task; see weft::run");
-}
-
-std::string describe(const std::exception_ptr& error) {
-  try {
-    std::rethrow_exception(error);
-  } catch (const std::exception& known) {
-    return boost::core::demangle(typeid(known).name()) + ": " + known.what();
-  } catch (const Cancelled& cancelled) {
-    return cancelled.what();
-  } catch (...) {
-    return "not a std::exception";
-  }
 }
 
 }  // namespace weft::detail

@@ -30,7 +30,4 @@ void count_weft_unlock() noexcept;
 
 void destroy_locals(LocalValue*& newest) noexcept;
 
-/// The exception's type and message, for a log line.
-std::string describe(const std::exception_ptr& error);
-
 }  // namespace weft::detail

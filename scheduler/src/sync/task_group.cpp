@@ -4,6 +4,7 @@
 #include "core/task_life.hpp"
 #include "core/task_tree.hpp"
 #include "weft/scheduler/cancellation.hpp"
+#include "weft/scheduler/detail/describe.hpp"
 #include "weft/scheduler/detail/hosting.hpp"
 #include "weft/scheduler/run.hpp"
 
@@ -40,7 +41,7 @@ TaskGroup::~TaskGroup() {
   detach();
   if (error && !is_cancellation(error)) {
     runtime_->log(Severity::error, "a task group was destroyed without a call of wait(), after " +
-                                       detail::describe(error));
+                                       detail::describe(error, detail::NameType::yes));
   }
 }
 

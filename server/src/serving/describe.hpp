@@ -4,20 +4,13 @@
 #include <string>
 
 #include "weft/scheduler/cancellation.hpp"
+#include "weft/scheduler/detail/describe.hpp"
 
 namespace weft::server {
 
 /// For a log line, inside a `catch`.
 inline std::string describe_current_exception() {
-  try {
-    throw;
-  } catch (const std::exception& error) {
-    return error.what();
-  } catch (const Cancelled& cancelled) {
-    return cancelled.what();
-  } catch (...) {
-    return "an exception that is not a std::exception";
-  }
+  return detail::describe(std::current_exception());
 }
 
 template <class Kind>
