@@ -75,7 +75,8 @@ weft_library(scheduler SOURCES
   src/thread_locals/program.cpp
   src/thread_locals/self_check.cpp
 )
-target_link_libraries(weft_scheduler PUBLIC Threads::Threads PRIVATE Boost::context ${CMAKE_DL_LIBS})
+target_link_libraries(weft_scheduler PUBLIC Threads::Threads Boost::headers
+                      PRIVATE Boost::context ${CMAKE_DL_LIBS})
 # Users' code gets it too: without it, one large frame can jump over a stack's guard.
 target_compile_options(weft_scheduler PUBLIC -fstack-clash-protection)
 if(WEFT_ASSERTS)

@@ -25,12 +25,11 @@ SAVED_REGISTERS = {"r12": 2, "r13": 3, "r14": 4, "r15": 5, "rbx": 6, "rbp": 7, "
 class View(NamedTuple):
     """weft::detail::DebuggerView."""
 
-    previous: int
     next: int
+    previous: int
     name: int
-    first_mapping: int
+    mappings: int
     newest_worker: int
-    mapping_next: int
     mapping_base: int
     tasks_per_mapping: int
     task_size: int
@@ -69,12 +68,20 @@ def chain(first: int, link_offset: int) -> Iterator[int]:
         first = read(first + link_offset)
 
 
+def ring(root: int) -> Iterator[int]:
+    """The elements of a Boost.Intrusive list."""
+    element = root and read(root)
+    while element != root:
+        yield element
+        element = read(element)
+
+
 def tasks_of(view: View) -> Iterator[Task]:
     threads = {
         read(worker + view.worker_task): read(worker + view.worker_thread_id, 4)
         for worker in chain(read(view.newest_worker), view.worker_older)
     }
-    for mapping in chain(read(view.first_mapping), view.mapping_next):
+    for mapping in ring(view.mappings):
         base = read(mapping + view.mapping_base)
         for task in range(base, base + view.tasks_per_mapping * view.task_size, view.task_size):
             if not (name := read(task + view.task_name)):
@@ -91,7 +98,7 @@ def tasks_of(view: View) -> Iterator[Task]:
 
 
 def all_tasks() -> Iterator[Task]:
-    for view in chain(read(int(gdb.parse_and_eval("(long) &weft_schedulers"))), WORD):
+    for view in ring(read(int(gdb.parse_and_eval("(long) &weft_schedulers")))):
         yield from tasks_of(View(*(read(view + WORD * i) for i in range(len(View._fields)))))
 
 

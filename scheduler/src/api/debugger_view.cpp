@@ -6,13 +6,19 @@
 #include "core/worker.hpp"
 
 extern "C" {
-[[gnu::used]] constinit weft::detail::List<weft::detail::DebuggerView> weft_schedulers;
+// The root of the ring of views. Null until there has been one.
+[[gnu::used]] constinit const void* weft_schedulers = nullptr;
 }
 
 namespace weft::detail {
 namespace {
 
 constinit std::mutex listing_schedulers;
+
+IntrusiveList<DebuggerView>& debugger_views() {
+  static auto& views = *new IntrusiveList<DebuggerView>;  // Outlives static destructors.
+  return views;
+}
 
 }  // namespace
 
@@ -21,9 +27,8 @@ constinit std::mutex listing_schedulers;
 #pragma GCC diagnostic ignored "-Winvalid-offsetof"
 DebuggerView::DebuggerView(Runtime& runtime) noexcept
     : name(runtime.name().c_str()),
-      first_mapping(&runtime.tasks.blocks().all_),
+      mappings(runtime.tasks.blocks().all_.end().pointed_node()),
       newest_worker(&runtime.threads.newest_worker_),
-      mapping_next(offsetof(BlockPool::Mapping, next)),
       mapping_base(offsetof(BlockPool::Mapping, base)),
       tasks_per_mapping(runtime.tasks.blocks().blocks_per_slab_),
       task_size(sizeof(Task)),
@@ -37,13 +42,14 @@ DebuggerView::DebuggerView(Runtime& runtime) noexcept
       worker_task(offsetof(Worker, task_)),
       worker_thread_id(offsetof(Worker, thread_id)) {
   const std::scoped_lock lock(listing_schedulers);
-  weft_schedulers.push_back(*this);
+  debugger_views().push_back(*this);
+  weft_schedulers = debugger_views().end().pointed_node();
 }
 #pragma GCC diagnostic pop
 
 DebuggerView::~DebuggerView() {
   const std::scoped_lock lock(listing_schedulers);
-  weft_schedulers.remove(*this);
+  debugger_views().erase(debugger_views().iterator_to(*this));
 }
 
 }  // namespace weft::detail

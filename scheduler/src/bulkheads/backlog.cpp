@@ -55,23 +55,22 @@ void Bulkheads::Change::release_waiters() noexcept {
   for (Bulkhead* bulkhead : touched_) {
     if (bulkhead) owner_.publish(*bulkhead);
   }
-  List<Bulkhead>& backlogged = owner_.backlogged_;
-  for (Bulkhead* bulkhead = backlogged.front(); bulkhead;) {
-    Bulkhead* const next = bulkhead->next;
-    if (!owner_.release_one(*bulkhead, *this)) {
-      bulkhead = next;
-      continue;
-    }
-    backlogged.remove(*bulkhead);
-    owner_.publish(*bulkhead);  // Which lists it last, if some still wait.
-    bulkhead = next ? next : backlogged.back();
+  auto& backlogged = owner_.backlogged_;
+  for (auto next = backlogged.begin(); next != backlogged.end();) {
+    Bulkhead& bulkhead = *next++;
+    if (!owner_.release_one(bulkhead, *this)) continue;
+    backlogged.erase(backlogged.iterator_to(bulkhead));
+    owner_.publish(bulkhead);  // Which lists it last, if some still wait.
+    if (next == backlogged.end() && !backlogged.empty()) --next;
   }
 }
 
 void Bulkheads::publish(Bulkhead& bulkhead) noexcept {
   const bool has_backlog = bulkhead.has_backlog();
-  if (has_backlog != backlogged_.contains(bulkhead)) {
-    has_backlog ? backlogged_.push_back(bulkhead) : backlogged_.remove(bulkhead);
+  if (has_backlog && !bulkhead.is_linked()) {
+    backlogged_.push_back(bulkhead);
+  } else if (!has_backlog && bulkhead.is_linked()) {
+    backlogged_.erase(backlogged_.iterator_to(bulkhead));
   }
   bulkhead.uncounted_requests = std::min(bulkhead.uncounted_requests, bulkhead.request_count);
   if (has_backlog && awaits_threads(bulkhead)) {
@@ -190,8 +189,8 @@ void Bulkheads::end_long_waits(Bulkhead& bulkhead, Change& change, TimePoint now
 
 Bulkheads::Figures Bulkheads::tend(TimePoint now) noexcept {
   Change change(*this, nullptr);
-  for (Bulkhead* bulkhead = backlogged_.front(); bulkhead;) {
-    Bulkhead& tended = *std::exchange(bulkhead, bulkhead->next);
+  for (auto next = backlogged_.begin(); next != backlogged_.end();) {
+    Bulkhead& tended = *next++;
     end_long_waits(tended, change, now);
     publish(tended);
   }
@@ -208,9 +207,9 @@ Bulkheads::Figures Bulkheads::count() const noexcept {
                   .threads = static_cast<std::size_t>(ledger_.threads()),
                   .limit_hits = limit_hits_,
                   .needs_tending = !backlogged_.empty() || ledger_.computing() > 0};
-  for (const Bulkhead* bulkhead = backlogged_.front(); bulkhead; bulkhead = bulkhead->next) {
-    figures.runnable += bulkhead->awaiting_turn.size();
-    if (!awaits_threads(*bulkhead)) figures.runnable += bulkhead->request_count;
+  for (const Bulkhead& bulkhead : backlogged_) {
+    figures.runnable += bulkhead.awaiting_turn.size();
+    if (!awaits_threads(bulkhead)) figures.runnable += bulkhead.request_count;
   }
   return figures;
 }

@@ -5,6 +5,7 @@
 
 #include "bulkheads/share_policy.hpp"
 #include "queues/task_list.hpp"
+#include "weft/scheduler/detail/intrusive_list.hpp"
 #include "weft/scheduler/detail/wait.hpp"
 
 namespace weft::detail {
@@ -71,8 +72,8 @@ struct ShareWaiter : Waiter {
 };
 
 /// The tasks of one route, which share a part of the threads and of the CPUs. It lives as long as
-/// its scheduler. The list node is for those with a backlog.
-struct Bulkhead : ListNode<Bulkhead> {
+/// its scheduler. The list hook is for those with a backlog.
+struct Bulkhead : SafeListHook {
   enum class Kind : std::uint8_t {
     route,
     program,   ///< The program's tasks that serve no request.

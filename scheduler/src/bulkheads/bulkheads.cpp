@@ -99,8 +99,8 @@ Bulkheads::Admission Bulkheads::admit(Task& task, Bulkhead& bulkhead, Duration p
   ++bulkhead.request_count;
   ++bulkhead.uncounted_requests;
   const Outcome outcome = change.wait(waiter, "its route's share");
-  if (bulkhead.requests.contains(waiter)) {
-    bulkhead.requests.remove(waiter);
+  if (waiter.is_queued()) {
+    waiter.unlink();
     --bulkhead.request_count;
   }
   return {.admitted = outcome == Outcome::woken && !waiter.refused,
@@ -149,7 +149,7 @@ Outcome Bulkheads::take_thread(Task& task, bool must) noexcept {
     waiter.task = &task;
     queue.push_back(waiter);
     const Outcome outcome = change.wait(waiter, "a thread");
-    if (queue.contains(waiter)) queue.remove(waiter);
+    if (waiter.is_queued()) waiter.unlink();
     if (outcome != Outcome::woken) return outcome;
   }
   ledger_.set_thread(task, bulkhead, Thread::declared);

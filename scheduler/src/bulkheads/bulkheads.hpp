@@ -141,7 +141,7 @@ class Bulkheads {
 
   alignas(64) LeafLock lock_;  // Guards the rest, the bulkheads, and each task's Occupancy.
   Ledger ledger_;
-  List<Bulkhead> backlogged_;
+  IntrusiveList<Bulkhead, SafeListHook> backlogged_;
   std::uint64_t limit_hits_ = 0;
   bool open_ = false;
   Relaxed<bool> has_plenty_;

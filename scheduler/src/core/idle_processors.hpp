@@ -46,7 +46,7 @@ class IdleProcessors {
       --pollers_;
     }
     if (!processor.retired) {
-      list_.remove(processor);
+      list_.erase(list_.iterator_to(processor));
       --count_;
     }
     return busy_++ == 0;
@@ -57,7 +57,7 @@ class IdleProcessors {
     if (!processor.idle) {
       processor.wants_housekeeping = true;
     } else if (retired) {
-      list_.remove(processor);
+      list_.erase(list_.iterator_to(processor));
       --count_;
     } else {
       list_.push_back(processor);
@@ -66,11 +66,12 @@ class IdleProcessors {
   }
 
   /// The one that became idle last, whose caches are warmest. Null if there is none.
-  [[nodiscard]] Processor* latest() const noexcept { return list_.front(); }
-  [[nodiscard]] Processor* latest_with_poller() const noexcept {
-    Processor* processor = list_.front();
-    while (processor && !processor->has_poller) processor = processor->next;
-    return processor;
+  [[nodiscard]] Processor* latest() noexcept { return list_.empty() ? nullptr : &list_.front(); }
+  [[nodiscard]] Processor* latest_with_poller() noexcept {
+    for (Processor& processor : list_) {
+      if (processor.has_poller) return &processor;
+    }
+    return nullptr;
   }
 
   /// The time that `processors` were not idle, summed.
@@ -88,7 +89,7 @@ class IdleProcessors {
   alignas(64) std::atomic<unsigned> count_{0};
   std::atomic<unsigned> busy_{0};
 
-  alignas(64) List<Processor> list_;
+  alignas(64) IntrusiveList<Processor> list_;
   unsigned pollers_ = 0;
   Duration busy_time_{};
 };

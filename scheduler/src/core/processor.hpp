@@ -17,8 +17,8 @@ namespace weft::detail {
 class Worker;
 
 /// Go's P: the right to run tasks, and what goes with it. It lives as long as its scheduler. The
-/// list node is for IdleProcessors.
-struct alignas(64) Processor final : ListNode<Processor>, private PollOwner {
+/// list hook is for IdleProcessors.
+struct alignas(64) Processor final : ListHook, private PollOwner {
   Processor(Runtime& owner, unsigned number);
 
   [[nodiscard]] StealableQueue& stealable() noexcept { return queue; }

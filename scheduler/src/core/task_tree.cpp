@@ -5,6 +5,20 @@
 #include "weft/scheduler/task_group.hpp"
 
 namespace weft::detail {
+namespace {
+
+template <class T>
+T* first_of(IntrusiveList<T>& list) noexcept {
+  return list.empty() ? nullptr : &list.front();
+}
+
+template <class T>
+T* next_in(IntrusiveList<T>& list, std::type_identity_t<T>& element) noexcept {
+  const auto next = ++list.iterator_to(element);
+  return next == list.end() ? nullptr : &*next;
+}
+
+}  // namespace
 
 // A depth-first walk that does not recurse, since the tree may be deeper than a stack allows. It
 // holds the locks of the path from `root`, which keeps those tasks and groups from ending.
@@ -12,22 +26,23 @@ void TaskTree::cancel(Task& root) noexcept {
   if (!mark_cancelled(root)) return;
   root.groups_lock.lock();
   Task* task = &root;
-  TaskGroup* group = root.groups.front();
+  auto* group = static_cast<TaskGroup*>(first_of(root.groups));
   Task* child = enter(group, root);
   while (group || task != &root) {
     if (child && mark_cancelled(*child)) {  // Down.
       task = child;
       task->groups_lock.lock();
-      group = task->groups.front();
+      group = static_cast<TaskGroup*>(first_of(task->groups));
       child = enter(group, *task);
     } else if (child) {  // To the next child.
-      child = child->next;
+      child = next_in(group->children_, *child);
     } else if (group) {  // To the next group.
-      std::exchange(group, group->next)->lock_.unlock();
+      auto* next = static_cast<TaskGroup*>(next_in(task->groups, *group));
+      std::exchange(group, next)->lock_.unlock();
       child = enter(group, *task);
     } else {  // Up.
       group = task->group;
-      child = task->next;
+      child = next_in(group->children_, *task);
       std::exchange(task, group->cancelled_owner_)->groups_lock.unlock();
     }
   }
@@ -47,7 +62,7 @@ Task* TaskTree::enter(TaskGroup* group, Task& owner) noexcept {
   if (!group) return nullptr;
   group->lock_.lock();
   group->cancelled_owner_ = &owner;
-  return std::exchange(group->cancelling_, true) ? nullptr : group->children_.front();
+  return std::exchange(group->cancelling_, true) ? nullptr : first_of(group->children_);
 }
 
 void TaskTree::remove(Task& task, std::exception_ptr&& error) noexcept {
@@ -60,9 +75,8 @@ void TaskTree::remove(Task& task, std::exception_ptr&& error) noexcept {
 void TaskTree::disown_groups(Task& task) noexcept {
   for (;; spin_pause()) {
     const std::scoped_lock lock(task.groups_lock);
-    TaskGroup* made = task.groups.front();
+    auto* made = static_cast<TaskGroup*>(take_front(task.groups));
     if (!made) return;
-    task.groups.remove(*made);
     if (!made->owner_.exchange(nullptr)) task.groups.push_front(*made);
   }
 }

@@ -19,7 +19,7 @@ ThreadPool::~ThreadPool() {
 std::optional<ThreadPool::Reservation> ThreadPool::reserve(Assignment assignment) noexcept {
   const std::scoped_lock lock(lock_);
   if (closed_) return std::nullopt;
-  if (Worker* worker = idle_.pop_front()) {
+  if (Worker* worker = take_front(idle_)) {
     --counts_.idle;
     worker->assignment = assignment;
     return Reservation{worker};
@@ -64,7 +64,7 @@ void ThreadPool::note_shortage() noexcept {
 
 Worker* ThreadPool::unused_worker() noexcept {
   std::unique_lock lock(lock_);
-  if (Worker* unused = unused_.pop_front()) return unused;
+  if (Worker* unused = take_front(unused_)) return unused;
   const unsigned number = ++workers_made_;
   lock.unlock();
   Worker* worker = make_worker_(number);
@@ -87,7 +87,7 @@ Assignment ThreadPool::await_assignment(Worker& worker) noexcept {
       const std::scoped_lock lock(lock_);
       if (worker.assignment.processor) return std::exchange(worker.assignment, {});
       if (closed_ || (timed_out && counts_.alive > options_.min_threads)) {
-        idle_.remove(worker);
+        idle_.erase(idle_.iterator_to(worker));
         --counts_.idle;
         --counts_.alive;
         ++counts_.retired;
@@ -112,7 +112,7 @@ void ThreadPool::exit(Worker& worker) noexcept {
 void ThreadPool::close() noexcept {
   const std::scoped_lock lock(lock_);
   closed_ = true;
-  for (Worker* worker = idle_.front(); worker; worker = worker->next) worker->assigned.raise();
+  for (Worker& worker : idle_) worker.assigned.raise();
 }
 
 void ThreadPool::join() noexcept {

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "system/futex.hpp"
-#include "weft/scheduler/detail/list.hpp"
+#include "weft/scheduler/detail/intrusive_list.hpp"
 #include "weft/scheduler/detail/ranked_lock.hpp"
 #include "weft/scheduler/options.hpp"
 
@@ -93,9 +93,9 @@ class ThreadPool {
   std::atomic<Worker*> newest_worker_{nullptr};
   Signal thread_ended_;
 
-  alignas(64) LeafLock lock_;  // Guards the rest.
-  List<Worker> idle_;          // Most recent first, so that the surplus times out.
-  List<Worker> unused_;        // Objects whose thread has exited.
+  alignas(64) LeafLock lock_;     // Guards the rest.
+  IntrusiveList<Worker> idle_;    // Most recent first, so that the surplus times out.
+  IntrusiveList<Worker> unused_;  // Objects whose thread has exited.
   Counts counts_;
   unsigned workers_made_ = 0;
   unsigned exiting_ = 0;  // No longer alive, but not yet in `last_to_exit_`.

@@ -25,8 +25,8 @@ namespace weft::detail {
 /// resume it.
 ///
 /// A method that switches returns on whatever thread resumes the task: `this` is stale after it.
-/// The list node is for the thread pool.
-class alignas(64) Worker : public ListNode<Worker>, public Carrier {
+/// The list hook is for the thread pool.
+class alignas(64) Worker : public ListHook, public Carrier {
  public:
   Worker(Runtime& owner, unsigned worker_number) noexcept;
 

@@ -20,7 +20,7 @@ std::size_t blocks_in_a_slab(std::size_t block_size) noexcept {
 
 }  // namespace
 
-struct BlockPool::Slab : ListNode<Slab> {
+struct BlockPool::Slab : ListHook {
   Mapping mapping;
   std::uint64_t free = 0;  // One bit a block.
   std::uint64_t warm = 0;  // The free blocks that have been used since the last trim.
@@ -39,27 +39,27 @@ BlockPool::BlockPool(std::size_t block_size, std::size_t max_blocks,
 
 BlockPool::~BlockPool() {
   // A block that is still out is a dormant thread which could not be ended, and glibc lists it.
-  while (const Mapping* mapping = all_.pop_front()) {
+  while (const Mapping* mapping = take_front(all_)) {
     if (mapping->slab->free == all_blocks_) unmap(*mapping->slab);
   }
 }
 
-List<BlockPool::Slab>* BlockPool::list_for(const Slab& slab) noexcept {
+IntrusiveList<BlockPool::Slab>* BlockPool::list_for(const Slab& slab) noexcept {
   if (slab.free == 0) return nullptr;
   return slab.warm != 0 ? &warm_ : &cold_;
 }
 
 void BlockPool::link(Slab& slab) noexcept {
-  if (List<Slab>* list = list_for(slab)) list->push_front(slab);
+  if (IntrusiveList<Slab>* list = list_for(slab)) list->push_front(slab);
 }
 
 void BlockPool::unlink(Slab& slab) noexcept {
-  if (List<Slab>* list = list_for(slab)) list->remove(slab);
+  if (IntrusiveList<Slab>* list = list_for(slab)) list->erase(list->iterator_to(slab));
 }
 
 BlockPool::Block BlockPool::take() noexcept {
   std::unique_lock lock(lock_);
-  Slab* slab = warm_.empty() ? cold_.pop_front() : warm_.pop_front();
+  Slab* slab = take_front(warm_.empty() ? cold_ : warm_);
   if (!slab) {
     if (slab_count_ >= max_slabs_) return {};
     ++slab_count_;
@@ -131,11 +131,11 @@ bool BlockPool::trim_one() noexcept {
   if (!unmapping) return false;
   std::unique_lock lock(lock_);
   if (warm_blocks_.surplus() == 0) return false;
-  Slab* slab = warm_.back();
+  Slab* slab = &warm_.back();
   warm_blocks_.note_freed(std::popcount(slab->warm));
-  warm_.remove(*slab);
+  warm_.pop_back();
   if (slab->free == all_blocks_) {
-    all_.remove(slab->mapping);
+    all_.erase(all_.iterator_to(slab->mapping));
     --slab_count_;
     lock.unlock();
     unmap(*slab);
@@ -168,10 +168,10 @@ void BlockPool::while_mapped(const std::function<void()>& work) {
 void BlockPool::for_each(const std::function<void(std::byte*)>& visit) {
   const std::scoped_lock unmapping(unmapping_);
   std::unique_lock lock(lock_);
-  const Mapping* first = all_.front();
+  const auto first = all_.begin();
   lock.unlock();
   // New slabs go in front, so the links from here on do not change.
-  for (const Mapping* mapping = first; mapping; mapping = mapping->next) {
+  for (auto mapping = first; mapping != all_.end(); ++mapping) {
     for (std::size_t index = 0; index < blocks_per_slab_; ++index) {
       visit(mapping->base + index * block_size_);
     }

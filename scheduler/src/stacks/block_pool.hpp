@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "weft/scheduler/detail/idle_count.hpp"
-#include "weft/scheduler/detail/list.hpp"
+#include "weft/scheduler/detail/intrusive_list.hpp"
 #include "weft/scheduler/detail/ranked_lock.hpp"
 
 namespace weft::detail {
@@ -47,7 +47,7 @@ class BlockPool {
  private:
   friend struct DebuggerView;
 
-  struct Mapping : ListNode<Mapping> {
+  struct Mapping : ListHook {
     std::byte* base = nullptr;
     Slab* slab = nullptr;
   };
@@ -56,7 +56,7 @@ class BlockPool {
   void unmap(Slab& slab) noexcept;
   void link(Slab& slab) noexcept;
   void unlink(Slab& slab) noexcept;
-  List<Slab>* list_for(const Slab& slab) noexcept;
+  IntrusiveList<Slab>* list_for(const Slab& slab) noexcept;
 
   const std::size_t block_size_;
   const std::size_t blocks_per_slab_;
@@ -66,9 +66,9 @@ class BlockPool {
 
   std::mutex unmapping_;  // Held to unmap a slab, or to keep that from happening.
   LeafLock lock_;         // Guards the rest, and the slabs.
-  List<Mapping> all_;
-  List<Slab> warm_;  // With free blocks that take memory, most recently used first.
-  List<Slab> cold_;  // With free blocks that take none.
+  IntrusiveList<Mapping> all_;
+  IntrusiveList<Slab> warm_;  // With free blocks that take memory, most recently used first.
+  IntrusiveList<Slab> cold_;  // With free blocks that take none.
   std::size_t slab_count_ = 0;
   IdleCount warm_blocks_;
 };

@@ -23,7 +23,7 @@ OwnStacks::OwnStacks(Settings settings)
 
 Stack* OwnStacks::take() noexcept {
   std::unique_lock lock(lock_);
-  Stack* stack = idle_.pop_front();
+  Stack* stack = take_front(idle_);
   if (stack) idle_count_.note_taken();
   ++in_use_;
   const bool running_low = idle_count_.count() < spares_wanted() / 2;
@@ -139,8 +139,8 @@ bool OwnStacks::do_one_chore() noexcept {
   std::unique_lock lock(lock_);
   Stack* stack = nullptr;
   if (idle_count_.surplus() > 0) {
-    stack = idle_.back();
-    idle_.remove(*stack);
+    stack = &idle_.back();
+    idle_.pop_back();
     idle_count_.note_freed(1);
     lock.unlock();
     ++freed_since_trim_;
@@ -168,7 +168,7 @@ void OwnStacks::close() noexcept {
   keeper_signal_.raise();
   if (keeper_.joinable()) keeper_.join();
   // One that cannot be finished stays mapped, since glibc still lists it.
-  while (Stack* stack = idle_.pop_front()) free(*stack);
+  while (Stack* stack = take_front(idle_)) free(*stack);
 }
 
 }  // namespace weft::detail

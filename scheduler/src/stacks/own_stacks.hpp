@@ -65,8 +65,8 @@ class OwnStacks {
   std::mutex starting_;  // Guards `keeper_`.
   std::thread keeper_;
 
-  LeafLock lock_;     // Guards the rest.
-  List<Stack> idle_;  // Most recently used first.
+  LeafLock lock_;              // Guards the rest.
+  IntrusiveList<Stack> idle_;  // Most recently used first.
   IdleCount idle_count_;
   std::size_t in_use_ = 0;
 };

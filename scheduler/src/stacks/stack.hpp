@@ -10,10 +10,10 @@
 namespace weft::detail {
 
 /// A guarded stack that runs one task after another. This header sits just above the tasks' frames.
-/// The list node is for the pool.
+/// The list hook is for the pool.
 ///
 ///     low   │ guard │ ◄── frames │ header │ with own thread-locals: a dormant thread │   high
-struct alignas(16) Stack : ListNode<Stack> {
+struct alignas(16) Stack : ListHook {
   [[nodiscard]] bool has_own_thread_locals() const noexcept {
     return context.has_own_thread_locals();
   }

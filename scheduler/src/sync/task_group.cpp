@@ -63,7 +63,7 @@ void TaskGroup::detach() noexcept {
   if (owner != detail::current_task()) owner = owner_.exchange(nullptr);
   if (!owner) return;
   const std::scoped_lock lock(owner->groups_lock);
-  owner->groups.remove(*this);
+  owner->groups.erase(owner->groups.iterator_to(*this));
 }
 
 void TaskGroup::adopt(Task& child) noexcept {
@@ -85,7 +85,7 @@ void TaskGroup::child_ended(Task& child, std::exception_ptr&& error) noexcept {
   const bool cut_short = error && is_cancellation(error);
   detail::Wakeups wakeups;
   const std::scoped_lock lock(lock_);
-  children_.remove(child);
+  children_.erase(children_.iterator_to(child));
   if (error && !error_ && !(cut_short && cancel_requested_)) {
     error_ = std::move(error);
     if (!cut_short && !kept_for_error_) kept_for_error_ = runtime_->shared_from_this();
@@ -97,8 +97,7 @@ void TaskGroup::child_ended(Task& child, std::exception_ptr&& error) noexcept {
 // Needs `lock_`, which also keeps the children from ending.
 void TaskGroup::cancel_children() noexcept {
   if (std::exchange(cancelling_, true)) return;
-  for (Task* child = children_.front(); child; child = child->next)
-    detail::TaskTree::cancel(*child);
+  for (Task& child : children_) detail::TaskTree::cancel(child);
 }
 
 void TaskGroup::cancel() noexcept {

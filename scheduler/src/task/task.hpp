@@ -6,7 +6,7 @@
 #include "stacks/block_pool.hpp"
 #include "system/relaxed.hpp"
 #include "task/occupancy.hpp"
-#include "weft/scheduler/detail/list.hpp"
+#include "weft/scheduler/detail/intrusive_list.hpp"
 #include "weft/scheduler/detail/ranked_lock.hpp"
 #include "weft/scheduler/task.hpp"
 
@@ -17,13 +17,15 @@ class TaskGroup;
 
 namespace weft::detail {
 
+struct GroupLink;
 struct LocalValue;
 struct Meter;
 struct Stack;
 
 /// Go's G. The object is built once, when its memory is mapped, and then reused, so a thread that
-/// walks the pool may read the atomics of any task at any time. The list node is for its group.
-struct alignas(64) Task : ListNode<Task> {
+/// walks the pool may read the atomics of any task at any time. Its destructor never runs. The list
+/// hook is for its group.
+struct alignas(64) Task : ListHook {
   /// Call it whenever the task becomes runnable. It starts the clock on one wake-up in 32.
   void note_runnable() noexcept {
     if (++wakeups % 32 == 0) [[unlikely]]
@@ -40,7 +42,7 @@ struct alignas(64) Task : ListNode<Task> {
   std::atomic<const char*> name{nullptr};         // Null while the object is in the pool.
   std::atomic<const char*> wait_reason{nullptr};  // Of the latest wait.
   RankedLock<LockRank::task_tree> groups_lock;
-  List<TaskGroup> groups;  // Those that inherit this task's cancellation.
+  IntrusiveList<GroupLink> groups;  // Those that inherit this task's cancellation.
   // Only the task and its creator write these.
   Relaxed<std::uint8_t> progress;  // Its waits in this request.
   Relaxed<bool> is_child;        // Otherwise it serves a request, or has been started from outside.

@@ -2,14 +2,11 @@
 
 #include <limits>
 #include <new>
-#include <type_traits>
 
 namespace weft::detail {
 namespace {
 
 constexpr unsigned cache_capacity = 256;
-
-static_assert(std::is_trivially_destructible_v<Task>, "slabs are unmapped without destructors");
 
 Task& task_in(std::byte* memory) noexcept { return *std::launder(reinterpret_cast<Task*>(memory)); }
 

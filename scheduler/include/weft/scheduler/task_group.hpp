@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "weft/scheduler/detail/intrusive_list.hpp"
 #include "weft/scheduler/detail/ranked_lock.hpp"
 #include "weft/scheduler/detail/wait.hpp"
 #include "weft/scheduler/task.hpp"
@@ -13,12 +14,14 @@ namespace weft {
 
 namespace detail {
 struct TaskTree;
-}
+/// What a task's list of groups holds, since the list could not see through a private base.
+struct GroupLink : ListHook {};
+}  // namespace detail
 class Scheduler;
 
 /// Children inherit the deadline and the cancellation of the task that made the group. The first
 /// exception that leaves a child cancels the others. Any task or thread may call any method.
-class TaskGroup : private detail::ListNode<TaskGroup> {
+class TaskGroup : private detail::GroupLink {
  public:
   /// On the calling task's scheduler. Throws `std::logic_error` on a plain thread.
   TaskGroup();
@@ -54,7 +57,6 @@ class TaskGroup : private detail::ListNode<TaskGroup> {
   void cancel() noexcept;
 
  private:
-  friend class detail::List<TaskGroup>;
   friend struct detail::TaskTree;
 
   void attach_to(detail::Task& owner) noexcept;
@@ -76,7 +78,7 @@ class TaskGroup : private detail::ListNode<TaskGroup> {
   bool cancelling_ = false;
   bool cancel_requested_ = false;
   detail::Task* cancelled_owner_ = nullptr;  // Set once the owner has been cancelled.
-  detail::List<detail::Task> children_;
+  detail::IntrusiveList<detail::Task> children_;
   detail::WaitQueue joiners_;
   std::exception_ptr error_;
   std::shared_ptr<detail::Runtime> kept_for_error_;  // A handle may outlive its scheduler.

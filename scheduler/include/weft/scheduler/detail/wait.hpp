@@ -7,11 +7,11 @@
 #pragma once
 
 #include <atomic>
+#include <boost/intrusive/circular_list_algorithms.hpp>
 #include <cstdint>
 #include <mutex>
 #include <utility>
 
-#include "weft/scheduler/detail/list.hpp"
 #include "weft/scheduler/detail/spin_lock.hpp"
 #include "weft/scheduler/time.hpp"
 
@@ -74,18 +74,64 @@ class Wakeups {
 /// Throws Cancelled for the two outcomes that mean it.
 void throw_if_interrupted(Outcome outcome);
 
+struct WaitLink {
+  WaitLink* next = nullptr;  // Null while it is in no queue.
+  WaitLink* previous = nullptr;
+};
+
+// NOLINTBEGIN(readability-identifier-naming): Boost.Intrusive asks for these names.
+struct WaitLinkTraits {
+  using node = WaitLink;
+  using node_ptr = WaitLink*;
+  using const_node_ptr = const WaitLink*;
+  static node_ptr get_next(const_node_ptr link) noexcept { return link->next; }
+  static void set_next(node_ptr link, node_ptr next) noexcept { link->next = next; }
+  static node_ptr get_previous(const_node_ptr link) noexcept { return link->previous; }
+  static void set_previous(node_ptr link, node_ptr previous) noexcept { link->previous = previous; }
+};
+// NOLINTEND(readability-identifier-naming)
+using WaitRing = boost::intrusive::circular_list_algorithms<WaitLinkTraits>;
+
 /// A waiter's place in a WaitQueue. It lives on the waiter's stack.
-struct Waiter : ListNode<Waiter> {
+struct Waiter : WaitLink {
+  // These two need the queue's lock.
+  [[nodiscard]] bool is_queued() const noexcept { return next != nullptr; }
+  void unlink() noexcept {
+    WaitRing::unlink(this);
+    next = nullptr;
+  }
+
   Wait* wait = nullptr;
   bool passed_over = false;  // A waker took it out, but its wait had ended already.
 };
 
 /// Those who wait for one thing, longest first. Its owner's lock guards it.
-class WaitQueue : public List<Waiter> {
+///
+/// It uses Boost.Intrusive's algorithms and not its list, whose constructor is not `constexpr`:
+/// a static Mutex has to work before any initialiser has run.
+class WaitQueue {
  public:
+  WaitQueue() = default;
+  WaitQueue(const WaitQueue&) = delete;
+  WaitQueue& operator=(const WaitQueue&) = delete;
+
+  [[nodiscard]] bool empty() const noexcept { return root_.next == &root_; }
+  void push_front(Waiter& waiter) noexcept { WaitRing::link_after(&root_, &waiter); }
+  void push_back(Waiter& waiter) noexcept { WaitRing::link_before(&root_, &waiter); }
+
+  /// These two need a waiter in the queue.
+  [[nodiscard]] Waiter* front() const noexcept { return static_cast<Waiter*>(root_.next); }
+  // NOLINTNEXTLINE(readability-make-member-function-const): it changes the root through a link.
+  Waiter* pop_front() noexcept {
+    Waiter* first = front();
+    first->unlink();
+    return first;
+  }
+
   /// Takes out the first waiter that can still be woken. Null if there is none.
   Waiter* claim_first(Wakeups& wakeups) noexcept {
-    while (Waiter* waiter = pop_front()) {
+    while (!empty()) {
+      Waiter* waiter = pop_front();
       if (wakeups.claim(*waiter->wait)) return waiter;
       waiter->passed_over = true;
       ++leavers_;
@@ -118,7 +164,7 @@ class WaitQueue : public List<Waiter> {
   /// For a waiter that this queue's owner did not wake.
   void leave(Waiter& waiter) noexcept {
     if (std::exchange(waiter.passed_over, false)) --leavers_;
-    if (contains(waiter)) remove(waiter);
+    if (waiter.is_queued()) waiter.unlink();
   }
 
   /// For the owner's destructor. To the program every waiter is gone once all have been woken, yet
@@ -126,6 +172,7 @@ class WaitQueue : public List<Waiter> {
   void await_leavers(SpinLock& lock) const noexcept;
 
  private:
+  WaitLink root_{&root_, &root_};
   unsigned leavers_ = 0;
 };
 
