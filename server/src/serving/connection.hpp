@@ -4,7 +4,7 @@
 
 #include "weft/http/server_connection.hpp"
 #include "weft/net/acceptor.hpp"
-#include "weft/scheduler/detail/list.hpp"
+#include "weft/scheduler/detail/intrusive_list.hpp"
 
 namespace weft::server {
 
@@ -14,7 +14,7 @@ class Listener;
 /// task on it, which serves until no request remains and then hands it back to the poller.
 ///
 /// Only that task closes it. To time it out, the listener feigns input, and the task finds none.
-class Connection final : public ReadinessHandler, public detail::ListNode<Connection> {
+class Connection final : public ReadinessHandler, public detail::ListHook {
  public:
   Connection(Listener& listener, net::Acceptor::Accepted accepted) noexcept;
 

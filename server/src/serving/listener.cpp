@@ -135,7 +135,7 @@ void Listener::close(Connection& connection) noexcept {
   {
     Shard& shard = shard_of(connection);
     const std::scoped_lock lock(shard.lock);
-    shard.connections.remove(connection);
+    shard.connections.erase(shard.connections.iterator_to(connection));
   }
   delete &connection;
   --connections_;

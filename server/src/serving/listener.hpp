@@ -40,7 +40,7 @@ class Listener {
   /// Connections are spread over these, so that closing them on many processors scales.
   struct alignas(64) Shard {
     std::mutex lock;
-    detail::List<Connection> connections;
+    detail::IntrusiveList<Connection> connections;
   };
 
   void accept_until_cancelled();
@@ -57,7 +57,7 @@ class Listener {
   void for_each_connection(Action action) {
     for (Shard& shard : shards_) {
       const std::scoped_lock lock(shard.lock);
-      for (Connection* open = shard.connections.front(); open; open = open->next) action(*open);
+      for (Connection& open : shard.connections) action(open);
     }
   }
 

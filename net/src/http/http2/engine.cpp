@@ -125,10 +125,10 @@ bool Engine::read_some() {
   input_ended_ = true;
   // If it has gone altogether, this draws the reset that cancels its handlers.
   if (stream_count_ > 0) nghttp2_submit_ping(session_.get(), NGHTTP2_FLAG_NONE, nullptr);
-  for (Stream* stream = streams_.front(); stream; stream = stream->next) {
-    if (stream->shared_.input_ended) continue;
-    stream->fail(NGHTTP2_CONNECT_ERROR);
-    reset(*stream, NGHTTP2_CANCEL);
+  for (Stream& stream : streams_) {
+    if (stream.shared_.input_ended) continue;
+    stream.fail(NGHTTP2_CONNECT_ERROR);
+    reset(stream, NGHTTP2_CANCEL);
   }
   return false;
 }
@@ -183,7 +183,7 @@ void Engine::adjust_window() {
   const nghttp2_settings_entry setting{NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, stream_window_};
   check(nghttp2_submit_settings(session_.get(), NGHTTP2_FLAG_NONE, &setting, 1));
   // What was too little to report under the wide window may be all of the narrow one.
-  for (Stream* stream = streams_.front(); stream; stream = stream->next) give_credit(*stream);
+  for (Stream& stream : streams_) give_credit(stream);
 }
 
 void Engine::give_credit(Stream& stream) {
@@ -217,7 +217,7 @@ TimePoint Engine::look_for_stalls(bool blocked) {
     socket_.reset_on_close();
     throw std::system_error(ETIMEDOUT, std::system_category());
   }
-  for (Stream* stream = streams_.front(); stream && !blocked; stream = stream->next) {
+  for (auto stream = streams_.begin(); stream != streams_.end() && !blocked; ++stream) {
     Stream::Owned& owned = stream->owned_;
     const bool has_output = owned.has_body && !owned.deferred && !owned.sent_end && !owned.closed &&
                             !stream->may_wait_for_window_;
@@ -322,7 +322,7 @@ void Engine::close(Stream& stream, std::uint32_t code) noexcept {
 
 void Engine::retire_if_done(Stream& stream) noexcept {
   if (!stream.owned_.closed || !stream.owned_.released) return;
-  streams_.remove(stream);
+  streams_.erase(streams_.iterator_to(stream));
   --stream_count_;
   --released_count_;
   uncredited_ -= stream.owned_.uncredited;
@@ -332,8 +332,8 @@ void Engine::retire_if_done(Stream& stream) noexcept {
 void Engine::break_streams() noexcept {
   broken_ = true;
   session_.reset();
-  for (Stream* next = streams_.front(); next;) {
-    Stream& stream = *std::exchange(next, next->next);
+  for (auto next = streams_.begin(); next != streams_.end();) {
+    Stream& stream = *next++;
     close(stream, NGHTTP2_CONNECT_ERROR);
     retire_if_done(stream);
   }

@@ -81,7 +81,7 @@ class Engine {
   SessionMemory session_memory_;
   std::unique_ptr<nghttp2_session, decltype(&nghttp2_session_del)> session_{nullptr,
                                                                             nghttp2_session_del};
-  detail::List<Stream> streams_;  // Those that are not retired.
+  detail::IntrusiveList<Stream> streams_;  // Those that are not retired.
   std::size_t stream_count_ = 0;
   std::size_t released_count_ = 0;  // Among them, those whose user has finished.
   bool started_tasks_ = false;

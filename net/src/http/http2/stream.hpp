@@ -13,6 +13,7 @@
 #include "weft/net/file_part.hpp"
 #include "weft/net/memory.hpp"
 #include "weft/scheduler/condition_variable.hpp"
+#include "weft/scheduler/detail/intrusive_list.hpp"
 
 namespace weft::http2 {
 
@@ -26,7 +27,7 @@ void copy_fields_to_send(const Headers& from, Headers& to);
 ///
 /// Small pieces of output are copied, so that many share a write. A large one, or a file, is
 /// *lent*: the user waits while the owner takes it from where it is.
-class Stream : public detail::ListNode<Stream> {
+class Stream : public detail::ListHook {
  public:
   enum class Outcome { done, timed_out, broken };
 
