@@ -22,6 +22,13 @@ double soft_limit(int resource) {
 
 }  // namespace
 
+std::optional<ProcessMemory> process_memory() {
+  ProcessMemory pages;
+  if (!(std::ifstream("/proc/self/statm") >> pages.mapped >> pages.resident)) return std::nullopt;
+  const std::uint64_t page = getpagesize();
+  return ProcessMemory{pages.mapped * page, pages.resident * page};
+}
+
 // What cannot be read, as when descriptors have run out, is left out rather than given as 0.
 void collect_process(Scrape& scrape) {
   scrape.counter({"process_cpu_seconds_total", "User and system CPU time."},
@@ -29,12 +36,11 @@ void collect_process(Scrape& scrape) {
   scrape.gauge({"process_start_time_seconds", "When the process started, since the Unix epoch."},
                process_start.count());
 
-  double virtual_pages = 0;
-  double resident_pages = 0;
-  if (std::ifstream("/proc/self/statm") >> virtual_pages >> resident_pages) {
-    const double page = getpagesize();
-    scrape.gauge({"process_virtual_memory_bytes", "Mapped memory."}, virtual_pages * page);
-    scrape.gauge({"process_resident_memory_bytes", "Resident memory."}, resident_pages * page);
+  if (const std::optional<ProcessMemory> memory = process_memory()) {
+    scrape.gauge({"process_virtual_memory_bytes", "Mapped memory."},
+                 static_cast<double>(memory->mapped));
+    scrape.gauge({"process_resident_memory_bytes", "Resident memory."},
+                 static_cast<double>(memory->resident));
   }
   scrape.gauge({"process_virtual_memory_max_bytes", "The limit on mapped memory."},
                soft_limit(RLIMIT_AS));
