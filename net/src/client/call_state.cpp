@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "client/retry_policy.hpp"
+#include "weft/http/fields.hpp"
 #include "weft/http/syntax.hpp"
 #include "weft/http/trace_context.hpp"
 #include "weft/metrics/log.hpp"
@@ -45,6 +46,11 @@ CallState::CallState(std::shared_ptr<Cluster> cluster, ClientRequest& request, b
   head_.headers = std::move(request.headers);
   head_.headers.remove("Host");
   http::pass_on_trace_context(head_.headers);
+  // The head is kept for another attempt, and the body is copied on its way out.
+  const std::size_t size =
+      http::RawFields::memory(head_.headers) + head_.target.size() + request.body.size();
+  if (!charge_.resize_into_any_room(size) && size > net::Charge::small)
+    throw CallError(503, "there is no room left for the request (max_buffered_bytes)");
 }
 
 CallState::~CallState() {

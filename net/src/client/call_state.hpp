@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "client/cluster.hpp"
+#include "weft/net/memory.hpp"
 #include "weft/scheduler/task_handle.hpp"
 
 namespace weft::client {
@@ -46,6 +47,7 @@ class CallState {
   const bool late_is_failure_;
   Duration patience_;  // For the task that reads.
   OutgoingHead head_;
+  net::Charge charge_;
   std::optional<CircuitBreaker::Ticket> ticket_;
   bool needs_fresh_connection_ = false;
   std::shared_ptr<Backend> backend_;

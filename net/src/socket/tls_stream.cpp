@@ -9,6 +9,7 @@
 
 #include "socket/openssl_errors.hpp"
 #include "socket/system_calls.hpp"
+#include "weft/scheduler/detail/scope_exit.hpp"
 
 namespace weft::net {
 namespace {
@@ -102,6 +103,7 @@ int TlsStream::send_raw(std::string_view bytes) noexcept {
   try {
     if (sent < 0 && sent != -EAGAIN) send_failure_ = sent;
     if (send_failure_ == 0) unsent_ += bytes.substr(std::max<ssize_t>(sent, 0));
+    unsent_charge_.resize(unsent_.capacity());
   } catch (const std::bad_alloc&) {
     send_failure_ = -ENOMEM;
   }
@@ -114,7 +116,10 @@ ssize_t TlsStream::send_unsent() noexcept {
     const ssize_t sent = send_some(descriptor_, unsent_);
     if (sent == -EAGAIN) return sent;
     if (sent < 0) return send_failure_ = sent;
-    unsent_ = unsent_.substr(sent);
+    unsent_.erase(0, sent);
+    if (!unsent_.empty()) continue;
+    unsent_.shrink_to_fit();
+    unsent_charge_.clear();
   }
   return send_failure_;
 }
@@ -158,6 +163,8 @@ ssize_t TlsStream::read(std::span<char> buffer, bool& drained) noexcept {
   SSL* ssl = ssl_.get();
   std::size_t total = 0;
   drained = false;
+  const detail::ScopeExit charge(
+      [&] { input_charge_.resize(SSL_has_pending(ssl) ? SSL3_RT_MAX_PACKET_SIZE : 0); });
   while (!end_of_input_ && total < buffer.size()) {
     last_receive_ = 1;
     std::size_t size = 0;

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "weft/net/memory.hpp"
 #include "weft/net/tls.hpp"
 
 namespace weft::net {
@@ -49,6 +50,8 @@ class TlsStream {
   std::mutex lock_;  // Guards the rest, between the task that reads and the one that writes.
   std::unique_ptr<SSL, decltype(&SSL_free)> ssl_;
   std::string unsent_;
+  Charge unsent_charge_;
+  Charge input_charge_;  // For the buffer in which OpenSSL keeps a part of a record.
   ssize_t last_receive_ = 1;
   bool socket_drained_ = false;
   ssize_t send_failure_ = 0;

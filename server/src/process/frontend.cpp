@@ -2,6 +2,7 @@
 
 #include "process/resources.hpp"
 #include "weft/config/command_line.hpp"
+#include "weft/scheduler/machine.hpp"
 
 namespace weft::server {
 namespace {
@@ -16,7 +17,10 @@ std::unique_ptr<Certificates> certificates_for(const config::Settings::Tls& tls)
 }
 
 std::size_t connection_limit(const config::Settings& settings) {
-  return settings.limits.max_connections.value_or(claim_descriptors());
+  // An idle connection is charged to no budget, so together they get a quarter of the memory.
+  const std::size_t each = settings.tls.certificate.empty() ? 4 * 1024 : 24 * 1024;
+  return settings.limits.max_connections.value_or(
+      std::min<std::size_t>(claim_descriptors(), memory_limit() / 4 / each));
 }
 
 }  // namespace

@@ -42,6 +42,13 @@ bool Connection::serve(TimePoint& ready_at) noexcept {
 }
 
 bool Connection::shake_hands() noexcept {
+  constexpr std::size_t handshake_memory = 64 * 1024;  // OpenSSL's buffers, and a deep stack.
+  // Handshakes have a budget of their own, so that they neither starve requests nor are starved.
+  net::Charge charge(listener_.handshake_memory());
+  if (!charge.try_resize(handshake_memory)) {
+    listener_.service().note(http::out_of_memory());
+    return false;
+  }
   try {
     const Deadline deadline(listener_.expiry(*this));
     http_.link().socket.accept_tls(listener_.certificates()->current());

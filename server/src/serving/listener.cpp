@@ -8,6 +8,7 @@
 #include "weft/scheduler.hpp"
 #include "weft/scheduler/detail/hosting.hpp"
 #include "weft/scheduler/detail/scope_exit.hpp"
+#include "weft/scheduler/machine.hpp"
 
 namespace weft::server {
 
@@ -19,7 +20,8 @@ Listener::Listener(net::Acceptor acceptor, http::Service& service, std::size_t m
       service_(service),
       certificates_(certificates),
       max_connections_(static_cast<std::ptrdiff_t>(max_connections)),
-      vacancies_(max_connections_) {}
+      vacancies_(max_connections_),
+      handshake_memory_(static_cast<std::int64_t>(memory_limit() / 8)) {}
 
 void Listener::set_max_connections(std::size_t most) noexcept {
   const auto limit = static_cast<std::ptrdiff_t>(most);

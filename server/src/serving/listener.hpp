@@ -32,6 +32,7 @@ class Listener {
 
   [[nodiscard]] http::Service& service() const noexcept { return service_; }
   [[nodiscard]] const Certificates* certificates() const noexcept { return certificates_; }
+  [[nodiscard]] net::MemoryBudget& handshake_memory() noexcept { return handshake_memory_; }
   /// When it is closed if no request comes.
   [[nodiscard]] TimePoint expiry(const Connection& connection) const noexcept;
   void close(Connection& connection) noexcept;
@@ -70,6 +71,7 @@ class Listener {
   std::atomic<TimePoint> abandoned_at_{never};
   alignas(64) std::atomic<std::size_t> connections_{0};
   Semaphore vacancies_;
+  net::MemoryBudget handshake_memory_;
   std::array<Shard, 16> shards_;
 };
 

@@ -36,14 +36,21 @@ struct RawFields {
   static void add(Headers& to, std::string_view name, std::string_view value);
   /// Makes room for a copy of `other` and a few fields more.
   static void reserve_like(Headers& headers, const Headers& other);
+  /// What its fields take, without storage that only earlier messages have needed.
   static std::size_t memory(const Headers& headers) noexcept {
-    return headers.text_.capacity() + headers.entries_.capacity() * sizeof(Headers::Entry);
+    return std::min(capacity(headers),
+                    2 * (headers.text_.size() + headers.size() * sizeof(Headers::Entry)));
   }
   /// Empties it, and frees storage that is larger than most messages need.
   static void recycle(Headers& headers) noexcept {
     headers.clear();
-    if (memory(headers) > 4096) [[unlikely]]
+    if (capacity(headers) > 4096) [[unlikely]]
       std::exchange(headers, {});
+  }
+
+ private:
+  static std::size_t capacity(const Headers& headers) noexcept {
+    return headers.text_.capacity() + headers.entries_.capacity() * sizeof(Headers::Entry);
   }
 };
 

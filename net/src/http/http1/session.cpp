@@ -89,7 +89,10 @@ Session::Head Session::read_head(bool first, TimePoint started) {
       return result == Reader::Fill::closed ? Head::closed : Head::not_begun;
     }
     // It has no place among the requests in flight yet.
-    if (!head_charge_.try_resize(head_.memory() + waiting_task)) throw http::out_of_memory();
+    const bool may_be_large = head_.memory() > net::Charge::included;
+    if (!head_charge_.try_resize(head_.memory() + waiting_task,
+                                 may_be_large ? limits_.max_header_size : 0))
+      throw http::out_of_memory();
     if (started == never) started = Clock::now();
     const Reader::Fill result = reader_.fill(started + limits_.header_timeout);
     if (result == Reader::Fill::closed) throw http::malformed("the head ended early");

@@ -86,7 +86,7 @@ Engine::RunEnd Engine::run(std::string_view early_input) {
       if (!readable && !input_ended_)
         readable = note_input(socket_.file().wait_any({.input = true}, {}));
     } else {
-      charge_.resize(awake_cost + released_count_ * unsent_reply_cost);
+      charge_for_wait();
       const PolledFile::Events events = socket_.file().wait_any(
           {.input = !input_ended_, .room = writing == Writing::blocked, .reset = input_ended_},
           wake_at);
@@ -96,6 +96,16 @@ Engine::RunEnd Engine::run(std::string_view early_input) {
     }
     now_ = Clock::now();
   }
+}
+
+void Engine::charge_for_wait() {
+  // nghttp2 keeps a field until it is whole, in a buffer of twice its size.
+  const bool amid_large_head = head_started_ != never && head_is_large_;
+  charge_.resize(awake_cost + released_count_ * unsent_reply_cost +
+                 (amid_large_head ? 2 * max_header_size_ : 0));
+  if (!amid_large_head || !charge_.budget().far_overdrawn()) return;
+  on_rejected(http::Rejection::Reason::memory);
+  throw std::bad_alloc();
 }
 
 void Engine::hibernate() {

@@ -105,6 +105,7 @@ class Engine {
 
   // engine.cpp: the owner's loop.
   void notify(Notice notice) noexcept;
+  void charge_for_wait();
   bool fall_asleep() noexcept;
   bool note_input(const PolledFile::Events& events) noexcept;
   bool read_some();
@@ -147,8 +148,9 @@ class Engine {
   std::vector<nghttp2_nv> fields_;
   nghttp2_data_provider provider_{};
   std::int32_t head_stream_ = 0;  // The stream whose header block is still incomplete.
-  Allowance empty_frames_{100};   // Those that make work and carry nothing.
-  Allowance early_resets_{200};   // Of streams that had not been answered yet.
+  bool head_is_large_ = false;
+  Allowance empty_frames_{100};  // Those that make work and carry nothing.
+  Allowance early_resets_{200};  // Of streams that had not been answered yet.
   TimePoint next_stall_look_ = never;
   net::StallDetector stall_detector_;
   bool wrote_ = false;  // Since the last look for stalls.

@@ -93,6 +93,8 @@ Stream* Engine::find(std::int32_t id) const noexcept {
 void Engine::begin_fields(const nghttp2_frame* frame) {
   head_started_ = now_;
   head_stream_ = frame->hd.stream_id;
+  head_is_large_ =
+      frame->hd.length > net::Charge::included || !(frame->hd.flags & NGHTTP2_FLAG_END_HEADERS);
   if (frame->headers.cat != NGHTTP2_HCAT_REQUEST) {
     if (Stream* stream = find(head_stream_)) stream->owned_.field_bytes = 0;
   } else if (!on_new_stream(head_stream_)) {
