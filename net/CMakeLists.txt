@@ -57,6 +57,7 @@ weft_library(net USES scheduler metrics SOURCES
   src/socket/budget.cpp
   src/socket/file_part.cpp
   src/socket/memory.cpp
+  src/socket/page_pool.cpp
   src/socket/pool.cpp
   src/socket/socket.cpp
   src/socket/tls_stream.cpp

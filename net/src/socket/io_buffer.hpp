@@ -1,10 +1,9 @@
 #pragma once
 
-#include <array>
 #include <memory>
 #include <span>
 
-#include "socket/pool.hpp"
+#include "socket/page_pool.hpp"
 #include "weft/net/memory.hpp"
 #include "weft/net/socket.hpp"
 
@@ -30,8 +29,8 @@ class IoBuffer {
       small_ = std::make_unique_for_overwrite<char[]>(Charge::included);
       return {small_.get(), Charge::included};
     }
-    if (!large_) large_ = pool().take();
-    return large_->bytes;
+    if (!large_) large_ = PagePool::of<large_size>().take();
+    return PagePool::bytes(large_);
   }
 
   /// As `Socket::try_read` and `Socket::read`. They keep the buffer only if they put bytes in it.
@@ -54,24 +53,19 @@ class IoBuffer {
 
   /// Charges it, before a wait or a handler that may keep it for long.
   void hold() noexcept {
-    if (large_) charge_.resize(sizeof(Large));
+    if (large_) charge_.resize(large_size);
   }
 
   void release() noexcept {
-    if (large_) pool().give(std::exchange(large_, nullptr));
+    large_.reset();
     small_.reset();
     charge_.clear();
   }
 
  private:
-  struct Large {
-    Large() noexcept {}  // NOLINT(modernize-use-equals-default): that would zero the bytes.
-    std::array<char, 64 * 1024> bytes;
-  };
+  static constexpr std::size_t large_size = 64 * 1024;
 
-  static Pool<Large, 64>& pool() { return Pool<Large, 64>::instance(); }
-
-  std::unique_ptr<Large> large_;
+  PagePool::Block large_;
   std::unique_ptr<char[]> small_;
   Charge charge_;
 };

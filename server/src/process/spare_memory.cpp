@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "weft/metrics/standard.hpp"
+#include "weft/net/memory.hpp"
 #include "weft/net/spare_buffers.hpp"
 #include "weft/scheduler/cancellation.hpp"
 #include "weft/scheduler/task.hpp"
@@ -13,32 +14,60 @@
 namespace weft::server {
 namespace {
 
-std::uint64_t resident_bytes() { return process_memory().value_or(ProcessMemory{}).resident; }
+using namespace std::chrono_literals;
+
+constexpr Duration period = 5s;
+
+std::int64_t resident_bytes() {
+  return static_cast<std::int64_t>(process_memory().value_or(ProcessMemory{}).resident);
+}
+
+/// glibc keeps what is freed in the middle of a heap until it is trimmed. A trim holds up other
+/// threads' allocations, and what it returns may have to be faulted in again.
+class HeapTrimmer {
+ public:
+  /// For a server with time to spare.
+  void trim_what_a_burst_has_left() {
+    constexpr std::int64_t worth_it = 4 << 20;
+    smallest_ = std::min(smallest_, resident_bytes());
+    if (resident_bytes() > smallest_ + worth_it && Clock::now() >= rested_at_) trim();
+  }
+
+  /// Each thread has a heap of its own, so under load they could each grow to the whole budget.
+  void trim_if_growing() {
+    const net::MemoryBudget& budget = net::MemoryBudget::of_process();
+    if (!budget.tight()) return;
+    after_trim_ = std::min(after_trim_, resident_bytes());
+    if (resident_bytes() > after_trim_ + std::max<std::int64_t>(budget.limit() / 8, 16 << 20))
+      trim();
+  }
+
+ private:
+  void trim() {
+    const TimePoint start = Clock::now();
+    malloc_trim(0);
+    rested_at_ = start + std::min<Duration>((Clock::now() - start) * 1000, 4 * period);
+    after_trim_ = resident_bytes();
+  }
+
+  std::int64_t smallest_ = resident_bytes();
+  std::int64_t after_trim_ = smallest_;
+  TimePoint rested_at_{};
+};
 
 }  // namespace
 
-// glibc keeps what is freed in the middle of its heap until it is trimmed. A trim holds up other
-// threads' allocations, and what it returns has to be faulted in again. So it is only for a process
-// that has grown, and has time to spare.
 void return_spare_memory(const Scheduler& serving) noexcept {
-  constexpr std::chrono::seconds period(5);
-  constexpr std::uint64_t worth_a_trim = 4 << 20;
-  constexpr int pause_for_each_trim = 1000;
-  double busy_before = 0;
-  std::uint64_t smallest = UINT64_MAX;
-  for (TimePoint next_trim{};;) {
+  HeapTrimmer heap;
+  for (double busy_before = 0;;) {
     try {
-      smallest = std::min(smallest, resident_bytes());
-      sleep_for(period);
+      for (const TimePoint end = after(period); Clock::now() < end; heap.trim_if_growing())
+        sleep_for(500ms);
       net::free_spare_buffers();
       const SchedulerStats stats = serving.stats();
-      const double busy = stats.busy_seconds - std::exchange(busy_before, stats.busy_seconds);
-      const TimePoint now = Clock::now();
-      if (busy > 0.5 * period.count() * stats.procs || now < next_trim ||
-          resident_bytes() < smallest + worth_a_trim)
-        continue;
-      malloc_trim(0);
-      next_trim = now + std::min<Duration>((Clock::now() - now) * pause_for_each_trim, 4 * period);
+      const std::chrono::duration<double> busy(stats.busy_seconds -
+                                               std::exchange(busy_before, stats.busy_seconds));
+      if (busy < period * stats.procs / 2) heap.trim_what_a_burst_has_left();
     } catch (const Cancelled&) {
       return;
     } catch (const std::bad_alloc&) {

@@ -22,6 +22,7 @@ class MemoryBudget {
   /// Streams have a limit of their own. They take the same part of the buffers' as of that.
   void set_limits(std::int64_t buffers, std::int64_t streams) noexcept;
 
+  [[nodiscard]] std::int64_t limit() const noexcept { return limit_; }
   /// Whether buffers have taken half of what streams leave them.
   [[nodiscard]] bool tight() const noexcept {
     return 2 * general_.left() < limit_ - taken_by_streams_;

@@ -64,7 +64,7 @@ void ServerStream::close() noexcept {
   RawFields::recycle(arriving_trailers_);
   RawFields::recycle(trailers_);
   release_buffers();
-  ByteQueue::recycle(tail_);
+  clear_and_shrink(tail_);
   tail_charge_.clear();
 }
 

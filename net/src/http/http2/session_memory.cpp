@@ -1,72 +1,19 @@
 #include "http/http2/session_memory.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <functional>
-#include <mutex>
-#include <new>
 #include <utility>
 
 namespace weft::http2 {
-namespace {
 
-using Pages = std::span<std::uint64_t>;
+SessionMemory::SessionMemory()
+    : block_(net::PagePool::of<block_size>().take()),
+      pages_(reinterpret_cast<Word*>(block_.get()), block_size / sizeof(Word)) {}
 
-// They read as zeros afterwards.
-void discard(Pages pages) noexcept {
-  // Locked memory cannot be given back.
-  if (madvise(pages.data(), pages.size_bytes(), MADV_DONTNEED) != 0) std::ranges::fill(pages, 0);
-}
-
-/// Zeroed pages for one session each. A mapping for each would soon reach the kernel's limit.
-class PageSupply {
- public:
-  static PageSupply& instance() {
-    static PageSupply& supply = *new PageSupply;  // Outlives static destructors.
-    return supply;
-  }
-
-  Pages take() {
-    const std::scoped_lock lock(lock_);
-    if (free_.empty()) map_more();
-    std::uint64_t* words = free_.back();
-    free_.pop_back();
-    return {words, words_each_};
-  }
-
-  void give(Pages pages) noexcept {
-    discard(pages);
-    const std::scoped_lock lock(lock_);
-    free_.push_back(pages.data());
-  }
-
- private:
-  void map_more() {
-    const std::size_t count = std::clamp<std::size_t>(mapped_, 16, 4096);
-    const std::size_t size = count * words_each_ * sizeof(std::uint64_t);
-    free_.reserve(mapped_ + count);  // So that `give` cannot fail.
-    void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) throw std::bad_alloc();
-    madvise(memory, size, MADV_NOHUGEPAGE);
-    for (std::size_t index = 0; index < count; ++index)
-      free_.push_back(static_cast<std::uint64_t*>(memory) + index * words_each_);
-    mapped_ += count;
-  }
-
-  const std::size_t words_each_ = std::max(32 * 1024, getpagesize()) / sizeof(std::uint64_t);
-  std::mutex lock_;  // Guards the rest.
-  std::vector<std::uint64_t*> free_;
-  std::size_t mapped_ = 0;
-};
-
-}  // namespace
-
-SessionMemory::SessionMemory() : pages_(PageSupply::instance().take()) {}
-SessionMemory::~SessionMemory() { PageSupply::instance().give(pages_); }
+// So that the next session finds zeros.
+SessionMemory::~SessionMemory() { net::PagePool::discard(net::PagePool::bytes(block_)); }
 
 nghttp2_mem SessionMemory::allocator() noexcept {
   static constexpr auto of = [](void* self) { return static_cast<SessionMemory*>(self); };
@@ -126,7 +73,7 @@ void SessionMemory::pack() {
     next = run_end;
   }
   packed_.assign(runs.begin(), runs.end());
-  discard(pages_);
+  net::PagePool::discard(net::PagePool::bytes(block_));
 }
 
 void SessionMemory::unpack() noexcept {

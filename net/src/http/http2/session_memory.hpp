@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "socket/page_pool.hpp"
+
 namespace weft::http2 {
 
 /// The allocator of one nghttp2 session. A new session takes about 26 KiB for tables and buffers,
@@ -28,11 +30,14 @@ class SessionMemory {
 
  private:
   using Word = std::uint64_t;
+  /// No other user of `PagePool` has this size, so its blocks are always zeros.
+  static constexpr std::size_t block_size = 32 * 1024;
 
   void* take(std::size_t size) noexcept;
   [[nodiscard]] bool holds(const void* memory) const noexcept;
   void* reallocate(void* memory, std::size_t size) noexcept;
 
+  const net::PagePool::Block block_;
   const std::span<Word> pages_;
   std::size_t used_ = 0;  // In words.
   bool sealed_ = false;

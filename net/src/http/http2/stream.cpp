@@ -24,8 +24,8 @@ void Stream::release_buffers() noexcept {
   http::RawFields::recycle(outgoing_head_);
   http::RawFields::recycle(outgoing_trailers_);
   incoming_.clear();
-  ByteQueue::recycle(reading_);
-  ByteQueue::recycle(outgoing_);
+  reading_.clear();
+  clear_and_shrink(outgoing_);
   for (net::Charge* charge : {&fields_charge_, &input_charge_, &output_charge_}) charge->clear();
 }
 
@@ -46,21 +46,21 @@ Stream::Outcome Stream::await_head(TimePoint timeout) {
 Stream::Outcome Stream::receive_piece(std::string_view& piece, Duration patience) {
   checkpoint();
   this_task::throw_if_cancelled();
-  if (!reading_.empty()) finish_reading();
+  if (!reading_.bytes().empty()) finish_reading();
   const auto has_news = [this] { return incoming_.size() > 0 || shared_.input_ended; };
   std::unique_lock lock(lock_);
   if (!has_news() && !wait(lock, after(patience), has_news)) return Outcome::timed_out;
   if (!has_news()) return Outcome::broken;
   incoming_.pop(reading_);
-  piece = reading_;
+  piece = reading_.bytes();
   return Outcome::done;
 }
 
 // Only now may the peer send more in its place, so that the window bounds all that is held.
 void Stream::finish_reading() noexcept {
   std::unique_lock lock(lock_);
-  shared_.credit += reading_.size();
-  ByteQueue::recycle(reading_);
+  shared_.credit += reading_.bytes().size();
+  reading_.clear();
   input_charge_.resize(incoming_.memory());
   const bool worth_reporting =
       shared_.credit >= engine_->stream_window() / 4 && !shared_.input_ended;
@@ -77,7 +77,7 @@ bool Stream::add_input(std::string_view bytes) {
            !input_charge_.budget().far_overdrawn();
     if (!fits) return;
     incoming_.append(bytes);
-    input_charge_.resize(incoming_.memory() + reading_.size());
+    input_charge_.resize(incoming_.memory() + reading_.memory());
   });
   return fits;
 }
@@ -161,7 +161,7 @@ Stream::Taken Stream::take_output(std::span<char> room) {
     take(unsent);
     shared_.outgoing_sent = unsent.empty() ? 0 : shared_.outgoing_sent + size;
     if (!unsent.empty()) return {size, Output::open};
-    ByteQueue::recycle(outgoing_);
+    clear_and_shrink(outgoing_);
     output_charge_.clear();
   }
   if (!shared_.lent.empty()) {

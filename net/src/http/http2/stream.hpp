@@ -150,7 +150,7 @@ class Stream : public detail::ListHook {
   net::Charge fields_charge_;  // The owner's, for a reply's head and for trailers.
   // The rest is under `lock_`, though the user reads `reading_` without it.
   ByteQueue incoming_;
-  std::string reading_;
+  ByteQueue::Chunk reading_;
   net::Charge input_charge_;
   std::string outgoing_;
   net::Charge output_charge_;
