@@ -19,7 +19,9 @@ constexpr std::array<std::pair<char, Duration>, 6> timeout_units{
 }  // namespace
 
 bool is_grpc(const Headers& headers) noexcept {
-  std::string_view type = http::media_type(headers.get("Content-Type").value_or(""));
+  std::string_view type = headers.get("Content-Type").value_or("");
+  if (type == "application/grpc") return true;
+  type = http::media_type(type);
   return http::iequals(http::take_until(type, '+'), "application/grpc");
 }
 

@@ -11,7 +11,8 @@ namespace {
 
 Handler handler_for(const rpc::WireProtocol::Method& method) {
   return [method](Request& request, Response&) {
-    rpc::WireProtocol::of(request.headers()).serve(method, http::RequestContext::of(request));
+    http::RequestContext& context = http::RequestContext::of(request);
+    rpc::WireProtocol::of_method(context.route).serve(method, context);
   };
 }
 

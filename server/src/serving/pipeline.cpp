@@ -41,7 +41,7 @@ void limit_body(http::RequestContext& context, const Route::Options& options,
   if (!options.rpc)
     return context.reader.limit(options.max_body_size.value_or(limits.max_body_size.bytes));
   route.max_message_size = options.max_message_size.value_or(limits.max_message_size.bytes);
-  const auto& protocol = static_cast<const rpc::WireProtocol&>(*route.protocol);
+  const rpc::WireProtocol& protocol = rpc::WireProtocol::of_method(route);
   if (options.rpc->client_streams && protocol.frames_messages())
     return context.reader.remove_limits();
   context.reader.limit(protocol.max_body_size(route.max_message_size));

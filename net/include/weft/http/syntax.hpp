@@ -36,9 +36,12 @@ constexpr char to_lower(char byte) noexcept {
 
 /// Whether the two differ in ASCII letter case at most.
 constexpr bool iequals(std::string_view left, std::string_view right) noexcept {
-  return std::ranges::equal(left, right, [](char one, char other) {
-    return one == other || to_lower(one) == to_lower(other);
-  });
+  if (left.size() != right.size()) return false;
+  for (std::size_t index = 0; index < left.size(); ++index) {
+    if (left[index] != right[index] && to_lower(left[index]) != to_lower(right[index]))
+      return false;
+  }
+  return true;
 }
 
 /// Without the spaces and tabs around it.

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "weft/http/protocol.hpp"
-#include "weft/http/request_head.hpp"
+#include "weft/http/request_context.hpp"
 #include "weft/rpc/service.hpp"
 
 namespace weft::rpc {
@@ -13,6 +12,10 @@ class WireProtocol : public http::Protocol {
   static const WireProtocol& connect() noexcept;
   /// For a POST to a method.
   static const WireProtocol& of(const Headers& request) noexcept;
+  /// The same, once a method's route has been given it.
+  static const WireProtocol& of_method(const http::RouteMatch& route) noexcept {
+    return static_cast<const WireProtocol&>(*route.protocol);
+  }
 
   /// One method of a service.
   struct Method {

@@ -41,6 +41,7 @@ void ServerStream::add_field(std::string_view name, std::string_view value, bool
     add_unchecked(head_.headers, name, value);
   }
   // With HPACK, one read can bring a large head for every stream before any of them runs.
+  if (field_bytes() < net::Charge::included / 4) return;
   head_fits_ = head_charge_.try_resize(head_.memory() + 2 * authority_.size());
   if (!head_fits_) forget_head();
 }

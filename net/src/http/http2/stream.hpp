@@ -58,6 +58,8 @@ class Stream : public detail::ListHook {
   /// The code of the reset that broke it, if one did.
   [[nodiscard]] std::optional<std::uint32_t> failure() const noexcept;
 
+  /// For the owner: the size of the block of fields that is arriving.
+  [[nodiscard]] std::size_t field_bytes() const noexcept { return owned_.field_bytes; }
   void attach(Engine& engine) noexcept;
   /// Before it is attached again.
   void release_buffers() noexcept;
