@@ -101,7 +101,7 @@ Engine::RunEnd Engine::run(std::string_view early_input) {
 void Engine::charge_for_wait() {
   // nghttp2 keeps a field until it is whole, in a buffer of twice its size.
   const bool amid_large_head = head_started_ != never && head_is_large_;
-  charge_.resize(awake_cost + released_count_ * unsent_reply_cost +
+  charge_.resize(awake_cost + session_memory_.spare() + released_count_ * unsent_reply_cost +
                  (amid_large_head ? 2 * max_header_size_ : 0));
   if (!amid_large_head || !charge_.budget().far_overdrawn()) return;
   on_rejected(http::Rejection::Reason::memory);

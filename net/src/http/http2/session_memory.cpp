@@ -21,11 +21,11 @@ nghttp2_mem SessionMemory::allocator() noexcept {
           .malloc =
               [](std::size_t size, void* self) {
                 void* memory = of(self)->take(size);
-                return memory ? memory : std::malloc(size);
+                return memory ? memory : of(self)->heap_.allocate(size);
               },
           .free =
               [](void* memory, void* self) {
-                if (!of(self)->holds(memory)) std::free(memory);
+                if (memory && !of(self)->holds(memory)) of(self)->heap_.free(memory);
               },
           .calloc =
               [](std::size_t count, std::size_t size, void* self) {
@@ -62,6 +62,7 @@ void* SessionMemory::reallocate(void* memory, std::size_t size) noexcept {
 }
 
 void SessionMemory::pack() {
+  heap_.clear();
   const auto is_zero = [](Word word) { return word == 0; };
   std::vector<Word> runs;
   const auto end = pages_.begin() + static_cast<std::ptrdiff_t>(used_);

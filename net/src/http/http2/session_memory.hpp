@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "http/http2/free_lists.hpp"
 #include "socket/page_pool.hpp"
 
 namespace weft::http2 {
@@ -24,6 +25,9 @@ class SessionMemory {
   /// Once the session has been made. What it allocates from now on comes from the heap.
   void seal() noexcept { sealed_ = true; }
 
+  /// What it keeps of the heap for later allocations.
+  [[nodiscard]] std::size_t spare() const noexcept { return heap_.memory(); }
+
   /// The session must not be touched between these two.
   void pack();
   void unpack() noexcept;
@@ -40,6 +44,7 @@ class SessionMemory {
   const net::PagePool::Block block_;
   const std::span<Word> pages_;
   std::size_t used_ = 0;  // In words.
+  FreeLists heap_;
   bool sealed_ = false;
   std::vector<Word>
       packed_;  // For each run of words that are not zero: where, how many, and those.
