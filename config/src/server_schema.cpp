@@ -63,7 +63,7 @@ void declare_scheduler(Section& section, Settings::Scheduler& scheduler) {
 void declare_limits(Section& section, Settings::Limits& limits) {
   section
       .add("max_connections", limits.max_connections,
-           "Most open connections; auto follows the file descriptor limit")
+           "Most open connections; auto follows the limits on file descriptors and memory")
       .range(1, 100'000'000);
   section.add("max_header_size", limits.max_header_size, "A larger request head gets 431")
       .range(ByteSize{256}, mebibytes(16));
@@ -75,8 +75,7 @@ void declare_limits(Section& section, Settings::Limits& limits) {
       .range(ByteSize{0}, gibibytes(1));
   section
       .add("max_buffered_bytes", limits.max_buffered_bytes,
-           "For all bodies together, beyond which one gets 503; auto is a quarter of the memory "
-           "limit")
+           "For all buffers and streams together; auto is a quarter of the memory limit")
       .range(kibibytes(1), gibibytes(1024));
   section
       .add("max_requests_in_flight", limits.max_requests_in_flight,
