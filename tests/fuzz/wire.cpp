@@ -6,6 +6,7 @@
 #include "rpc/standard_services.hpp"
 #include "serving/pipeline.hpp"
 #include "targets.hpp"
+#include "weft/http/gzip.hpp"
 #include "weft/http/server_connection.hpp"
 #include "weft/json.hpp"
 #include "weft/server.hpp"
@@ -101,6 +102,8 @@ Target http1() {
   const std::string say = "/weft.demo.v1.Echo/Say";
   const std::string options = "OPTIONS * HTTP/1.1\r\nHost: a\r\n\r\n";
   const std::string chunks = "1;x\r\na\r\n0\r\nT: 1\r\n\r\n";
+  std::string zipped;
+  http::Gzip().add("[1.5]", true, zipped);
   const std::string trace = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01";
   return {
       [](std::string_view input) {
@@ -109,6 +112,8 @@ Target http1() {
                 "how the bytes are split makes no difference");
       },
       {"GET /a/%62?q=c+d HTTP/1.1\r\nHost: a\r\nCookie: c=1\r\nAccept-Encoding: gzip;q=1\r\n\r\n",
+       "\r\nVERSION-CONTROL /\xC3\xBC?\xFF HTTP/1.2\r\nHost: a\r\nConnection: a, b\r\nB: 1\r\n\r\n",
+       post("/json", "Content-Encoding: gzip", zipped),
        "HEAD http://a/ HTTP/1.0\r\nConnection: keep-alive\r\n\r\nOPTIONS * HTTP/1.0\r\n\r\n",
        "PUT / HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n" + chunks,
        post("/", "Expect: 100-continue", "abc") + options,
