@@ -136,6 +136,7 @@ void ServerCodec::finish_instead(const http::ReplyHead& head, std::string_view b
 
 void ServerCodec::upgrade(const http::ReplyHead& head, http::Takeover next) {
   end_request();
+  takeover = std::make_unique<http::Takeover>(std::move(next));
   keep_alive_ = false;
   add_status_line(101);
   http::ByteBuffer& out = writer_.held();
@@ -144,7 +145,6 @@ void ServerCodec::upgrade(const http::ReplyHead& head, http::Takeover next) {
     if (!is_framing_field(name)) out.append(name, ": ", value, "\r\n");
   }
   out.append("\r\n");
-  takeover = std::move(next);
 }
 
 void ServerCodec::begin_reply(const http::ReplyHead& head, bool whole) {

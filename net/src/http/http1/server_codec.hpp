@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <optional>
 
 #include "http/date_cache.hpp"
@@ -34,7 +35,7 @@ class ServerCodec final : public http::Codec {
   /// Whether only a reset can tell the client that its reply is not whole.
   [[nodiscard]] bool must_reset() const noexcept { return must_reset_; }
   /// Set if the reply was a 101.
-  std::optional<http::Takeover> takeover;
+  std::unique_ptr<http::Takeover> takeover;
 
   std::string_view receive(bool may_pause) override;
   [[nodiscard]] const Headers& trailers() const noexcept override { return trailers_; }

@@ -69,8 +69,7 @@ SessionEnd Session::serve_requests(TimePoint head_started) {
 
     if (codec_.takeover) {
       writer_.flush();
-      return {
-          Kind::upgrade, {}, std::string(reader_.take_input()), std::exchange(codec_.takeover, {})};
+      return {Kind::upgrade, {}, std::string(reader_.take_input()), std::move(codec_.takeover)};
     }
     if (!codec_.keeps_alive() || !discard_body())
       return close(!terms.keep_alive && reader_.body_ended() && !reader_.has_input(), 30s);

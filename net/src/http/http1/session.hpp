@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
 
 #include "http/http1/server_codec.hpp"
@@ -21,7 +21,7 @@ struct SessionEnd {
   Kind kind;
   Duration patience = {};   ///< For `linger`.
   std::string unread = {};  ///< For the protocol that follows.
-  std::optional<http::Takeover> takeover = {};
+  std::unique_ptr<http::Takeover> takeover = {};
 };
 
 /// All that a connection needs only while it has requests. It goes from one request to the next.
