@@ -44,7 +44,7 @@ void check_path(std::string_view text) {
 class Pieces final : public rpc::FrameReader {
  public:
   explicit Pieces(std::vector<std::string_view> pieces)
-      : FrameReader(limit, net::MemoryBudget::of_process()), pieces_(std::move(pieces)) {}
+      : FrameReader(limit, net::Charge()), pieces_(std::move(pieces)) {}
 
   /// The messages, and then the code that ended them.
   std::vector<std::string> all() {

@@ -7,12 +7,9 @@
 
 namespace weft::http {
 
-void BodyReader::begin(const RequestHead& head, Codec& codec, net::MemoryBudget& memory) noexcept {
+void BodyReader::begin(const RequestHead& head, Codec& codec) noexcept {
   head_ = &head;
   codec_ = &codec;
-  if (&whole_charge_.budget() == &memory) return;
-  whole_charge_ = net::Charge(memory);
-  decoded_charge_ = net::Charge(memory);
 }
 
 void BodyReader::end() noexcept {
@@ -23,6 +20,7 @@ void BodyReader::end() noexcept {
   whole_charge_.clear();
   if (!decoded_.empty()) std::string().swap(decoded_);
   decoded_charge_.clear();
+  parsed_charge_.clear();
 }
 
 void BodyReader::limit(std::uint64_t max_size) {
@@ -65,7 +63,7 @@ std::string_view BodyReader::whole() {
   constexpr std::uint64_t most_in_advance = 16U << 20U;
   const std::uint64_t declared = head_->content_length.value_or(0);
   for (std::string_view piece; !(piece = read()).empty();) {
-    if (!whole_charge_.try_resize(whole_.size() + piece.size(), declared)) fail(out_of_memory());
+    if (!whole_charge_.try_grow(whole_.size() + piece.size(), declared)) fail(out_of_memory());
     if (whole_.empty()) whole_.reserve(std::min(declared, most_in_advance));
     whole_ += piece;
   }
@@ -93,6 +91,12 @@ std::string_view BodyReader::decoded() {
       break;
   }
   fail(malformed("the compressed body is corrupt"));
+}
+
+void BodyReader::charge_parsed(std::size_t size) {
+  if (parsed_charge_.resize_into_any_room(size)) return;
+  parsed_charge_.clear();
+  fail(out_of_memory());
 }
 
 }  // namespace weft::http

@@ -9,10 +9,9 @@
 
 namespace weft::http {
 
-void BodyWriter::begin(const RequestHead& head, Codec& codec, net::MemoryBudget& memory) noexcept {
+void BodyWriter::begin(const RequestHead& head, Codec& codec) noexcept {
   request_ = &head;
   codec_ = &codec;
-  if (&body_charge_.budget() != &memory) body_charge_ = net::Charge(memory);
 }
 
 void BodyWriter::end() noexcept {

@@ -9,10 +9,10 @@ void Place::become_stream() {
   constexpr std::size_t request_state = 4 * 1024;  // Its context, its codec and its task.
   constexpr std::int64_t worth_a_system_call = 4 << 20;
   if (!places_) return;
-  if (share_->held() > worth_a_system_call) detail::trim_stack();
+  if (share_->streams > worth_a_system_call) detail::trim_stack();
   if (!stream_.try_take(*memory_, *share_, detail::stack_memory() + request_state + other_bytes_))
     throw out_of_memory();
-  std::exchange(places_, nullptr)->give(1);
+  give_back();
 }
 
 }  // namespace weft::http

@@ -22,13 +22,12 @@ auto& context_pool() { return net::Pool<RequestContext, 256>::instance(); }
 RequestContext::RequestContext() : number_(first_number()) {}
 
 RequestContext::Handle RequestContext::begin(RequestHead& head, Codec& codec, Service& service) {
-  net::MemoryBudget& memory = service.memory();
   Handle context(context_pool().take().release());
   context->head_ = &head;
   context->codec_ = &codec;
   context->service_ = &service;
-  context->reader.begin(head, codec, memory);
-  context->writer.begin(head, codec, memory);
+  context->reader.begin(head, codec);
+  context->writer.begin(head, codec);
   return context;
 }
 

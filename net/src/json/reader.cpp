@@ -445,7 +445,7 @@ void read_body(Request& request, Visitor<Reader&> root) {
   constexpr std::size_t fits_a_pooled_parser = 64 * 1024;
   http::RequestContext& context = http::RequestContext::of(request);
   const std::string_view text = context.live_reader().decoded();
-  net::Charge parser(context.memory());
+  net::Charge parser = context.new_charge();
   if (text.size() > fits_a_pooled_parser &&
       !parser.resize_into_any_room(text.size() * parser_bytes_per_byte))
     throw http::out_of_memory();
@@ -454,6 +454,11 @@ void read_body(Request& request, Visitor<Reader&> root) {
 
 }  // namespace detail::json
 
-boost::json::value read_json(Request& request) { return read_json<boost::json::value>(request); }
+boost::json::value read_json(Request& request) {
+  constexpr std::size_t tree_bytes_per_byte = 5;
+  http::BodyReader& body = http::RequestContext::of(request).live_reader();
+  body.charge_parsed(body.decoded().size() * tree_bytes_per_byte);
+  return read_json<boost::json::value>(request);
+}
 
 }  // namespace weft

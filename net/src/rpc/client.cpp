@@ -41,7 +41,7 @@ Code code_for_http(int status) noexcept {
 
 struct UntypedCall::State final : FrameReader {
   State(Call begun, const CallOptions& options)
-      : FrameReader(options.max_message_size, net::MemoryBudget::of_process()),
+      : FrameReader(options.max_message_size, net::Charge()),
         call(std::move(begun)),
         compresses(options.compress),
         reply_metadata(options.reply_metadata),

@@ -100,7 +100,7 @@ class ConnectCall final : public Context {
   http::RequestContext& context_;
   Response& response_;
   const std::string_view encoding_;  // Of the request.
-  net::Charge message_charge_{context_.memory()};
+  net::Charge message_charge_ = context_.new_charge();
   bool json_ = false;
   bool has_read_ = false;
   bool compresses_ = false;

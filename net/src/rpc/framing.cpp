@@ -137,7 +137,7 @@ bool FrameReader::read_frame(Message& message, std::string_view encoding) {
   while (taken_ < length_) packed += take_of_message();
   failed_ = false;
   const net::Charge packed_charge = std::move(charge_);
-  charge_ = net::Charge(packed_charge.budget());
+  charge_ = packed_charge.another();
   std::string inflated;
   decompress(encoding, packed, max_message_size_, Code::internal, inflated, charge_);
   parse(inflated, message, Code::internal);
@@ -179,7 +179,7 @@ std::string_view FrameReader::take(std::size_t most) {
 std::string_view FrameReader::take_of_message() {
   const std::string_view part = take(length_ - taken_);
   taken_ += part.size();
-  if (!charge_.try_resize(taken_, length_)) throw http::out_of_memory();
+  if (!charge_.try_grow(taken_, length_)) throw http::out_of_memory();
   return part;
 }
 

@@ -21,8 +21,8 @@ void parse(std::string_view bytes, Message& message, Code if_corrupt);
 void decompress(std::string_view encoding, std::string_view bytes, std::size_t limit,
                 Code if_corrupt, std::string& out, net::Charge& charge);
 
-/// Parses messages straight out of a body's pieces, however those fall. A message is charged as its
-/// bytes come, not by the length that a peer declares, and until the next one is asked for.
+/// Parses messages straight out of a body's pieces, however those fall. A message is charged as
+/// its bytes come, and until the next one is asked for.
 class FrameReader {
  public:
   /// False at the body's end. Throws a `Rejection`, and what `next_piece` does.
@@ -32,8 +32,8 @@ class FrameReader {
   [[nodiscard]] bool last_was_compressed() const noexcept { return compressed_; }
 
  protected:
-  FrameReader(std::size_t max_message_size, net::MemoryBudget& memory) noexcept
-      : max_message_size_(max_message_size), charge_(memory) {}
+  FrameReader(std::size_t max_message_size, net::Charge charge) noexcept
+      : max_message_size_(max_message_size), charge_(std::move(charge)) {}
   ~FrameReader() = default;
 
   /// Waits for the next piece of the body. Empty at its end.

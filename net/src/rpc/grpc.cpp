@@ -14,7 +14,7 @@ class GrpcCall final : public Context, private FrameReader {
  public:
   explicit GrpcCall(http::RequestContext& context)
       : Context(context.request),
-        FrameReader(context.route.max_message_size, context.memory()),
+        FrameReader(context.route.max_message_size, context.new_charge()),
         response_(context.response),
         encoding_(request().header("grpc-encoding").value_or("")) {
     const std::string_view type = http::media_type(request().header("Content-Type").value_or(""));

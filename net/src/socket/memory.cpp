@@ -14,19 +14,23 @@ MemoryBudget& MemoryBudget::of_process() noexcept {
 
 void MemoryBudget::set_limits(std::int64_t buffers, std::int64_t streams) noexcept {
   limit_ = buffers;
-  stream_limit_ = streams;
+  streams_.set_limit(streams);
   general_.set_limit(buffers);
-  reserve_.set_limit(std::max<std::int64_t>(buffers / 16, 2 * Charge::small));
+  small_reserve_.set_limit(std::max<std::int64_t>(buffers / 16, 2 * Charge::small));
+  routes_reserve_.set_limit(buffers / 8);
 }
 
 bool Charge::try_change(std::int64_t wanted, bool is_small) noexcept {
   if (wanted < held_) {
-    source_->give(std::exchange(held_, wanted) - wanted);
+    give(held_ - wanted);
     return true;
   }
-  for (Budget* source : {&budget_->general_, &budget_->reserve_}) {
-    if (source == &budget_->reserve_ && !is_small) break;
-    if (!source->try_take(source == source_ ? wanted - held_ : wanted)) continue;
+  if (wanted > 4 * static_cast<std::int64_t>(small) && budget_->tight()) {
+    if (const auto handler = budget_->on_pressure_.load()) handler();
+  }
+  for (const Source source :
+       {Source::general, is_small ? Source::small_reserve : Source::routes_reserve}) {
+    if (!try_take(source, source == source_ ? wanted - held_ : wanted)) continue;
     if (source != source_) clear();
     source_ = source;
     held_ = wanted;
@@ -36,21 +40,30 @@ bool Charge::try_change(std::int64_t wanted, bool is_small) noexcept {
 }
 
 void Charge::overdraw(std::int64_t wanted) noexcept {
-  if (source_ != &budget_->general_) clear();
-  source_ = &budget_->general_;
-  source_->take(wanted - std::exchange(held_, wanted));
+  if (source_ != Source::general) clear();
+  source_ = Source::general;
+  budget_->general_.take(wanted - std::exchange(held_, wanted));
 }
 
-bool StreamCharge::try_take(MemoryBudget& budget, StreamShare& share, std::size_t size) noexcept {
+bool Charge::try_take(Source source, std::int64_t amount) noexcept {
+  if (source == Source::routes_reserve)
+    return route_ && budget_->routes_reserve_.try_take(route_->reserved_bytes, amount);
+  return (source == Source::general ? budget_->general_ : budget_->small_reserve_).try_take(amount);
+}
+
+void Charge::give(std::int64_t amount) noexcept {
+  held_ -= amount;
+  if (source_ == Source::routes_reserve)
+    return budget_->routes_reserve_.give(route_->reserved_bytes, amount);
+  (source_ == Source::general ? budget_->general_ : budget_->small_reserve_).give(amount);
+}
+
+bool StreamCharge::try_take(MemoryBudget& budget, RouteShare& share, std::size_t size) noexcept {
   const auto bytes = static_cast<std::int64_t>(size);
-  const std::int64_t limit = budget.stream_limit_;
-  const std::int64_t free = limit - (budget.streams_ += bytes);
-  const std::int64_t held = share.held_.fetch_add(bytes);
+  const std::int64_t limit = budget.streams_.limit();
+  if (share.streams > limit / 8 && budget.overdrawn()) return false;
+  if (!budget.streams_.try_take(share.streams, bytes)) return false;
   taken_ = {&budget, &share, bytes};
-  if (free < 0 || held / 9 > free || (held > limit / 8 && budget.overdrawn())) {
-    give_back();
-    return false;
-  }
   taken_.from_general = static_cast<std::int64_t>(
       static_cast<double>(bytes) * static_cast<double>(budget.limit_) / static_cast<double>(limit));
   budget.taken_by_streams_ += taken_.from_general;
@@ -60,8 +73,7 @@ bool StreamCharge::try_take(MemoryBudget& budget, StreamShare& share, std::size_
 
 void StreamCharge::give_back() noexcept {
   const auto [budget, share, size, from_general] = std::exchange(taken_, {});
-  budget->streams_ -= size;
-  share->held_ -= size;
+  budget->streams_.give(share->streams, size);
   budget->taken_by_streams_ -= from_general;
   budget->general_.give(from_general);
 }

@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
 #include "weft/metrics/standard.hpp"
@@ -20,6 +21,23 @@ constexpr Duration period = 5s;
 
 std::int64_t resident_bytes() {
   return static_cast<std::int64_t>(process_memory().value_or(ProcessMemory{}).resident);
+}
+
+// Large buffers of many sizes and lifetimes fragment a heap to several times their sum. So while
+// memory is tight each gets a mapping of its own, which costs page faults but is returned at once.
+std::atomic<bool> maps_large_buffers{false};
+
+void map_large_buffers() noexcept {
+  if (!maps_large_buffers && !maps_large_buffers.exchange(true))
+    mallopt(M_MMAP_THRESHOLD, 128 << 10);
+}
+
+// Having been given a threshold, glibc no longer raises it by itself.
+void reuse_large_buffers() noexcept {
+  if (!maps_large_buffers) return;
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 8 << 20);
+  maps_large_buffers = false;
 }
 
 /// glibc keeps what is freed in the middle of a heap until it is trimmed. A trim holds up other
@@ -58,11 +76,14 @@ class HeapTrimmer {
 }  // namespace
 
 void return_spare_memory(const Scheduler& serving) noexcept {
+  net::MemoryBudget& budget = net::MemoryBudget::of_process();
+  budget.on_pressure(map_large_buffers);
   HeapTrimmer heap;
   for (double busy_before = 0;;) {
     try {
       for (const TimePoint end = after(period); Clock::now() < end; heap.trim_if_growing())
         sleep_for(500ms);
+      if (!budget.tight()) reuse_large_buffers();
       net::free_spare_buffers();
       const SchedulerStats stats = serving.stats();
       const std::chrono::duration<double> busy(stats.busy_seconds -

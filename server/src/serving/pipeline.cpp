@@ -106,11 +106,11 @@ void Pipeline::replace(const std::shared_ptr<RouteTable>& table) {
   const auto buffers = static_cast<std::int64_t>(
       limits.max_buffered_bytes ? limits.max_buffered_bytes->bytes
                                 : std::max(memory / 4, limits.max_body_size.bytes));
-  requests_in_flight_.set_limit(places);
+  places_.set_limit(places);
   // A low limit on buffers is not meant to allow fewer streams than requests.
   memory_.set_limits(buffers, std::max(buffers, places * 16 * 1024));
   for (const Destination& destination : table->router.destinations())
-    table->routes[destination.index].streams = &stream_shares_[destination.task_name.c_str()];
+    table->routes[destination.index].share = &shares_[destination.task_name.c_str()];
 
   struct alignas(64) Reference {
     std::shared_ptr<RouteTable> table;
@@ -145,6 +145,7 @@ TimePoint Pipeline::serve(http::RequestHead& head, http::Codec& codec) noexcept 
   const http::RequestContext::Handle context = http::RequestContext::begin(head, codec, *this);
   const Destination& destination = table->router.match(head, context->route);
   RouteState& route = table->routes[destination.index];
+  context->charge_to(memory_, *route.share);
   context->route.protocol = &protocol_of(head, destination);
   const Duration allowance =
       destination.is_probe
@@ -185,11 +186,8 @@ Outcome Pipeline::admit(const Routed& routed) {
                                now))
       return refuse(overloaded(), routed);
   }
-  if (routed.state.has_overdrawn) [[unlikely]] {
-    if (memory_.overdrawn()) return refuse(http::out_of_memory(), routed);
-    routed.state.has_overdrawn = false;
-  }
-  if (!routed.context.place.try_take(requests_in_flight_, memory_, *routed.state.streams))
+  if (has_overdrawn(routed.state)) return refuse(http::out_of_memory(), routed);
+  if (!routed.context.place.try_take(places_, memory_, *routed.state.share))
     return refuse(too_many(), routed);
   return answer(routed);
 }
@@ -228,13 +226,27 @@ Outcome Pipeline::answer(const Routed& routed) {
   }
 }
 
-// A request that may have had an effect must hear of it. Its route is refused instead, from then
-// on.
-void Pipeline::charge_reply(const Routed& routed) {
+bool Pipeline::has_overdrawn(RouteState& route) const noexcept {
+  if (!route.has_overdrawn) [[likely]]
+    return false;
+  if (memory_.overdrawn()) return true;
+  route.has_overdrawn = false;
+  return false;
+}
+
+// A request that may have had an effect should hear of it, so its route is refused instead, from
+// then on. If those under way would still take too much, they get an error that invites no retry.
+void Pipeline::charge_reply(const Routed& routed) const {
   http::RequestContext& context = routed.context;
   if (context.writer.charge_body()) return;
-  if (context.head().method == "GET" && !context.response.started()) throw http::out_of_memory();
+  const bool can_refuse = !context.response.started();
+  if (can_refuse && context.head().method == "GET") throw http::out_of_memory();
   routed.state.has_overdrawn = true;
+  if (!can_refuse || !memory_.well_overdrawn()) return;
+  const char* message = "the request was served, but its reply found no room (max_buffered_bytes)";
+  if (context.route.protocol->has_codes())
+    throw Rejection(Rejection::Reason::memory, Code::resource_exhausted, message);
+  throw Rejection(Rejection::Reason::memory, 500, message);
 }
 
 bool Pipeline::run_on_rationed_stack(const Routed& routed, TimePoint due) {
@@ -249,13 +261,14 @@ bool Pipeline::run_on_rationed_stack(const Routed& routed, TimePoint due) {
 }
 
 // False if the route is overloaded.
-bool Pipeline::run_handler(const Routed& routed, TimePoint due) {
+bool Pipeline::run_handler(const Routed& routed, TimePoint due) const {
   http::RequestContext& context = routed.context;
   http::adopt_trace_context(context.head().headers);
   const auto run_in_bulkhead = [&] {
     detail::RequestScope scope;
     if (!scope.enter(routed.state.bulkhead(routed.destination), routed.allowance)) return false;
     this_task::throw_if_cancelled();  // A handler that could not finish had better not start.
+    if (has_overdrawn(routed.state)) throw http::out_of_memory();  // Since it began to queue.
     run_chain(context, routed.destination);
     return true;
   };

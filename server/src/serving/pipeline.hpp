@@ -50,8 +50,9 @@ class Pipeline final : public http::Service {
   http::Outcome admit(const Routed& routed);
   http::Outcome answer(const Routed& routed);
   bool run_on_rationed_stack(const Routed& routed, TimePoint due);
-  static bool run_handler(const Routed& routed, TimePoint due);
-  static void charge_reply(const Routed& routed);
+  bool run_handler(const Routed& routed, TimePoint due) const;
+  [[nodiscard]] bool has_overdrawn(RouteState& route) const noexcept;
+  void charge_reply(const Routed& routed) const;
   http::Outcome refuse(const http::Rejection& rejection, const Routed& routed);
 
   mutable PerProcessor<Current> current_;
@@ -59,10 +60,10 @@ class Pipeline final : public http::Service {
   http::Drain drain_;
   alignas(64) Shedder shedder_;
   StackRation stack_ration_;
-  net::Budget requests_in_flight_{0};
+  http::Places places_;
   net::MemoryBudget own_memory_{0};
   net::MemoryBudget& memory_;
-  std::map<const char*, net::StreamShare> stream_shares_;  // By the route's task name.
+  std::map<const char*, net::RouteShare> shares_;  // By the route's task name.
 };
 
 }  // namespace weft::server

@@ -24,7 +24,7 @@ struct RouteState {
   }
 
   std::atomic<detail::Bulkhead*> known_bulkhead{nullptr};
-  net::StreamShare* streams = nullptr;  // The pipeline's, so that it outlasts a reload.
+  net::RouteShare* share = nullptr;  // The pipeline's, so that it outlasts a reload.
   /// Whether one of its replies has found no room in the memory budget, and was sent all the same.
   std::atomic<bool> has_overdrawn{false};
   RouteMetrics metrics;

@@ -14,7 +14,12 @@ namespace weft::http {
 /// client gets wrong is thrown as a `Rejection`, again at each later call.
 class BodyReader {
  public:
-  void begin(const RequestHead& head, Codec& codec, net::MemoryBudget& memory) noexcept;
+  void begin(const RequestHead& head, Codec& codec) noexcept;
+  void charge_to(const net::Charge& account) noexcept {
+    whole_charge_ = account.another();
+    decoded_charge_ = account.another();
+    parsed_charge_ = account.another();
+  }
   void end() noexcept;
 
   /// Throws at once if the declared length is more.
@@ -28,6 +33,8 @@ class BodyReader {
   std::string_view whole();
   /// The same, with its `Content-Encoding` undone within the limit.
   std::string_view decoded();
+  /// For what the body is about to be parsed into, which the handler is likely to keep.
+  void charge_parsed(std::size_t size);
 
   [[nodiscard]] bool failed() const noexcept { return failure_ != nullptr; }
 
@@ -46,6 +53,7 @@ class BodyReader {
   net::Charge spare_charge_ = spare_buffer_charge();
   std::string decoded_;
   net::Charge decoded_charge_;
+  net::Charge parsed_charge_;
 };
 
 }  // namespace weft::http

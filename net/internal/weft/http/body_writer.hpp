@@ -22,7 +22,8 @@ class BodyWriter {
   BodyWriter(Response& response, Place& place, Preemption& preemption) noexcept
       : response_(response), place_(place), preemption_(preemption) {}
 
-  void begin(const RequestHead& head, Codec& codec, net::MemoryBudget& memory) noexcept;
+  void begin(const RequestHead& head, Codec& codec) noexcept;
+  void charge_to(const net::Charge& account) noexcept { body_charge_ = account.another(); }
   /// Also readies the response for another request.
   void end() noexcept;
 

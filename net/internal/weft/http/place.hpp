@@ -6,14 +6,30 @@
 
 namespace weft::http {
 
+/// The limit on requests in flight. Its last tenth is shared out, so that no route can take all.
+class Places {
+ public:
+  void set_limit(std::int64_t limit) noexcept {
+    reserve_.set_limit(limit / 10);
+    general_.set_limit(limit - limit / 10);
+  }
+
+ private:
+  friend class Place;
+
+  net::Budget general_{0};
+  net::SharedLimit reserve_{1};
+};
+
 /// What a request occupies in the server. That is one of the places for requests in flight, until
 /// it turns out to be a stream. A stream may last for days, so it pays with memory instead.
 class Place {
  public:
   /// False if there is none left.
-  [[nodiscard]] bool try_take(net::Budget& places, net::MemoryBudget& memory,
-                              net::StreamShare& share) noexcept {
-    if (!places.try_take(1)) return false;
+  [[nodiscard]] bool try_take(Places& places, net::MemoryBudget& memory,
+                              net::RouteShare& share) noexcept {
+    from_reserve_ = !places.general_.try_take(1);
+    if (from_reserve_ && !places.reserve_.try_take(share.reserved_places, 1)) return false;
     places_ = &places;
     memory_ = &memory;
     share_ = &share;
@@ -28,14 +44,20 @@ class Place {
   [[nodiscard]] net::StreamCharge take_stream_charge() noexcept { return std::move(stream_); }
 
   void release() noexcept {
-    if (places_) std::exchange(places_, nullptr)->give(1);
+    if (places_) give_back();
     stream_.clear();
   }
 
  private:
-  net::Budget* places_ = nullptr;
+  void give_back() noexcept {
+    Places& places = *std::exchange(places_, nullptr);
+    from_reserve_ ? places.reserve_.give(share_->reserved_places, 1) : places.general_.give(1);
+  }
+
+  Places* places_ = nullptr;
+  bool from_reserve_ = false;
   net::MemoryBudget* memory_ = nullptr;
-  net::StreamShare* share_ = nullptr;
+  net::RouteShare* share_ = nullptr;
   std::size_t other_bytes_ = 0;
   net::StreamCharge stream_;
 };

@@ -45,7 +45,14 @@ class RequestContext {
 
   [[nodiscard]] RequestHead& head() const noexcept { return *head_; }
   [[nodiscard]] Codec& codec() const noexcept { return *codec_; }
-  [[nodiscard]] net::MemoryBudget& memory() const noexcept { return service_->memory(); }
+  /// Call it once the route is known, before any body is read or written.
+  void charge_to(net::MemoryBudget& memory, net::RouteShare& share) noexcept {
+    account_ = net::Charge(memory, &share);
+    reader.charge_to(account_);
+    writer.charge_to(account_);
+  }
+  /// For another buffer of this request's.
+  [[nodiscard]] net::Charge new_charge() const noexcept { return account_.another(); }
   [[nodiscard]] Drain& drain() const noexcept { return service_->drain(); }
   /// Differs for each request.
   [[nodiscard]] std::uint64_t number() const noexcept { return number_; }
@@ -77,6 +84,7 @@ class RequestContext {
   RequestHead* head_ = nullptr;
   Codec* codec_ = nullptr;
   Service* service_ = nullptr;
+  net::Charge account_;  // It holds nothing.
   std::uint64_t number_;
 };
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "weft/net/budget.hpp"
+#include "weft/net/shared_limit.hpp"
 
 namespace weft::net {
 
@@ -28,18 +29,25 @@ class MemoryBudget {
     return 2 * general_.left() < limit_ - taken_by_streams_;
   }
   [[nodiscard]] bool overdrawn() const noexcept { return general_.left() < 0; }
+  /// By an eighth. Then a reply is not sent even for a request that may have had an effect.
+  [[nodiscard]] bool well_overdrawn() const noexcept { return general_.left() < -limit_ / 8; }
   /// By a quarter. Then even what has been promised room is refused.
   [[nodiscard]] bool far_overdrawn() const noexcept { return general_.left() < -limit_ / 4; }
+
+  /// `handler` is called, on any thread, for each large buffer that is charged while it is tight.
+  void on_pressure(void (*handler)() noexcept) noexcept { on_pressure_ = handler; }
 
  private:
   friend class Charge;
   friend class StreamCharge;
 
   Budget general_{0, 128};
-  Budget reserve_{0};  // For small buffers, once large ones have taken the rest.
+  // For when that has run out.
+  Budget small_reserve_{0};
+  SharedLimit routes_reserve_{1};
+  SharedLimit streams_{9};
   std::atomic<std::int64_t> limit_{0};
-  std::atomic<std::int64_t> stream_limit_{0};
-  alignas(64) std::atomic<std::int64_t> streams_{0};
+  std::atomic<void (*)() noexcept> on_pressure_{nullptr};
   std::atomic<std::int64_t> taken_by_streams_{0};  // From `general_`.
 };
 
@@ -48,15 +56,24 @@ class Charge {
  public:
   /// A buffer up to this size is part of what a request's place stands for, and costs nothing here.
   static constexpr std::size_t included = 4 * 1024;
-  /// One up to this size may use the reserve.
+  /// One up to this size may use the reserve for small buffers.
   static constexpr std::size_t small = 32 * 1024;
 
-  explicit Charge(MemoryBudget& budget = MemoryBudget::of_process()) noexcept : budget_(&budget) {}
-  Charge(Charge&& other) noexcept { swap(other); }
+  /// With a `route`, a large buffer may use the reserve that routes share.
+  explicit Charge(MemoryBudget& budget = MemoryBudget::of_process(),
+                  RouteShare* route = nullptr) noexcept
+      : budget_(&budget), route_(route) {}
+  Charge(Charge&& other) noexcept
+      : budget_(other.budget_),
+        route_(other.route_),
+        source_(other.source_),
+        held_(std::exchange(other.held_, 0)) {}
   Charge& operator=(Charge&& other) noexcept {
     clear();
     budget_ = other.budget_;
-    swap(other);
+    route_ = other.route_;
+    source_ = other.source_;
+    held_ = std::exchange(other.held_, 0);
     return *this;
   }
   ~Charge() { clear(); }
@@ -66,6 +83,12 @@ class Charge {
   [[nodiscard]] bool try_resize(std::size_t size, std::uint64_t final_size = 0) noexcept {
     const std::int64_t wanted = cost_of(size);
     return wanted == held_ || try_change(wanted, size <= small && final_size <= small);
+  }
+  /// For a buffer that is useless until it is whole. While memory is tight it takes all that it
+  /// will need at once, or many would each be refused halfway.
+  [[nodiscard]] bool try_grow(std::size_t size, std::uint64_t final_size) noexcept {
+    if (cost_of(size) <= held_) return true;
+    return try_resize(final_size > size && budget_->tight() ? final_size : size, final_size);
   }
   /// For memory that cannot be refused any more. It may overdraw the budget.
   void resize(std::size_t size) noexcept {
@@ -80,37 +103,28 @@ class Charge {
     return had_room;
   }
   void clear() noexcept {
-    if (held_ > 0) source_->give(std::exchange(held_, 0));
+    if (held_ > 0) give(held_);
   }
 
   [[nodiscard]] MemoryBudget& budget() const noexcept { return *budget_; }
+  /// One that holds nothing yet, on the same terms.
+  [[nodiscard]] Charge another() const noexcept { return Charge(*budget_, route_); }
 
  private:
+  enum class Source { general, small_reserve, routes_reserve };
+
   static std::int64_t cost_of(std::size_t size) noexcept {
     return size <= included ? 0 : static_cast<std::int64_t>(size);
   }
   bool try_change(std::int64_t wanted, bool is_small) noexcept;
   void overdraw(std::int64_t wanted) noexcept;
-  void swap(Charge& other) noexcept {
-    if (!budget_) budget_ = other.budget_;
-    std::swap(source_, other.source_);
-    std::swap(held_, other.held_);
-  }
+  bool try_take(Source source, std::int64_t amount) noexcept;
+  void give(std::int64_t amount) noexcept;
 
-  MemoryBudget* budget_ = nullptr;
-  Budget* source_ = nullptr;
+  MemoryBudget* budget_;
+  RouteShare* route_;
+  Source source_ = Source::general;
   std::int64_t held_ = 0;
-};
-
-/// What the streams of one route hold.
-class StreamShare {
- public:
-  [[nodiscard]] std::int64_t held() const noexcept { return held_; }
-
- private:
-  friend class StreamCharge;
-
-  std::atomic<std::int64_t> held_{0};
 };
 
 /// The stacks and state of one long-lived stream.
@@ -127,7 +141,7 @@ class StreamCharge {
 
   /// As with threads, a route takes more only while it holds less than nine times what is free.
   /// Full buffers stop only a route that has many streams, so that they cannot stop the others.
-  [[nodiscard]] bool try_take(MemoryBudget& budget, StreamShare& share, std::size_t size) noexcept;
+  [[nodiscard]] bool try_take(MemoryBudget& budget, RouteShare& share, std::size_t size) noexcept;
   void clear() noexcept {
     if (taken_.budget) give_back();
   }
@@ -135,7 +149,7 @@ class StreamCharge {
  private:
   struct Taken {
     MemoryBudget* budget = nullptr;
-    StreamShare* share = nullptr;
+    RouteShare* share = nullptr;
     std::int64_t size = 0;
     std::int64_t from_general = 0;
   };
