@@ -80,6 +80,7 @@ weft_library(net USES scheduler metrics SOURCES
   src/rpc/metadata.cpp
   src/socket/acceptor.cpp
   src/socket/endpoint.cpp
+  src/socket/handshakers.cpp
   src/socket/resolve.cpp
   src/socket/tcp.cpp
   src/socket/tls_context.cpp

@@ -13,6 +13,7 @@
 #include "socket/stall_detector.hpp"
 #include "socket/system_calls.hpp"
 #include "socket/tls_stream.hpp"
+#include "weft/net/handshakers.hpp"
 #include "weft/scheduler/blocking.hpp"
 #include "weft/scheduler/cancellation.hpp"
 #include "weft/scheduler/task.hpp"
@@ -53,19 +54,20 @@ void Socket::close() noexcept {
   file_.close();
 }
 
-void Socket::accept_tls(const TlsContext& context) {
+void Socket::accept_tls(const TlsContext& context, Handshakers& handshakers) {
   tls_ = std::make_unique<TlsStream>(context, descriptor(), nullptr);
-  shake_hands();
+  shake_hands(&handshakers);
 }
 
 void Socket::connect_tls(const TlsContext& context, const std::string& server_name) {
   tls_ = std::make_unique<TlsStream>(context, descriptor(), &server_name);
-  shake_hands();
+  shake_hands(nullptr);
 }
 
-void Socket::shake_hands() {
+void Socket::shake_hands(Handshakers* handshakers) {
+  const auto step = [this] { return tls_->try_handshake(); };
   for (bool done = false; !done;) {
-    done = tls_->try_handshake();
+    done = handshakers ? handshakers->run(step) : step();
     while (!try_flush()) file_.wait(Direction::write);
     if (!done) file_.wait(Direction::read);
   }

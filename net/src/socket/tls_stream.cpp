@@ -4,10 +4,10 @@
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <array>
 #include <stdexcept>
 
 #include "socket/openssl_errors.hpp"
+#include "socket/page_pool.hpp"
 #include "socket/system_calls.hpp"
 #include "weft/scheduler/detail/scope_exit.hpp"
 
@@ -184,14 +184,16 @@ ssize_t TlsStream::read(std::span<char> buffer, bool& drained) noexcept {
   return total > 0 ? static_cast<ssize_t>(total) : end_of_input_.value_or(0);
 }
 
-ssize_t TlsStream::write(std::span<const std::string_view> pieces) noexcept {
-  std::array<char, SSL3_RT_MAX_PLAIN_LENGTH> gathered;
-  std::string_view record = pieces.front().substr(0, gathered.size());
-  if (pieces.size() > 1 && record.size() < gathered.size()) {
+ssize_t TlsStream::write(std::span<const std::string_view> pieces) noexcept try {
+  constexpr std::size_t most = SSL3_RT_MAX_PLAIN_LENGTH;
+  PagePool::Block gathered;  // On the stack, it would stay resident for as long as the task waits.
+  std::string_view record = pieces.front().substr(0, most);
+  if (pieces.size() > 1 && record.size() < most) {
+    gathered = PagePool::of<most>().take();
     std::size_t size = 0;
     for (const std::string_view piece : pieces)
-      size += piece.copy(gathered.data() + size, gathered.size() - size);
-    record = {gathered.data(), size};
+      size += piece.copy(gathered.get() + size, most - size);
+    record = {gathered.get(), size};
   }
 
   const std::scoped_lock lock(lock_);
@@ -202,6 +204,8 @@ ssize_t TlsStream::write(std::span<const std::string_view> pieces) noexcept {
     send_failure_ = -EPIPE;
   }
   return send_failure_ != 0 ? send_failure_ : static_cast<ssize_t>(written);
+} catch (const std::bad_alloc&) {
+  return -ENOMEM;
 }
 
 ssize_t TlsStream::flush() noexcept {

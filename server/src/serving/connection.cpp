@@ -42,7 +42,7 @@ bool Connection::serve(TimePoint& ready_at) noexcept {
 }
 
 bool Connection::shake_hands() noexcept {
-  constexpr std::size_t handshake_memory = 64 * 1024;  // OpenSSL's buffers, and a deep stack.
+  constexpr std::size_t handshake_memory = 64 * 1024;  // OpenSSL's buffers, and a stack.
   // Handshakes have a budget of their own, so that they neither starve requests nor are starved.
   net::Charge charge(listener_.handshake_memory());
   if (!charge.try_resize(handshake_memory)) {
@@ -51,7 +51,7 @@ bool Connection::shake_hands() noexcept {
   }
   try {
     const Deadline deadline(listener_.expiry(*this));
-    http_.link().socket.accept_tls(listener_.certificates()->current());
+    http_.link().socket.accept_tls(listener_.certificates()->current(), listener_.handshakers());
     return true;
   } catch (...) {
     listener_.service().note({http::Rejection::Reason::tls, 400, {}});

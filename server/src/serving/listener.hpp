@@ -7,6 +7,7 @@
 #include "serving/certificates.hpp"
 #include "serving/connection.hpp"
 #include "weft/http/service.hpp"
+#include "weft/net/handshakers.hpp"
 #include "weft/scheduler/semaphore.hpp"
 
 namespace weft::server {
@@ -33,6 +34,8 @@ class Listener {
   [[nodiscard]] http::Service& service() const noexcept { return service_; }
   [[nodiscard]] const Certificates* certificates() const noexcept { return certificates_; }
   [[nodiscard]] net::MemoryBudget& handshake_memory() noexcept { return handshake_memory_; }
+  /// Only with TLS.
+  [[nodiscard]] net::Handshakers& handshakers() noexcept { return *handshakers_; }
   /// When it is closed if no request comes.
   [[nodiscard]] TimePoint expiry(const Connection& connection) const noexcept;
   void close(Connection& connection) noexcept;
@@ -72,6 +75,7 @@ class Listener {
   alignas(64) std::atomic<std::size_t> connections_{0};
   Semaphore vacancies_;
   net::MemoryBudget handshake_memory_;
+  net::Handshakers* handshakers_ = nullptr;  // While it runs.
   std::array<Shard, 16> shards_;
 };
 

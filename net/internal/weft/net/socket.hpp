@@ -12,6 +12,7 @@
 
 namespace weft::net {
 
+class Handshakers;
 class TlsContext;
 class TlsStream;
 struct TlsInfo;
@@ -31,7 +32,7 @@ class Socket {
   static Socket connect(const Endpoint& server);
 
   /// After either, reads and writes go through TLS. A failed handshake throws `std::runtime_error`.
-  void accept_tls(const TlsContext& context);
+  void accept_tls(const TlsContext& context, Handshakers& handshakers);
   void connect_tls(const TlsContext& context, const std::string& server_name);
   /// Null in cleartext.
   [[nodiscard]] const TlsInfo* tls() const noexcept;
@@ -76,7 +77,7 @@ class Socket {
   [[nodiscard]] int descriptor() const noexcept { return file_.descriptor(); }
 
  private:
-  void shake_hands();
+  void shake_hands(Handshakers* handshakers);
   bool send_file_by_kernel(std::string_view& head, FilePart& part, Duration stall_timeout);
 
   PolledFile file_;
