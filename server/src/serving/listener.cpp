@@ -30,6 +30,8 @@ void Listener::set_max_connections(std::size_t most) noexcept {
 
 void Listener::run() {
   detail::become_internal();
+  std::optional<net::Handshakers> handshakers;
+  if (certificates_) handshakers_ = &handshakers.emplace();
   try {
     accept_until_cancelled();
   } catch (const Cancelled&) {
@@ -66,10 +68,12 @@ void Listener::accept_until_cancelled() {
         admit(std::move(accepted));  // As those in the backlog will be.
         throw;
       }
+      bool admitted = false;
       const detail::ScopeExit unless_admitted([&] {
-        if (accepted.socket.descriptor() >= 0) vacancies_.release();
+        if (!admitted) vacancies_.release();
       });
       admit(std::move(accepted));
+      admitted = true;
       pause = 1ms;
     } catch (const std::exception& error) {
       evict_longest_idle();  // Most likely the descriptors have run out.
