@@ -1,7 +1,9 @@
 // A user's program, with the handlers and hooks that the end-to-end tests need and weftd lacks.
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <memory>
+#include <random>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -37,7 +39,11 @@ void add_reply_routes(weft::App& app) {
     response.header("X-Copy", request.query("value").value_or("")).text("copied");
   });
   app.any("/whole", [](Request& request, Response& response) {
+    if (const auto ms = request.query<int>("ms")) weft::sleep_for(*ms * 1ms);
     response.body().assign(request.query<std::size_t>("size").value(), 'x');
+  });
+  app.post("/size", [](Request& request, Response& response) {
+    response.text(std::to_string(request.body().size()));
   });
   app.get("/yield", [](Request&, Response& response) {
     weft::yield();
@@ -71,6 +77,9 @@ void add_body_routes(weft::App& app) {
              weft::write_json(response, weft::read_json(request));
            })
       .max_body_size(100'000);
+  app.post("/json/large", [](Request& request, Response& response) {
+    weft::write_json(response, weft::read_json(request));
+  });
   app.post("/ignore", [](Request&, Response& response) { response.text("ignored"); });
   app.post("/relay/gzip",
            [](Request& request, Response& response) {
@@ -118,6 +127,15 @@ void add_waiting_routes(weft::App& app, Gate& gate) {
       if (request.draining()) response.write(" goodbye");
     }
   });
+  app.get("/until-drain/gzip",
+          [](Request& request, Response& response) {
+            request.cancel_at_drain();
+            response.header("Content-Type", "text/event-stream");
+            std::minstd_rand random;
+            for (std::string noise(20'000, 0);; response.write(noise))
+              std::ranges::generate(noise, [&] { return static_cast<char>(random()); });
+          })
+      .use(weft::gzip());
   app.get("/wait/finish", wait).cancel_on_disconnect(false);
   app.post("/wait/cancel", wait).cancel_on_disconnect(true);
   app.get("/wait/briefly", wait).timeout(20ms);

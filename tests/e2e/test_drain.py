@@ -1,5 +1,6 @@
 """Streams that have no end of their own do not hold up a stop."""
 
+from h2.settings import SettingCodes
 from http2 import GRPC, Http2
 from support import request
 
@@ -49,3 +50,15 @@ def test_a_handler_can_say_goodbye_and_one_that_has_not_asked_goes_on(start_app)
         assert polite.body_of(reply).text == "hello goodbye"
         opener.send(b"\nab")
         assert b"".join(iter(other.chunk, b"")) == b"abcdef"
+
+
+def test_a_gzip_stream_that_has_lost_a_piece_does_not_end_as_if_it_were_whole(start_app):
+    app = start_app(PATIENT)
+    with Http2(app.port) as client:
+        client.h2.update_settings({SettingCodes.INITIAL_WINDOW_SIZE: 0})
+        number = client.open("/until-drain/gzip", headers=[("accept-encoding", "gzip")])
+        client.until(lambda: client.streams[number].headers)
+        app.terminate()
+        app.await_metric("weft_http_requests_in_flight", lambda count: count == 0)
+        client.h2.update_settings({SettingCodes.INITIAL_WINDOW_SIZE: 65_535})
+        assert client.result(number).reset is not None

@@ -5,6 +5,7 @@
 #include "socket/io_buffer.hpp"
 #include "weft/http/fields.hpp"
 #include "weft/scheduler/cancellation.hpp"
+#include "weft/scheduler/detail/scope_exit.hpp"
 #include "weft/scheduler/task.hpp"
 
 namespace weft::http {
@@ -20,7 +21,7 @@ void BodyWriter::end() noexcept {
   filter_.reset();
   takeover_ = nullptr;
   sent_ = 0;
-  head_sent_ = stopped_at_head_ = false;
+  head_sent_ = stopped_at_head_ = has_gap_ = false;
   response_.status_ = 200;
   response_.started_ = false;
   response_.implied_type_ = {};
@@ -86,15 +87,18 @@ void BodyWriter::write(std::string_view piece) {
     if (stopped_at_head_) throw Cancelled();  // Or an endless stream would never be answered.
     return;
   }
+  if (has_gap_) throw Cancelled();
   std::string& earlier = response_.body_;
-  const bool has_earlier_bytes = !earlier.empty();
-  if (has_earlier_bytes) {
+  const detail::ScopeExit never_twice([&] {
+    recycle(earlier, spare_charge_);
+    body_charge_.clear();
+  });
+  if (!earlier.empty()) {
     body_charge_.resize(earlier.size());
     send_filtered(earlier);
+    if (piece.empty()) return;
   }
-  if (!has_earlier_bytes || !piece.empty()) send_filtered(piece);
-  recycle(earlier, spare_charge_);
-  body_charge_.clear();
+  send_filtered(piece);
 }
 
 void BodyWriter::send_filtered(std::string_view piece) {
@@ -115,7 +119,9 @@ void BodyWriter::send(std::string_view piece) {
     throw std::logic_error("the handler wrote more than its Content-Length");
   sent_ += piece.size();
   const ReplyHead first = head();
+  has_gap_ = length_ || filter_;  // It stays so if this throws.
   const bool delivered = codec_->send(std::exchange(head_sent_, true) ? nullptr : &first, piece);
+  has_gap_ = false;
   if (!delivered && on_disconnect_ == OnDisconnect::cancel) throw Cancelled();
 }
 
@@ -133,7 +139,9 @@ void BodyWriter::write_file(net::FilePart file) {
   if (!filter_) {
     head_sent_ = true;
     sent_ = file.size;
+    has_gap_ = true;
     if (!codec_->send_file(head(), file)) throw Cancelled();
+    has_gap_ = false;
     return;
   }
   for (net::IoBuffer buffer; file.size > 0;) {
@@ -178,6 +186,7 @@ void BodyWriter::finish(bool may_follow_a_cut, bool body_refused) {
     return codec_->upgrade(head(),
                            {std::exchange(takeover_, nullptr), place_.take_stream_charge()});
   }
+  if (has_gap_) return codec_->abort();
   if (!response_.started_) start(true);
   if (filter_ && has_body_) end_filter();
   std::string& rest = response_.body_;

@@ -132,7 +132,7 @@ class Grpc final : public WireProtocol {
     }
     response.body().clear();
     add_grpc_status(error, response.trailers());
-    context.finish_reply();
+    context.finish_reply(true);
     return {200, error.code()};
   }
 

@@ -52,7 +52,9 @@ class BodyWriter {
 
   [[nodiscard]] bool head_sent() const noexcept { return head_sent_; }
   /// Whether it is a stream with no declared length.
-  [[nodiscard]] bool can_end_anywhere() const noexcept { return head_sent_ && !length_; }
+  [[nodiscard]] bool can_end_anywhere() const noexcept {
+    return head_sent_ && !length_ && !has_gap_;
+  }
   /// Whether `write` has stopped a handler only because the reply has no body.
   [[nodiscard]] bool stopped_at_head() const noexcept { return stopped_at_head_; }
   [[nodiscard]] std::uint64_t bytes_sent() const noexcept { return sent_; }
@@ -79,6 +81,7 @@ class BodyWriter {
   bool has_body_ = true;
   bool head_sent_ = false;
   bool stopped_at_head_ = false;
+  bool has_gap_ = false;  // A cancelled write has left out bytes that the rest depends on.
   net::Charge body_charge_;
   net::Charge spare_charge_ = spare_buffer_charge();
 };

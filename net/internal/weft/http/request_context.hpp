@@ -67,7 +67,9 @@ class RequestContext {
     reader.remove_limits();
     place.become_stream();
   }
-  void finish_reply() { writer.finish(route.protocol->frames_messages(), reader.failed()); }
+  void finish_reply(bool may_follow_a_cut = false) {
+    writer.finish(may_follow_a_cut, reader.failed());
+  }
 
   RouteMatch route;
   Request request{*this};
