@@ -182,17 +182,24 @@ Engine::Writing Engine::write_some() {
 
 void Engine::adjust_window() {
   const net::MemoryBudget& memory = charge_.budget();
-  const bool is_behind = uncredited_ > 4 * narrow_window;
-  const bool wants_narrow =
-      (is_behind && memory.tight()) || (uncredited_ > 0 && memory.overdrawn());
-  if (wants_narrow == (stream_window_ == narrow_window)) return;
-  if (!wants_narrow && (now_ < window_changed_at_ + std::chrono::seconds(1) || memory.overdrawn()))
-    return;
-  stream_window_ = wants_narrow ? narrow_window : wide_window;
+  const auto is_behind = [&] {
+    return (uncredited_ > 4 * narrow_window && memory.tight()) ||
+           (uncredited_ > 0 && memory.overdrawn());
+  };
+  if (stream_window_ == narrow_window) {
+    if (memory.tight() || now_ < window_changed_at_ + std::chrono::seconds(1)) return;
+    stream_window_ = wide_window;
+  } else {
+    if (!is_behind()) return;
+    // What has been read but not yet reported takes no memory.
+    for (Stream& stream : streams_) give_credit(stream);
+    if (!is_behind()) return;
+    stream_window_ = narrow_window;
+  }
   window_changed_at_ = now_;
   const nghttp2_settings_entry setting{NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, stream_window_};
   check(nghttp2_submit_settings(session_.get(), NGHTTP2_FLAG_NONE, &setting, 1));
-  // What was too little to report under the wide window may be all of the narrow one.
+  // What has been read since under the wide window may be all of the narrow one.
   for (Stream& stream : streams_) give_credit(stream);
 }
 
