@@ -105,6 +105,11 @@ ClientConnection::ClientConnection(net::Socket socket, Duration stall_timeout)
     : OwnedSocket{std::move(socket)},
       Engine(Role::client, own_socket, client::max_reply_head, stall_timeout) {}
 
+ClientConnection::~ClientConnection() {
+  break_streams();  // If its task could not start, a stream is still to be retired.
+  serve_notices();
+}
+
 void ClientConnection::start() {
   go({.name = "client connection", .internal = true}, [self = shared_from_this()] { self->own(); });
 }

@@ -20,6 +20,9 @@ class ClientConnection final : private OwnedSocket,
                                public std::enable_shared_from_this<ClientConnection> {
  public:
   ClientConnection(net::Socket socket, Duration stall_timeout);
+  ClientConnection(const ClientConnection&) = delete;
+  ClientConnection& operator=(const ClientConnection&) = delete;
+  ~ClientConnection();
 
   // For any task.
 

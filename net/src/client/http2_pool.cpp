@@ -5,7 +5,9 @@
 namespace weft::client {
 
 Http2Pool::~Http2Pool() {
-  for (const auto& connection : connections_) connection->close_when_idle();
+  for (const auto& weak : connections_) {
+    if (const auto connection = weak.lock()) connection->close_when_idle();
+  }
 }
 
 std::unique_ptr<Transport> Http2Pool::Shard::try_begin_request() const {
@@ -22,14 +24,17 @@ std::unique_ptr<Transport> Http2Pool::try_begin_request() {
   const std::scoped_lock shard_lock(shard.lock);
   if (std::unique_ptr<Transport> transport = shard.try_begin_request()) return transport;
   const std::scoped_lock lock(lock_);
-  std::erase_if(connections_, [](const auto& connection) { return !connection->accepting(); });
-  shard.known.assign(connections_.begin(), connections_.end());
+  std::erase_if(connections_, [](const auto& weak) {
+    const auto connection = weak.lock();
+    return !connection || !connection->accepting();
+  });
+  shard.known = connections_;
   return shard.try_begin_request();
 }
 
-void Http2Pool::add(std::shared_ptr<http2::ClientConnection> connection) {
+void Http2Pool::add(const std::shared_ptr<http2::ClientConnection>& connection) {
   const std::scoped_lock lock(lock_);
-  connections_.push_back(std::move(connection));
+  connections_.push_back(connection);
 }
 
 }  // namespace weft::client

@@ -24,20 +24,20 @@ class Http2Pool {
 
   /// Null if no connection has room.
   std::unique_ptr<Transport> try_begin_request();
-  void add(std::shared_ptr<http2::ClientConnection> connection);
+  void add(const std::shared_ptr<http2::ClientConnection>& connection);
 
  private:
   struct Shard {
     std::unique_ptr<Transport> try_begin_request() const;
 
     std::mutex lock;  // Guards the rest.
-    // Weak, or an idle processor would keep the socket of a connection that has ended.
     std::vector<std::weak_ptr<http2::ClientConnection>> known;
   };
 
   PerProcessor<Shard> shards_;
   std::mutex lock_;  // Guards the rest, and is taken after a shard's.
-  std::vector<std::shared_ptr<http2::ClientConnection>> connections_;
+  // Weak, so that one that has ended frees its socket at once. Until then its task keeps it.
+  std::vector<std::weak_ptr<http2::ClientConnection>> connections_;
 };
 
 }  // namespace weft::client
