@@ -18,12 +18,12 @@ def memory(server, kind="VmRSS"):
     return int(re.search(rf"{kind}:\s*(\d+) kB", status)[1]) << 10
 
 
-def assert_bounded(server):
+def assert_bounded(server, path="/plaintext"):
     """Its peak has stayed under half of the pod, and it still serves."""
     peak = memory(server, "VmHWM")
     print(f"peak: {peak >> 20} MiB")
     assert peak < 512 << 20
-    assert server.ask("/plaintext").status == 200
+    assert server.ask(path).status == 200
 
 
 def h2load(*arguments):

@@ -1,9 +1,13 @@
 """Under each kind of load, resident memory stays under half of a 1 GiB pod and work goes on."""
 
 import contextlib
+import json
+import socket
+import ssl
 
+import pytest
 from http2 import GRPC
-from pod import POD, RawHttp2, assert_bounded, h2load, open_streams
+from pod import POD, RawHttp2, assert_bounded, h2load, memory, open_streams
 from support import request
 
 QUIET = "/stream?n=2&ms=600000"
@@ -95,3 +99,63 @@ def test_the_same_streams_with_a_connection_each(start_weftd, cleanup):
     clients = [cleanup.enter_context(weftd.connect()).send(request(QUIET)) for _ in range(16_384)]
     assert all(client.head().status == 200 for client in clients)
     assert_bounded(weftd)
+
+
+def test_many_large_uploads_at_once_do_not_all_fail_halfway(start_app, public):
+    app = start_app(POD)
+    answered, _ = h2load("-c40", "-m100", "-n40000", "-d", public / "large", app.url("/size"))
+    assert answered >= 100
+    assert_bounded(app, "/hello")
+
+
+def test_large_replies_to_requests_that_are_under_way(start_app, tmp_path):
+    app = start_app(POD)
+    (tmp_path / "query").write_text("all")
+    url = app.url(f"/whole?ms=500&size={1 << 20}")
+    answered, _ = h2load("-c40", "-m100", "-n4000", "-d", tmp_path / "query", url)
+    assert answered >= 200
+    assert_bounded(app, "/hello")
+
+
+def test_stalled_downloads_leave_room_for_other_routes(start_app, cleanup):
+    app = start_app(POD)
+    statuses = set()
+    for _ in range(40):
+        client = cleanup.enter_context(app.connect(receive_buffer=8192))
+        statuses.add(client.send(request("/whole?size=10000000")).head().status)
+    assert statuses == {200, 503}
+    assert app.ask("/size", "POST", body=bytes(1 << 20)).text == str(1 << 20)
+    assert_bounded(app, "/hello")
+
+
+def test_large_untyped_json(start_app, tmp_path):
+    app = start_app(POD)
+    (tmp_path / "many.json").write_text(json.dumps([{"a": 1, "b": "c"}] * 600_000))
+    answered, _ = h2load(
+        "--h1", "-c16", "-n64", "-d", tmp_path / "many.json", app.url("/json/large")
+    )
+    assert answered > 0
+    assert_bounded(app, "/hello")
+
+
+def test_long_polls_leave_places_for_other_routes(start_app, cleanup):
+    app = start_app(POD)
+    for _ in range(66):
+        connection = cleanup.enter_context(RawHttp2(app.port))
+        for _ in range(250):
+            connection.open("/wait")
+    app.await_metric('weft_http_rejected_total{reason="in_flight"}', lambda count: count > 0)
+    assert_bounded(app, "/hello")
+
+
+@pytest.mark.parametrize("path", ["/wait", "/wait/streaming"])
+def test_waiting_requests_under_tls(start_app, authority, cleanup, path):
+    app = start_app(POD | authority.settings())
+    context = ssl.create_default_context(cafile=authority.certificate)
+    for _ in range(10_000):
+        plain = socket.create_connection(("127.0.0.1", app.port))
+        client = context.wrap_socket(plain, server_hostname="localhost")
+        cleanup.enter_context(client).sendall(request(path))
+    peak = memory(app, "VmHWM")
+    print(f"peak: {peak >> 20} MiB")
+    assert peak < 512 << 20
