@@ -29,6 +29,7 @@ bool Connection::serve(TimePoint& ready_at) noexcept {
   }
   const Result result = http_.serve(ready_at);
   if (result == Result::close) return false;
+  if (http_.is_http2() && !is_http2_) is_http2_ = true;
   if (result == Result::served) {
     served_at_.store(ready_at, std::memory_order_relaxed);
     if (evicted_) evicted_ = false;

@@ -39,6 +39,10 @@ class Connection final : public ReadinessHandler, public detail::ListHook {
   [[nodiscard]] bool has_served() const noexcept {
     return idle_since() != http_.link().accepted_at;
   }
+  /// When an idle one is to be told to leave for its age. HTTP/1 can say so only in a reply.
+  [[nodiscard]] TimePoint retires_at(const http::Limits& limits) const noexcept {
+    return is_http2_ ? limits.retirement_of(http_.link().accepted_at) : never;
+  }
 
  private:
   bool serve(TimePoint& ready_at) noexcept;
@@ -49,6 +53,7 @@ class Connection final : public ReadinessHandler, public detail::ListHook {
   std::atomic<TimePoint> served_at_{http_.link().accepted_at};
   std::atomic<bool> has_task_{false};  // Relaxed: a stale value only picks another to evict.
   std::atomic<bool> evicted_{false};
+  std::atomic<bool> is_http2_{false};
 };
 
 }  // namespace weft::server

@@ -162,14 +162,16 @@ void Listener::warn_rarely(std::string_view message) noexcept {
 TimePoint Listener::expiry(const Connection& connection) const noexcept {
   const http::Limits limits = service_.limits();
   const Duration limit = connection.has_served() ? limits.idle_timeout : limits.header_timeout;
-  return connection.idle_since() + std::min(limit, longest_idle_.load());
+  return std::min(connection.idle_since() + std::min(limit, longest_idle_.load()),
+                  connection.retires_at(limits));
 }
 
 // One task that looks at all connections now and then is cheaper than a timer for each request.
 void Listener::sweep_until_cancelled() {
   for (;;) {
     const http::Limits limits = service_.limits();
-    const Duration shortest = std::min(limits.header_timeout, limits.idle_timeout);
+    const Duration shortest =
+        std::min({limits.header_timeout, limits.idle_timeout, limits.max_connection_age});
     // No expiry that is set from now on comes sooner, unless a reload shortens the timeouts.
     const TimePoint latest = after(std::min<Duration>(shortest, 10s));
     const TimePoint earliest = after(std::min<Duration>(shortest / 16, 1s));

@@ -31,6 +31,7 @@ class ServerConnection {
   /// the requests that cross with that.
   void say_goodbye(bool hurry) noexcept;
 
+  [[nodiscard]] bool is_http2() const noexcept { return http2_ != nullptr; }
   [[nodiscard]] ClientLink& link() noexcept { return link_; }
   [[nodiscard]] const ClientLink& link() const noexcept { return link_; }
 
