@@ -14,6 +14,7 @@ import pytest
 from http2 import Http2
 from support import BUILD, eventually, request
 
+UNHASHED = 5 << 20  # A file of this size is not read for its ETag.
 BODY = bytes(range(256)) * 100
 
 
@@ -171,27 +172,27 @@ def test_a_failure_on_an_outgoing_connection_is_a_502(start_faulty, call):
 @pytest.mark.parametrize("name", ["EIO", "ENOMEM", "EOVERFLOW"])
 def test_a_file_that_cannot_be_read_fails_only_its_request(start_faulty, tmp_path, name):
     (tmp_path / "public").mkdir()
-    for file, size in (("small", 10), ("large", 100_000)):
+    for file, size in (("small", 10), ("large", UNHASHED)):
         (tmp_path / "public" / file).write_bytes(bytes(size))
     _, connect = start_faulty(**{"routes.0.path": "/files/", "routes.0.files": tmp_path / "public"})
     control = connect()
     arm(control, "file", name, times=2)
     assert control.ask("/files/small").status == 500
     with contextlib.suppress(ConnectionError):
-        assert len(connect().send(request("/files/large")).input.read()) < 100_000
-    assert control.ask("/files/large").body == bytes(100_000)
+        assert len(connect().send(request("/files/large")).input.read()) < UNHASHED
+    assert control.ask("/files/large").body == bytes(UNHASHED)
 
 
 @pytest.mark.parametrize("name", ["EINVAL", "ENOSYS", "EPERM"])
 def test_a_file_is_served_where_sendfile_is_not_allowed(start_faulty, tmp_path, name):
     (tmp_path / "public").mkdir()
-    (tmp_path / "public/large").write_bytes(BODY * 10)
+    (tmp_path / "public/large").write_bytes(content := BODY * (UNHASHED // len(BODY)))
     server, connect = start_faulty(
         **{"routes.0.path": "/files/", "routes.0.files": tmp_path / "public"}
     )
     control = connect()
     arm(control, "file", name)
-    assert control.ask("/files/large").body == BODY * 10
+    assert control.ask("/files/large").body == content
     await_strikes(server, "file", 1)
 
 
