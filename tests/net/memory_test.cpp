@@ -29,7 +29,7 @@ TEST(MemoryBudget, ARouteThatHasFilledItLeavesHalfOfTheReserveToTheOthers) {
   }
   EXPECT_EQ(buffers.size() - 1, 64U + 4U);
   RouteShare other;
-  EXPECT_TRUE(Charge(budget, &other).try_resize(4 * mebibyte));
+  EXPECT_TRUE(Charge(budget, &other).try_resize(2 * mebibyte));
   EXPECT_FALSE(Charge(budget).try_resize(mebibyte));
   buffers.clear();
   EXPECT_EQ(greedy.reserved_bytes, 0);

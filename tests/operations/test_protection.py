@@ -95,7 +95,7 @@ def test_a_route_whose_replies_overdraw_the_budget_is_refused_until_they_are_tak
     app = start_app({"limits.max_buffered_bytes": "1MiB"})
     with app.connect(receive_buffer=4096) as first, app.connect(receive_buffer=4096) as second:
         for slow in (first, second):
-            assert slow.send(request("/whole?size=30000000", "POST")).head().status == 200
+            assert slow.send(request("/whole?size=12000000", "POST")).head().status == 200
         assert app.ask("/whole?size=10", "POST").status == 503
         assert app.ask("/ignore", "POST").status == 200
     eventually(lambda: app.ask("/whole?size=10", "POST").status == 200)

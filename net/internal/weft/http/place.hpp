@@ -10,8 +10,10 @@ namespace weft::http {
 class Places {
  public:
   void set_limit(std::int64_t limit) noexcept {
-    reserve_.set_limit(limit / 10);
-    general_.set_limit(limit - limit / 10);
+    // A small limit stands for something else, such as a pool, and is meant exactly.
+    const std::int64_t reserved = limit > 1024 ? limit / 10 : 0;
+    reserve_.set_limit(reserved);
+    general_.set_limit(limit - reserved);
   }
 
  private:

@@ -1,6 +1,7 @@
 // The bound on all memory that grows with load.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -29,8 +30,11 @@ class MemoryBudget {
     return 2 * general_.left() < limit_ - taken_by_streams_;
   }
   [[nodiscard]] bool overdrawn() const noexcept { return general_.left() < 0; }
-  /// By an eighth. Then a reply is not sent even for a request that may have had an effect.
-  [[nodiscard]] bool well_overdrawn() const noexcept { return general_.left() < -limit_ / 8; }
+  /// By an eighth, and 32 MiB. Then a reply is not sent even for a request that may have had an
+  /// effect.
+  [[nodiscard]] bool well_overdrawn() const noexcept {
+    return -general_.left() > std::max<std::int64_t>(limit_ / 8, 32 << 20);
+  }
   /// By a quarter. Then even what has been promised room is refused.
   [[nodiscard]] bool far_overdrawn() const noexcept { return general_.left() < -limit_ / 4; }
 
@@ -85,10 +89,12 @@ class Charge {
     return wanted == held_ || try_change(wanted, size <= small && final_size <= small);
   }
   /// For a buffer that is useless until it is whole. While memory is tight it takes all that it
-  /// will need at once, or many would each be refused halfway.
+  /// will need at once, or many would each be refused halfway. One that is well under way may go
+  /// on.
   [[nodiscard]] bool try_grow(std::size_t size, std::uint64_t final_size) noexcept {
     if (cost_of(size) <= held_) return true;
-    return try_resize(final_size > size && budget_->tight() ? final_size : size, final_size);
+    if (final_size <= size || !budget_->tight()) return try_resize(size, final_size);
+    return try_resize(final_size) || (size > final_size / 4 && try_resize(size, final_size));
   }
   /// For memory that cannot be refused any more. It may overdraw the budget.
   void resize(std::size_t size) noexcept {

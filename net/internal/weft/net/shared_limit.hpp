@@ -5,8 +5,8 @@
 
 namespace weft::net {
 
-/// A limit of which no route can take all: one gets more only while it holds at most `greed` times
-/// what is then free. Any thread may use it.
+/// A limit of which no route can take all: each holds at most `greed` times what it has left free.
+/// Any thread may use it.
 class SharedLimit {
  public:
   /// What one route holds.
@@ -19,9 +19,9 @@ class SharedLimit {
 
   [[nodiscard]] bool try_take(Share& share, std::int64_t amount) noexcept {
     // Looking first keeps a route that is being refused from taking, for a moment, what is left.
-    if (!allows(share, taken_ + amount)) return false;
+    if (!allows(share + amount, taken_ + amount)) return false;
     const std::int64_t taken = taken_ += amount;
-    if (allows(share.fetch_add(amount), taken)) return true;
+    if (allows(share += amount, taken)) return true;
     give(share, amount);
     return false;
   }
