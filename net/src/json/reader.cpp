@@ -455,7 +455,7 @@ void read_body(Request& request, Visitor<Reader&> root) {
 }  // namespace detail::json
 
 boost::json::value read_json(Request& request) {
-  constexpr std::size_t tree_bytes_per_byte = 5;
+  constexpr std::size_t tree_bytes_per_byte = 10;  // For many small objects.
   http::BodyReader& body = http::RequestContext::of(request).live_reader();
   body.charge_parsed(body.decoded().size() * tree_bytes_per_byte);
   return read_json<boost::json::value>(request);

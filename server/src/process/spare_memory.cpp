@@ -28,8 +28,9 @@ std::int64_t resident_bytes() {
 std::atomic<bool> maps_large_buffers{false};
 
 void map_large_buffers() noexcept {
-  if (!maps_large_buffers && !maps_large_buffers.exchange(true))
-    mallopt(M_MMAP_THRESHOLD, 128 << 10);
+  if (maps_large_buffers || maps_large_buffers.exchange(true)) return;
+  mallopt(M_MMAP_THRESHOLD, 128 << 10);
+  mallopt(M_TRIM_THRESHOLD, 1 << 20);
 }
 
 // Having been given a threshold, glibc no longer raises it by itself.
@@ -54,7 +55,7 @@ class HeapTrimmer {
   /// Each thread has a heap of its own, so under load they could each grow to the whole budget.
   void trim_if_growing() {
     const net::MemoryBudget& budget = net::MemoryBudget::of_process();
-    if (!budget.tight()) return;
+    if (!budget.tight() && !maps_large_buffers) return;
     after_trim_ = std::min(after_trim_, resident_bytes());
     if (resident_bytes() > after_trim_ + std::max<std::int64_t>(budget.limit() / 8, 16 << 20))
       trim();
@@ -82,7 +83,7 @@ void return_spare_memory(const Scheduler& serving) noexcept {
   for (double busy_before = 0;;) {
     try {
       for (const TimePoint end = after(period); Clock::now() < end; heap.trim_if_growing())
-        sleep_for(500ms);
+        sleep_for(maps_large_buffers ? 100ms : 500ms);
       if (!budget.tight()) reuse_large_buffers();
       net::free_spare_buffers();
       const SchedulerStats stats = serving.stats();
