@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "weft/scheduler/detail/immortal.hpp"
 #include "weft/scheduler/machine.hpp"
 
 namespace weft::net {
 
 MemoryBudget& MemoryBudget::of_process() noexcept {
-  // It outlives static destructors.
-  static MemoryBudget& budget = *new MemoryBudget(static_cast<std::int64_t>(memory_limit() / 4));
-  return budget;
+  static detail::Immortal<MemoryBudget> budget(static_cast<std::int64_t>(memory_limit() / 4));
+  return budget.value;
 }
 
 void MemoryBudget::set_limits(std::int64_t buffers, std::int64_t streams) noexcept {

@@ -5,12 +5,13 @@
 #include <string>
 
 #include "weft/net/memory.hpp"
+#include "weft/scheduler/detail/immortal.hpp"
 
 namespace weft::http {
 
 inline net::Charge spare_buffer_charge() noexcept {
-  static net::MemoryBudget& spares = *new net::MemoryBudget(8 << 20);  // Outlives static objects.
-  return net::Charge(spares);
+  static detail::Immortal<net::MemoryBudget> spares(8 << 20);
+  return net::Charge(spares.value);
 }
 
 /// Empties `buffer`, and frees it unless `spare_charge` can cover it.

@@ -33,7 +33,7 @@ class Target {
   [[nodiscard]] std::string_view query() const noexcept { return query_; }
 
   [[nodiscard]] std::size_t memory() const noexcept {
-    return text_.capacity() + decoded_.capacity() + segments_.capacity() * sizeof(segments_[0]);
+    return text_.capacity() + decoded_.capacity() + segments_.capacity() * sizeof(std::string_view);
   }
   /// Empties it, and frees storage that is larger than most targets need.
   void recycle() noexcept;

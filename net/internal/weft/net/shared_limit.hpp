@@ -21,7 +21,8 @@ class SharedLimit {
     // Looking first keeps a route that is being refused from taking, for a moment, what is left.
     if (!allows(share + amount, taken_ + amount)) return false;
     const std::int64_t taken = taken_ += amount;
-    if (allows(share += amount, taken)) return true;
+    const std::int64_t held = share += amount;
+    if (allows(held, taken)) return true;
     give(share, amount);
     return false;
   }

@@ -78,7 +78,6 @@ SessionEnd Session::serve_requests(TimePoint head_started) {
 
 // `started` is `never` for a head whose time runs from its first byte.
 Session::Head Session::read_head(bool first, TimePoint started) {
-  constexpr std::size_t waiting_task = 12 * 1024;
   for (bool may_have_input = first; !reader_.parse_head(); may_have_input = false) {
     writer_.flush();
     if (!request_line_.begun()) {
@@ -87,11 +86,7 @@ Session::Head Session::read_head(bool first, TimePoint started) {
       if (result == Reader::Fill::got_bytes) continue;
       return result == Reader::Fill::closed ? Head::closed : Head::not_begun;
     }
-    // It has no place among the requests in flight yet.
-    const bool may_be_large = head_.memory() > net::Charge::included;
-    if (!head_charge_.try_resize(head_.memory() + waiting_task,
-                                 may_be_large ? limits_.max_header_size : 0))
-      throw http::out_of_memory();
+    charge_partial_head();
     if (started == never) started = Clock::now();
     const Reader::Fill result = reader_.fill(started + limits_.header_timeout);
     if (result == Reader::Fill::closed) throw http::malformed("the head ended early");
@@ -103,6 +98,15 @@ Session::Head Session::read_head(bool first, TimePoint started) {
     }
   }
   return Head::complete;
+}
+
+// It has no place among the requests in flight yet.
+void Session::charge_partial_head() {
+  constexpr std::size_t waiting_task = 12 * 1024;
+  const bool may_be_large = head_.memory() > net::Charge::included;
+  if (!head_charge_.try_resize(head_.memory() + waiting_task,
+                               may_be_large ? limits_.max_header_size : 0))
+    throw http::out_of_memory();
 }
 
 void Session::recycle() noexcept {

@@ -36,6 +36,7 @@ class Session {
 
   SessionEnd serve_requests(TimePoint head_started);
   Head read_head(bool first, TimePoint started);
+  void charge_partial_head();
   void recycle() noexcept;
   bool discard_body();
   SessionEnd refuse(const http::Rejection& rejection);

@@ -86,16 +86,20 @@ Engine::RunEnd Engine::run(std::string_view early_input) {
       if (!readable && !input_ended_)
         readable = note_input(socket_.file().wait_any({.input = true}, {}));
     } else {
-      charge_for_wait();
-      const PolledFile::Events events = socket_.file().wait_any(
-          {.input = !input_ended_, .room = writing == Writing::blocked, .reset = input_ended_},
-          wake_at);
-      if (events.reset) throw std::system_error(ECONNRESET, std::system_category());
-      readable = note_input(events);
-      started_tasks_ = events.signal && stream_count_ > 1;
+      readable = await_events(writing == Writing::blocked, wake_at);
     }
     now_ = Clock::now();
   }
+}
+
+// True if there is input.
+bool Engine::await_events(bool wants_room, TimePoint wake_at) {
+  charge_for_wait();
+  const PolledFile::Events events = socket_.file().wait_any(
+      {.input = !input_ended_, .room = wants_room, .reset = input_ended_}, wake_at);
+  if (events.reset) throw std::system_error(ECONNRESET, std::system_category());
+  started_tasks_ = events.signal && stream_count_ > 1;
+  return note_input(events);
 }
 
 void Engine::charge_for_wait() {

@@ -104,6 +104,7 @@ class Engine {
   enum class Writing { done, blocked, more };
 
   // engine.cpp: the owner's loop.
+  bool await_events(bool wants_room, TimePoint wake_at);
   void notify(Notice notice) noexcept;
   void charge_for_wait();
   bool fall_asleep() noexcept;
