@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "text/fault.hpp"
 #include "text/strings.hpp"
@@ -90,12 +91,11 @@ std::string problem_with_path(const std::string& path) {
                                                        : "it cannot have a query or a fragment";
 }
 
-std::string problem_with_proxy(const std::string& name, const Settings& settings) {
-  std::vector<std::string> names;
-  for (const UpstreamSettings& upstream : settings.upstreams) {
-    if (detail::equal_ignoring_case(upstream.name, name)) return {};
-    names.push_back(upstream.name);
-  }
+// `upstreams` has their names in lower case.
+std::string problem_with_proxy(const std::string& name, const std::set<std::string>& upstreams) {
+  if (upstreams.contains(lower_case(name))) return {};
+  const std::vector<std::string> names(upstreams.begin(), upstreams.end());
+  if (names.size() > 20) return "expected a name from upstreams, got " + in_quotes(name);
   return names.empty() ? "expected a name from upstreams, which has none"
                        : "expected the name of an upstream: " + detail::list_alternatives(names);
 }
@@ -128,6 +128,9 @@ void check_routes(const Settings& settings, const Assignments& assignments) {
       throw fault_at(assignments, key + ".tls",
                      "a client certificate needs both certificate and key");
   }
+  std::set<std::string> upstreams;
+  for (const UpstreamSettings& upstream : settings.upstreams)
+    upstreams.insert(lower_case(upstream.name));
   std::map<std::string, std::string> places;
   for (std::size_t index = 0; index < settings.routes.size(); ++index) {
     const RouteSettings& route = settings.routes[index];
@@ -142,7 +145,7 @@ void check_routes(const Settings& settings, const Assignments& assignments) {
                            true) != 1) {
       refuse_if("", "a route needs exactly one of respond, files and proxy");
     }
-    if (!route.proxy.empty()) refuse_if(".proxy", problem_with_proxy(route.proxy, settings));
+    if (!route.proxy.empty()) refuse_if(".proxy", problem_with_proxy(route.proxy, upstreams));
   }
 }
 

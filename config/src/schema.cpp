@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "text/strings.hpp"
+#include "weft/http/syntax.hpp"
 
 namespace weft::config {
 
@@ -45,6 +46,10 @@ const Section::Entry& Section::add_item(const std::string& key) {
 }
 
 const Section::Entry* Section::find(std::string_view key) const {
+  if (kind_ != Kind::keys) {
+    const auto item = items_.find(lower_case(key));
+    return item == items_.end() ? nullptr : &entries_[item->second];
+  }
   for (const Entry& entry : entries_) {
     if (detail::equal_ignoring_case(entry.key, key)) return &entry;
   }
@@ -53,14 +58,15 @@ const Section::Entry* Section::find(std::string_view key) const {
 
 Section::Entry& Section::new_entry(std::string_view key) {
   std::string path = (path_.empty() ? "" : path_ + '.').append(key);
-  constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyz0123456789_-";
-  if (key.empty() || lower_case(key).find_first_not_of(allowed) != std::string::npos) {
+  static constexpr http::Alphabet allowed("_-");
+  if (key.empty() || !allowed.spells(key)) {
     throw std::invalid_argument("cannot declare the setting " + in_quotes(path) +
                                 ": a key is made of letters, digits, _ and -");
   }
   if (find(key) != nullptr) {
     throw std::invalid_argument("the setting " + in_quotes(path) + " is declared twice");
   }
+  if (kind_ != Kind::keys) items_.emplace(lower_case(key), entries_.size());
   return entries_.emplace_back(Entry{.key = std::string(key), .path = std::move(path)});
 }
 

@@ -155,7 +155,7 @@ TEST_F(SettingsFile, SizeDepthAndAliasesAreBounded) {
       {{std::string((1U << 20U) + 1, '#'), "larger than the limit of 1MiB"},
        {std::string(5000, '['), "deeper than the limit of 32"},
        {repeated("- ", 5000), "deeper than the limit of 32"},
-       {bomb.str(), "more nodes than the limit of 10000"},
+       {bomb.str(), "more nodes than the limit of 100000"},
        {"[&a " + std::string(10'000, 'x') + repeated(", *a", 300) + ']', "more text than"},
        {"log: &a {level: *a}", "inside its own anchor"}});
 }

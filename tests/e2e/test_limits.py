@@ -184,7 +184,7 @@ def test_buffered_bytes(capped, cleanup):
     [
         ("#" * 10 * MIB, "1MiB"),
         ("a: " + "[" * 320 + "]" * 320, "limit of 32"),
-        ("a: [" + "1," * 100_000 + "]", "limit of 10000"),
+        ("a: [" + "1," * 100_000 + "]", "limit of 100000"),
         (f"a: &a {'x' * 200 * KIB}\nb: [{'*a,' * 100}]", "2MiB"),
     ],
     ids=["size", "depth", "nodes", "aliases"],

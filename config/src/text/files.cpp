@@ -72,6 +72,10 @@ std::string decode_text(std::string_view bytes, const std::string& file) {
                   "; save the file as UTF-8 text");
 }
 
-bool is_utf8(std::string_view bytes) { return to_utf8(std::string(bytes), "UTF-8").is_complete; }
+bool is_utf8(std::string_view bytes) {
+  // Every scalar is checked, and opening a converter costs more than parsing one.
+  return std::ranges::all_of(bytes, [](unsigned char byte) { return byte < 0x80; }) ||
+         to_utf8(std::string(bytes), "UTF-8").is_complete;
+}
 
 }  // namespace weft::config

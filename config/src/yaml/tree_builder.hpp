@@ -18,7 +18,7 @@ namespace weft::config {
 class TreeBuilder final : public YAML::EventHandler {
  public:
   static constexpr std::size_t max_depth = 32;
-  static constexpr std::size_t max_nodes = 10'000;
+  static constexpr std::size_t max_nodes = 100'000;
   static constexpr std::size_t max_text_bytes = std::size_t{2} << 20U;
 
   YamlNode take_root() { return std::move(root_); }

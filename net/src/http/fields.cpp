@@ -12,10 +12,6 @@ bool is_always_hop_by_hop(std::string_view name) noexcept {
   return std::ranges::any_of(names, [name](std::string_view hop) { return iequals(name, hop); });
 }
 
-bool iless(std::string_view left, std::string_view right) noexcept {
-  return std::ranges::lexicographical_compare(left, right, {}, to_lower, to_lower);
-}
-
 }  // namespace
 
 void add_unchecked(Headers& to, std::string_view name, std::string_view value) {
@@ -54,11 +50,11 @@ HopByHop::HopByHop(const Headers& message) {
       if (!is_always_hop_by_hop(option)) named_.push_back(option);
     }
   }
-  std::ranges::sort(named_, iless);
+  std::ranges::sort(named_, LessIgnoringCase());
 }
 
 bool HopByHop::contains(std::string_view name) const noexcept {
-  return is_always_hop_by_hop(name) || std::ranges::binary_search(named_, name, iless);
+  return is_always_hop_by_hop(name) || std::ranges::binary_search(named_, name, LessIgnoringCase());
 }
 
 void remove_fields_about_body(Headers& reply) noexcept {

@@ -1,5 +1,8 @@
 #include "routing/configured_routes.hpp"
 
+#include <map>
+#include <set>
+
 #include "handlers/forwarding.hpp"
 #include "weft/config/command_line.hpp"
 #include "weft/http/fields.hpp"
@@ -39,7 +42,14 @@ Handler responder(const config::RouteSettings& route) {
   };
 }
 
-Handler file_server(const config::RouteSettings& route, const config::Settings& settings) {
+std::set<std::filesystem::path> private_keys(const config::Settings& settings) {
+  std::set<std::filesystem::path> keys{settings.tls.key};
+  for (const config::UpstreamSettings& upstream : settings.upstreams) keys.insert(upstream.tls_key);
+  return keys;
+}
+
+Handler file_server(const config::RouteSettings& route,
+                    const std::set<std::filesystem::path>& keys) {
   namespace fs = std::filesystem;
   Handler handler = files(route.files);
   if (!route.path.ends_with('/')) {
@@ -48,9 +58,6 @@ Handler file_server(const config::RouteSettings& route, const config::Settings& 
     throw std::invalid_argument(only.string() +
                                 " is not a file; to serve the folder, end the path in /");
   }
-  std::vector<fs::path> keys{settings.tls.key};
-  for (const config::UpstreamSettings& upstream : settings.upstreams)
-    keys.push_back(upstream.tls_key);
   for (const fs::path& key : keys) {
     if (!key.empty() && *fs::relative(key, route.files).begin() != "..")
       throw std::invalid_argument("it would serve the private key " + key.string());
@@ -77,11 +84,14 @@ Middleware sharing(std::shared_ptr<Middleware> middleware) {
 
 std::unique_ptr<Routes> ConfiguredRoutes::build(const config::Settings& settings) {
   blaming("trusted_proxies", [&] { return Networks(settings.trusted_proxies); });
-  std::vector<std::pair<std::string_view, Handler>> proxies;
-  proxies.reserve(settings.upstreams.size());
+  clients_.forget_unused();
+  rate_limits_.forget_unused();
+  in_flight_limits_.forget_unused();
+  const std::set<std::filesystem::path> keys = private_keys(settings);
+  std::map<std::string_view, Handler, http::LessIgnoringCase> proxies;
   for (const config::UpstreamSettings& upstream : settings.upstreams) {
-    proxies.emplace_back(upstream.name, blaming("upstreams." + upstream.name,
-                                                [&] { return proxy_to(upstream, settings); }));
+    proxies.emplace(upstream.name, blaming("upstreams." + upstream.name,
+                                           [&] { return proxy_to(upstream, settings); }));
   }
   auto routes = std::make_unique<Routes>();
   for (std::size_t index = 0; index < settings.routes.size(); ++index) {
@@ -90,10 +100,8 @@ std::unique_ptr<Routes> ConfiguredRoutes::build(const config::Settings& settings
     Handler handler;
     if (route.responds) handler = blaming(key + ".respond", [&] { return responder(route); });
     if (!route.files.empty())
-      handler = blaming(key + ".files", [&] { return file_server(route, settings); });
-    for (const auto& [name, relay] : proxies) {
-      if (http::iequals(name, route.proxy)) handler = relay;
-    }
+      handler = blaming(key + ".files", [&] { return file_server(route, keys); });
+    if (!route.proxy.empty()) handler = proxies.at(route.proxy);
     Route& added =
         routes->any(route.path.ends_with('/') ? route.path + '*' : route.path, std::move(handler));
     if (!route.headers.empty())
@@ -110,7 +118,7 @@ Handler ConfiguredRoutes::proxy_to(const config::UpstreamSettings& upstream,
   if (!upstream.tls_ca.empty() || !upstream.tls_certificate.empty())
     return proxy(client_for(upstream), options);
   const std::shared_ptr<Client> client =
-      clients_.find_or(upstream, [&] { return client_for(upstream); });
+      clients_.find_or(upstream.name, upstream, [&] { return client_for(upstream); });
   return [client, relay = proxy(*client, options)](Request& request, Response& response) {
     relay(request, response);
   };
@@ -122,12 +130,12 @@ void ConfiguredRoutes::apply_options(const config::RouteSettings& settings, Rout
   if (settings.timeout) route.timeout(*settings.timeout);
   if (settings.max_body_size) route.max_body_size(settings.max_body_size->bytes);
   if (const config::Rate rate = settings.rate_limit; rate.count > 0) {
-    route.use(sharing(rate_limits_.find_or({settings.path, rate},
+    route.use(sharing(rate_limits_.find_or(settings.path, rate,
                                            [&] { return rate_limit(rate.count, rate.period); })));
   }
   if (const auto most = settings.max_requests_in_flight) {
     route.use(sharing(
-        in_flight_limits_.find_or({settings.path, *most}, [&] { return limit_in_flight(*most); })));
+        in_flight_limits_.find_or(settings.path, *most, [&] { return limit_in_flight(*most); })));
   }
   if (settings.gzip) route.use(gzip());
 }

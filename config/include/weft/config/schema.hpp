@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <initializer_list>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -106,6 +107,7 @@ class Section {
   bool* given_ = nullptr;
   bool reloadable_ = false;
   std::vector<Entry> entries_;
+  std::map<std::string, std::size_t> items_;  // Positions in a list or map, by lower-case key.
 };
 
 }  // namespace weft::config

@@ -10,6 +10,14 @@
 
 namespace weft::http {
 
+/// Orders names in which ASCII letter case means nothing.
+struct LessIgnoringCase {
+  using is_transparent = void;
+  bool operator()(std::string_view left, std::string_view right) const noexcept {
+    return std::ranges::lexicographical_compare(left, right, {}, to_lower, to_lower);
+  }
+};
+
 /// Adds a field whose bytes are known to be valid, and are not a view into `to`.
 void add_unchecked(Headers& to, std::string_view name, std::string_view value);
 
