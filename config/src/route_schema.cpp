@@ -44,6 +44,10 @@ void declare_upstream(Section& section, UpstreamSettings& upstream) {
 }
 
 void declare_route(Section& section, RouteSettings& route) {
+  section
+      .add("host", route.host,
+           "A name such as b.test or *.b.test; a route with one beats a route without")
+      .optional();
   section.add("path", route.path, "One that ends in / covers all below it, and the longest wins")
       .required();
   Section& respond = section.section("respond").optional(route.responds);
@@ -139,7 +143,16 @@ void check_routes(const Settings& settings, const Assignments& assignments) {
       if (!problem.empty()) throw fault_at(assignments, key + member, problem);
     };
     refuse_if(".path", problem_with_path(route.path));
-    const auto [first, is_new] = places.emplace(route.path, assignments.at(key + ".path").place);
+    // An empty variable or list must not quietly open a route to all.
+    const auto refuse_if_empty = [&](const std::string& member, const auto& value) {
+      if (value.empty() && assignments.contains(key + member))
+        refuse_if(member, "it is empty; give it a value, or leave the key out");
+    };
+    refuse_if_empty(".host", route.host);
+    std::string host = lower_case(route.host);
+    if (host.ends_with('.')) host.pop_back();
+    const auto [first, is_new] =
+        places.emplace(host + route.path, assignments.at(key + ".path").place);
     if (!is_new) refuse_if(".path", "another route has this path, at " + first->second);
     if (std::ranges::count(std::array{route.responds, !route.files.empty(), !route.proxy.empty()},
                            true) != 1) {

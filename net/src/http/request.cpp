@@ -47,10 +47,7 @@ std::span<const std::string_view> Request::segments() const noexcept {
   return context_.head().target.segments();
 }
 
-std::string_view Request::host() const noexcept {
-  const std::string_view authority = context_.head().target.authority();
-  return authority.empty() ? header("Host").value_or("") : authority;
-}
+std::string_view Request::host() const noexcept { return context_.head().host(); }
 
 std::string_view Request::param(std::string_view name) const {
   for (const auto& [candidate, value] : context_.route.params) {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "handlers/forwarding.hpp"
+#include "routing/pattern.hpp"
 #include "weft/config/command_line.hpp"
 #include "weft/http/fields.hpp"
 #include "weft/server/handlers.hpp"
@@ -74,6 +75,10 @@ Middleware header_setter(const config::RouteSettings& route) {
   };
 }
 
+std::string host_of(const config::RouteSettings& route) {
+  return route.host.empty() ? "" : parse_host_pattern(route.host);
+}
+
 Middleware sharing(std::shared_ptr<Middleware> middleware) {
   return [middleware = std::move(middleware)](Request& request, Response& response, Next next) {
     (*middleware)(request, response, next);
@@ -102,8 +107,11 @@ std::unique_ptr<Routes> ConfiguredRoutes::build(const config::Settings& settings
     if (!route.files.empty())
       handler = blaming(key + ".files", [&] { return file_server(route, keys); });
     if (!route.proxy.empty()) handler = proxies.at(route.proxy);
+    Routes& group = route.host.empty()
+                        ? *routes
+                        : *blaming(key + ".host", [&] { return &routes->host(route.host); });
     Route& added =
-        routes->any(route.path.ends_with('/') ? route.path + '*' : route.path, std::move(handler));
+        group.any(route.path.ends_with('/') ? route.path + '*' : route.path, std::move(handler));
     if (!route.headers.empty())
       added.use(blaming(key + ".headers", [&] { return header_setter(route); }));
     apply_options(route, added);
@@ -126,16 +134,17 @@ Handler ConfiguredRoutes::proxy_to(const config::UpstreamSettings& upstream,
 
 void ConfiguredRoutes::apply_options(const config::RouteSettings& settings, Route& route) {
   route.options_.label = settings.path;
+  const std::string name = host_of(settings) + settings.path;
   route.priority(settings.priority);
   if (settings.timeout) route.timeout(*settings.timeout);
   if (settings.max_body_size) route.max_body_size(settings.max_body_size->bytes);
   if (const config::Rate rate = settings.rate_limit; rate.count > 0) {
-    route.use(sharing(rate_limits_.find_or(settings.path, rate,
-                                           [&] { return rate_limit(rate.count, rate.period); })));
+    route.use(sharing(
+        rate_limits_.find_or(name, rate, [&] { return rate_limit(rate.count, rate.period); })));
   }
   if (const auto most = settings.max_requests_in_flight) {
-    route.use(sharing(
-        in_flight_limits_.find_or(settings.path, *most, [&] { return limit_in_flight(*most); })));
+    route.use(
+        sharing(in_flight_limits_.find_or(name, *most, [&] { return limit_in_flight(*most); })));
   }
   if (settings.gzip) route.use(gzip());
 }

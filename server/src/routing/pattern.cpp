@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "handlers/host_name.hpp"
 #include "weft/http/syntax.hpp"
 
 namespace weft::server {
@@ -39,6 +40,19 @@ std::vector<Segment> parse_pattern(std::string_view pattern) {
     segments.push_back({kind, http::percent_decode(text).value_or(std::string(text))});
   }
   return segments;
+}
+
+std::string parse_host_pattern(std::string_view pattern) {
+  std::string_view name = pattern.substr(pattern.starts_with("*.") ? 2 : 0);
+  if (name.ends_with('.')) name.remove_suffix(1);
+  if (!is_host_name(name)) {
+    throw std::invalid_argument("the host \"" + std::string(pattern) +
+                                "\" must be one name such as b.test or *.b.test, in ASCII and with "
+                                "no scheme, port or path");
+  }
+  std::string host(without_port(pattern));
+  std::ranges::transform(host, host.begin(), http::to_lower);
+  return host;
 }
 
 }  // namespace weft::server

@@ -17,4 +17,7 @@ struct Segment {
 /// Throws `std::invalid_argument`.
 std::vector<Segment> parse_pattern(std::string_view pattern);
 
+/// `b.test` or `*.b.test`, in lower case and without a last dot. Throws `std::invalid_argument`.
+std::string parse_host_pattern(std::string_view pattern);
+
 }  // namespace weft::server

@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "handlers/host_name.hpp"
+
 namespace weft::server {
 
 Router::Router(const Routes& routes, const Extras& extras)
@@ -11,19 +13,20 @@ Router::Router(const Routes& routes, const Extras& extras)
   none.label = "unmatched";
   none.handler = &unmatched_;
   for (const Middleware& middleware : routes.middleware_) none.middleware.push_back(&middleware);
-  add_group(routes, {}, {});
-  for (const Routes* guarded : extras.guarded) add_group(*guarded, {}, none.middleware);
+  add_group(routes, {}, {}, {});
+  for (const Routes* guarded : extras.guarded) add_group(*guarded, {}, {}, none.middleware);
   const std::size_t first_probe = destinations_.size();
-  for (const Routes* probes : extras.probes) add_group(*probes, {}, {});
+  for (const Routes* probes : extras.probes) add_group(*probes, {}, {}, {});
   for (std::size_t index = first_probe; index < destinations_.size(); ++index) {
     const auto& rpc = destinations_[index].options.rpc;
     destinations_[index].is_probe = !rpc || !rpc->server_streams;
   }
 }
 
-void Router::add_group(const Routes& group, const std::string& outer_prefix,
-                       std::vector<const Middleware*> middleware) {
+void Router::add_group(const Routes& group, const std::string& outer_host,
+                       const std::string& outer_prefix, std::vector<const Middleware*> middleware) {
   if (!group.prefix_.empty()) parse_pattern(group.prefix_);
+  const std::string& host = group.host_.empty() ? outer_host : group.host_;
   const std::string prefix = outer_prefix + group.prefix_;
   for (const Middleware& own : group.middleware_) middleware.push_back(&own);
 
@@ -38,7 +41,8 @@ void Router::add_group(const Routes& group, const std::string& outer_prefix,
       throw std::invalid_argument("gRPC's clients know no prefix, so " +
                                   route.options_.rpc->service + " cannot be under " + prefix);
     }
-    const std::string& label = route.options_.label.empty() ? pattern : route.options_.label;
+    const std::string label =
+        host + (route.options_.label.empty() ? pattern : route.options_.label);
     Destination& added = destinations_.emplace_back(Destination{
         .index = destinations_.size(),
         .method = route.method_,
@@ -50,13 +54,13 @@ void Router::add_group(const Routes& group, const std::string& outer_prefix,
         .task_name =
             TaskName::intern(route.method_.empty() ? label : route.method_ + ' ' + label)});
     for (const Middleware& own : route.middleware_) added.middleware.push_back(&own);
-    insert(added);
+    insert(host, added);
   }
-  for (const Routes& inner : group.groups_) add_group(inner, prefix, middleware);
+  for (const Routes& inner : group.groups_) add_group(inner, host, prefix, middleware);
 }
 
-void Router::insert(const Destination& destination) {
-  Node* node = &root_;
+void Router::insert(const std::string& host, const Destination& destination) {
+  Node* node = host.empty() ? &root_ : &hosts_[host.substr(host.starts_with('*') ? 1 : 0)];
   for (const auto& [kind, text] : destination.segments) {
     std::unique_ptr<Node>& child = kind == Segment::Kind::literal     ? node->literals[text]
                                    : kind == Segment::Kind::parameter ? node->parameter
@@ -83,6 +87,16 @@ bool Router::search(const Node& node, Path path, const Visit& visit) {
          (node.rest && visit(*node.rest));
 }
 
+template <class Visit>
+bool Router::search_trees(std::string_view host, Path path, const Visit& visit) const {
+  while (!host.empty()) {
+    const auto tree = hosts_.find(host);
+    if (tree != hosts_.end() && search(tree->second, path, visit)) return true;
+    host.remove_prefix(std::min(host.find('.', 1), host.size()));
+  }
+  return search(root_, path, visit);
+}
+
 const Destination* Router::for_method(const Node& node, std::string_view method) noexcept {
   const Destination* fallback = nullptr;
   for (const Destination* candidate : node.destinations) {
@@ -95,16 +109,17 @@ const Destination* Router::for_method(const Node& node, std::string_view method)
   return fallback;
 }
 
-const Destination* Router::find(Path path, std::string_view method) const {
+const Destination* Router::find(std::string_view host, Path path, std::string_view method) const {
   const Destination* found = nullptr;
-  search(root_, path,
-         [&](const Node& node) { return (found = for_method(node, method)) != nullptr; });
+  search_trees(host, path,
+               [&](const Node& node) { return (found = for_method(node, method)) != nullptr; });
   return found;
 }
 
 // What a wildcard passes on, to a folder or to another server, may be read there with // as / and
 // %2F as /. A route that guards such a path must not be dodged by that spelling.
-bool Router::hides_another_route(const http::RequestHead& head, const Destination& found) const {
+bool Router::hides_another_route(std::string_view host, const http::RequestHead& head,
+                                 const Destination& found) const {
   const std::string_view text = head.target.path();
   if (found.segments.back().kind != Segment::Kind::rest) return false;
   if (text.size() == head.target.encoded_path().size() && text.find("//") == std::string_view::npos)
@@ -115,15 +130,16 @@ bool Router::hides_another_route(const http::RequestHead& head, const Destinatio
       plain.push_back(segment);
   }
   if (text.ends_with('/')) plain.emplace_back();
-  const Destination* other = find(plain, head.method);
+  const Destination* other = find(host, plain, head.method);
   return other && other != &found;
 }
 
 const Destination& Router::match(const http::RequestHead& head, http::RouteMatch& route) const {
   const http::Target& target = head.target;
   const Path path = target.segments();
-  const Destination* found = find(path, head.method);
-  if (!found || hides_another_route(head, *found)) found = &destinations_.front();
+  const std::string_view host = hosts_.empty() ? std::string_view() : without_port(head.host());
+  const Destination* found = find(host, path, head.method);
+  if (!found || hides_another_route(host, head, *found)) found = &destinations_.front();
   route.label = found->label;
   for (std::size_t index = 0; index < found->segments.size(); ++index) {
     const auto& [kind, name] = found->segments[index];
@@ -140,10 +156,11 @@ const Destination& Router::match(const http::RequestHead& head, http::RouteMatch
 
 void Router::reply_unmatched(Request& request, Response& response) const {
   if (request.path() == "*") return;  // OPTIONS * only asks whether there is a server.
-  if (find(request.segments(), request.method()))
+  const std::string_view host = without_port(request.host());
+  if (find(host, request.segments(), request.method()))
     throw http::malformed("the path's // or %2F makes it ambiguous");
   std::set<std::string_view> methods;
-  search(root_, request.segments(), [&methods](const Node& node) {
+  search_trees(host, request.segments(), [&methods](const Node& node) {
     for (const Destination* destination : node.destinations) methods.insert(destination->method);
     return false;
   });

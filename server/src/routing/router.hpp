@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "routing/pattern.hpp"
+#include "weft/http/fields.hpp"
 #include "weft/http/request_context.hpp"
 #include "weft/server/routes.hpp"
 
@@ -18,7 +19,7 @@ namespace weft::server {
 struct Destination {
   std::size_t index = 0;
   std::string method;  // Empty for any.
-  std::string label;   // The pattern, as it was written.
+  std::string label;   // The host, if it has one, and the pattern as it was written.
   std::vector<Segment> segments;
   std::vector<const Middleware*> middleware;
   const Handler* handler = nullptr;
@@ -28,7 +29,8 @@ struct Destination {
   bool is_probe = false;
 };
 
-/// A tree with one level for each segment. It never changes, so any number of tasks can search it.
+/// For each host, a tree with one level for each segment. It never changes, so any number of tasks
+/// can search it.
 class Router {
  public:
   /// Routes that are not the program's own.
@@ -59,20 +61,28 @@ class Router {
     std::vector<const Destination*> destinations;
   };
 
-  void add_group(const Routes& group, const std::string& outer_prefix,
-                 std::vector<const Middleware*> middleware);
-  void insert(const Destination& destination);
-  [[nodiscard]] const Destination* find(Path path, std::string_view method) const;
-  [[nodiscard]] bool hides_another_route(const http::RequestHead& head,
+  void add_group(const Routes& group, const std::string& outer_host,
+                 const std::string& outer_prefix, std::vector<const Middleware*> middleware);
+  void insert(const std::string& host, const Destination& destination);
+  [[nodiscard]] const Destination* find(std::string_view host, Path path,
+                                        std::string_view method) const;
+  [[nodiscard]] bool hides_another_route(std::string_view host, const http::RequestHead& head,
                                          const Destination& found) const;
   void reply_unmatched(Request& request, Response& response) const;
 
   /// Offers `visit` each node that matches `path`, best first, until it returns true.
   template <class Visit>
   static bool search(const Node& node, Path path, const Visit& visit);
+  /// The same in each tree that serves `host`: its own, the wildcards' from the longest, and
+  /// `root_`.
+  template <class Visit>
+  bool search_trees(std::string_view host, Path path, const Visit& visit) const;
   static const Destination* for_method(const Node& node, std::string_view method) noexcept;
 
-  Node root_;
+  using Hosts = std::map<std::string, Node, http::LessIgnoringCase>;
+
+  Node root_;                             // For routes without a host.
+  Hosts hosts_;                           // `*.b.test` is kept as `.b.test`.
   std::deque<Destination> destinations_;  // The first is for requests that match nothing.
   Handler unmatched_;
 };

@@ -4,6 +4,8 @@
 #include <limits>
 #include <stdexcept>
 
+#include "routing/pattern.hpp"
+
 namespace weft {
 
 Route& Route::max_body_size(std::uint64_t bytes) noexcept {
@@ -81,6 +83,13 @@ Routes& Routes::group(std::string_view prefix) {
   if (prefix.ends_with('/')) prefix.remove_suffix(1);
   Routes& added = groups_.emplace_back();
   added.prefix_ = prefix;
+  return added;
+}
+
+Routes& Routes::host(std::string_view pattern) {
+  std::string host = server::parse_host_pattern(pattern);
+  Routes& added = group();
+  added.host_ = std::move(host);
   return added;
 }
 

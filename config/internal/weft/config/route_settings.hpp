@@ -36,6 +36,7 @@ struct UpstreamSettings {
 
 /// Exactly one of `responds`, `files` and `proxy` is set.
 struct RouteSettings {
+  std::string host;
   std::string path;
   bool responds = false;
   int status = 200;

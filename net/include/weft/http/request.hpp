@@ -48,7 +48,7 @@ class Request {
   /// Null in cleartext. With mutual TLS, `tls()->peer` says who the client is.
   [[nodiscard]] const net::TlsInfo* tls() const noexcept;
 
-  /// The pattern that matched, such as `/users/{id}`.
+  /// The pattern that matched, such as `/users/{id}`, or `b.test/users/{id}` for a host's route.
   [[nodiscard]] std::string_view route() const noexcept;
   /// What `{name}` matched, decoded. Throws `std::logic_error` if the pattern has no such part.
   [[nodiscard]] std::string_view param(std::string_view name) const;

@@ -21,6 +21,10 @@ struct RequestHead {
   /// Parses the target. Throws a `Rejection`.
   void check_target();
   [[nodiscard]] bool is_head() const noexcept { return method == std::string_view("HEAD"); }
+  /// That of a target that is a whole URL, or else the `Host` field or HTTP/2's `:authority`.
+  [[nodiscard]] std::string_view host() const noexcept {
+    return target.authority().empty() ? headers.get("Host").value_or("") : target.authority();
+  }
   [[nodiscard]] std::size_t memory() const noexcept;
   /// Readies it for another request.
   void recycle() noexcept;

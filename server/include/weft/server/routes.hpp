@@ -142,6 +142,9 @@ class Routes {
   Routes& use(Middleware middleware);
   /// A group inside this one. `prefix` may be empty, and may have parameters.
   Routes& group(std::string_view prefix = {});
+  /// A group for one host, such as `b.test`, or for all below one, such as `*.b.test`. Its routes
+  /// beat those without a host, which still serve the paths that it has no route for.
+  Routes& host(std::string_view pattern);
 
  protected:
   void freeze() noexcept;
@@ -153,6 +156,7 @@ class Routes {
   void require_unfrozen() const;
 
   std::string prefix_;
+  std::string host_;  // Empty for that of the group around it.
   std::list<Route> routes_;
   std::list<Middleware> middleware_;
   std::list<Routes> groups_;
