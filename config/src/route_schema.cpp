@@ -54,6 +54,10 @@ void declare_route(Section& section, RouteSettings& route) {
   respond.add("status", route.status, "The status of a fixed reply").range(200, 599);
   respond.add("body", route.body, "Its body");
   respond.add("content_type", route.content_type, "Its type");
+  section
+      .add("redirect", route.redirect,
+           "Where a 308 sends the client; {uri} and {host} stand for the request's")
+      .optional();
   section.add("files", route.files, "A folder whose files are served").optional();
   section
       .add("proxy", route.proxy,
@@ -154,9 +158,10 @@ void check_routes(const Settings& settings, const Assignments& assignments) {
     const auto [first, is_new] =
         places.emplace(host + route.path, assignments.at(key + ".path").place);
     if (!is_new) refuse_if(".path", "another route has this path, at " + first->second);
-    if (std::ranges::count(std::array{route.responds, !route.files.empty(), !route.proxy.empty()},
+    if (std::ranges::count(std::array{route.responds, !route.redirect.empty(), !route.files.empty(),
+                                      !route.proxy.empty()},
                            true) != 1) {
-      refuse_if("", "a route needs exactly one of respond, files and proxy");
+      refuse_if("", "a route needs exactly one of respond, files, proxy and redirect");
     }
     if (!route.proxy.empty()) refuse_if(".proxy", problem_with_proxy(route.proxy, upstreams));
   }

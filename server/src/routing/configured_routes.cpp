@@ -104,6 +104,8 @@ std::unique_ptr<Routes> ConfiguredRoutes::build(const config::Settings& settings
     const std::string key = "routes." + std::to_string(index);
     Handler handler;
     if (route.responds) handler = blaming(key + ".respond", [&] { return responder(route); });
+    if (!route.redirect.empty())
+      handler = blaming(key + ".redirect", [&] { return redirect(route.redirect); });
     if (!route.files.empty())
       handler = blaming(key + ".files", [&] { return file_server(route, keys); });
     if (!route.proxy.empty()) handler = proxies.at(route.proxy);

@@ -34,7 +34,7 @@ struct UpstreamSettings {
   bool operator==(const UpstreamSettings&) const = default;
 };
 
-/// Exactly one of `responds`, `files` and `proxy` is set.
+/// Exactly one of `responds`, `redirect`, `files` and `proxy` is set.
 struct RouteSettings {
   std::string host;
   std::string path;
@@ -42,6 +42,7 @@ struct RouteSettings {
   int status = 200;
   std::string body;
   std::string content_type = "text/plain; charset=utf-8";
+  std::string redirect;
   std::filesystem::path files;
   std::string proxy;
   std::deque<std::pair<std::string, std::string>> headers;

@@ -16,6 +16,11 @@ namespace weft {
 /// `.well-known`. Throws `std::invalid_argument` unless `folder` is one.
 Handler files(const std::filesystem::path& folder);
 
+/// Replies 308. `pattern` is a URL or a path, in which `{uri}` stands for the request's path and
+/// query, and `{host}` for its host without the port: `redirect("https://b.test{uri}")`. Throws
+/// `std::invalid_argument` for a bad pattern.
+Handler redirect(std::string_view pattern);
+
 /// What is not a matter for the `Client`.
 struct ProxyOptions {
   /// Addresses and networks, such as `10.0.0.0/8`, whose `X-Forwarded-*` headers are passed on.
