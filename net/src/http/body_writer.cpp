@@ -17,6 +17,7 @@ void BodyWriter::begin(const RequestHead& head, Codec& codec) noexcept {
 
 void BodyWriter::end() noexcept {
   on_disconnect_ = OnDisconnect::finish;
+  hooks_.clear();
   filter_factory_ = nullptr;
   filter_.reset();
   takeover_ = nullptr;
@@ -36,6 +37,15 @@ void BodyWriter::on_disconnect(OnDisconnect policy) noexcept {
   codec_->cancel_on_disconnect(policy == OnDisconnect::cancel);
 }
 
+void BodyWriter::add_hook(const std::shared_ptr<const HeadHook>& hook) {
+  if (std::ranges::find(hooks_, hook) == hooks_.end()) hooks_.push_back(hook);
+}
+
+void BodyWriter::run_hooks() {
+  for (const auto& hook : hooks_)
+    hook->before_head(*request_, response_.status_, response_.headers_);
+}
+
 ReplyHead BodyWriter::head() const noexcept {
   return {response_.status_, response_.headers_, response_.content_type(), length_, has_body_};
 }
@@ -43,6 +53,7 @@ ReplyHead BodyWriter::head() const noexcept {
 void BodyWriter::start(bool whole) {
   if (!whole) place_.become_stream();
   if (!preemption_.claim_reply()) throw Cancelled(Cancelled::Reason::deadline);
+  run_hooks();
   if (filter_factory_) start_filter(whole);
   const int status = response_.status_;
   const bool can_have_body = status != 204 && status != 205 && status != 304;
@@ -159,6 +170,7 @@ void BodyWriter::upgrade(std::string_view protocol,
   if (!preemption_.claim_reply()) throw Cancelled(Cancelled::Reason::deadline);
   response_.header("Upgrade", protocol);
   response_.status_ = 101;
+  run_hooks();
   response_.started_ = true;
   takeover_ = std::move(serve);
 }

@@ -4,7 +4,7 @@ namespace weft::http {
 namespace {
 
 RequestContext& allowing_preemption(RequestContext& context) {
-  context.preemption.allow(context.response);
+  context.preemption.allow(context.response, context.writer.hooks());
   return context;
 }
 

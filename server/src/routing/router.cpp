@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "handlers/host_name.hpp"
+#include "middleware/hooked.hpp"
 
 namespace weft::server {
 
@@ -20,6 +21,12 @@ Router::Router(const Routes& routes, const Extras& extras)
   for (std::size_t index = first_probe; index < destinations_.size(); ++index) {
     const auto& rpc = destinations_[index].options.rpc;
     destinations_[index].is_probe = !rpc || !rpc->server_streams;
+  }
+  for (Destination& destination : destinations_) {
+    for (const Middleware* middleware : destination.middleware) {
+      if (const auto* hooked = middleware->target<Hooked>())
+        destination.hooks.push_back(hooked->hook);
+    }
   }
 }
 

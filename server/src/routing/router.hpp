@@ -22,6 +22,7 @@ struct Destination {
   std::string label;   // The host, if it has one, and the pattern as it was written.
   std::vector<Segment> segments;
   std::vector<const Middleware*> middleware;
+  http::HeadHooks hooks = {};  // Those of its middleware.
   const Handler* handler = nullptr;
   Route::Options options;
   TaskName task_name = "request";

@@ -61,7 +61,7 @@ void run_chain(http::RequestContext& context, const Destination& destination) {
     return (*destination.handler)(context.request, context.response);
   const Handler handler = [&](Request& request, Response& response) {
     // So that a 504 in the handler's place has the headers that middleware has set.
-    if (context.preemption.allowed()) context.preemption.allow(response);
+    if (context.preemption.allowed()) context.preemption.allow(response, context.writer.hooks());
     (*destination.handler)(request, response);
   };
   Next(destination.middleware, handler, context.request, context.response)();
@@ -155,6 +155,7 @@ TimePoint Pipeline::serve(http::RequestHead& head, http::Codec& codec) noexcept 
   metrics_.in_flight.add(1);
   Outcome outcome;
   try {
+    for (const auto& hook : destination.hooks) context->writer.add_hook(hook);
     outcome = admit({*context, destination, route, table->limits, allowance});
   } catch (...) {
     if (!context->preemption.happened()) codec.abort();  // Not even an error could be sent.

@@ -7,6 +7,7 @@
 
 #include "weft/http/body_filter.hpp"
 #include "weft/http/codec.hpp"
+#include "weft/http/head_hook.hpp"
 #include "weft/http/place.hpp"
 #include "weft/http/preemption.hpp"
 #include "weft/http/reused_buffer.hpp"
@@ -30,6 +31,9 @@ class BodyWriter {
   void on_disconnect(OnDisconnect policy) noexcept;
   void filter_with(FilterFactory factory) noexcept { filter_factory_ = factory; }
   [[nodiscard]] bool may_filter() const noexcept { return filter_factory_ != nullptr; }
+  /// Does nothing if it has that hook already.
+  void add_hook(const std::shared_ptr<const HeadHook>& hook);
+  [[nodiscard]] const HeadHooks& hooks() const noexcept { return hooks_; }
 
   // For the handler.
 
@@ -61,6 +65,7 @@ class BodyWriter {
 
  private:
   void start(bool whole);
+  void run_hooks();
   void start_filter(bool whole);
   void end_filter();
   void send_filtered(std::string_view piece);
@@ -73,6 +78,7 @@ class BodyWriter {
   const RequestHead* request_ = nullptr;
   Codec* codec_ = nullptr;
   OnDisconnect on_disconnect_ = OnDisconnect::finish;
+  HeadHooks hooks_;
   FilterFactory filter_factory_ = nullptr;
   std::unique_ptr<BodyFilter> filter_;
   std::function<void(UpgradedConnection&)> takeover_;

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "weft/http/codec.hpp"
+#include "weft/http/head_hook.hpp"
 #include "weft/http/response.hpp"
 #include "weft/scheduler/detail/spin_lock.hpp"
 
@@ -17,8 +18,8 @@ class Preemption {
  public:
   // For the handler's task.
 
-  /// Notes the reply's headers so far, for the substitute.
-  void allow(const Response& response);
+  /// Notes the reply's headers and hooks so far, for the substitute.
+  void allow(const Response& response, HeadHooks hooks);
   [[nodiscard]] bool allowed() const noexcept { return allowed_; }
   /// False if the handler has been preempted.
   [[nodiscard]] bool claim_reply() noexcept {
@@ -46,6 +47,7 @@ class Preemption {
   std::uint64_t bytes_sent_ = 0;
   detail::SpinLock lock_;  // Guards the rest.
   Headers headers_;
+  HeadHooks hooks_;
 };
 
 }  // namespace weft::http
