@@ -11,6 +11,7 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/debug/debug_routes.cpp
   src/debug/task_report.cpp
   src/handlers/redirect.cpp
+  src/middleware/headers.cpp
   src/middleware/middleware.cpp
   src/process/admin.cpp
   src/process/frontend.cpp

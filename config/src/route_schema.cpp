@@ -43,6 +43,12 @@ void declare_upstream(Section& section, UpstreamSettings& upstream) {
       .optional();
 }
 
+void declare_fields(Section& section, RouteSettings::Fields& fields, const char* help) {
+  section.of_items(Section::Kind::map, [&fields, help](Section& all, const std::string& name) {
+    all.add(name, fields.emplace_back(name, "").second, help).required();
+  });
+}
+
 void declare_route(Section& section, RouteSettings& route) {
   section
       .add("host", route.host,
@@ -63,11 +69,10 @@ void declare_route(Section& section, RouteSettings& route) {
       .add("proxy", route.proxy,
            "The name of the upstream that gets the request, with its path as it is")
       .optional();
-  section.section("headers").of_items(
-      Section::Kind::map, [&route](Section& headers, const std::string& name) {
-        headers.add(name, route.headers.emplace_back(name, "").second, "A header to set on replies")
-            .required();
-      });
+  declare_fields(section.section("headers"), route.headers, "A header to set on replies");
+  declare_fields(section.section("request_headers"), route.request_headers,
+                 "A header to set on requests, in place of the client's");
+  section.add("remove_headers", route.remove_headers, "Headers to take off replies").optional();
   section.add("gzip", route.gzip, "Compress text for clients that accept it");
   section
       .add("rate_limit", route.rate_limit, "For all clients of this replica together; more get 429")

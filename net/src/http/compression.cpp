@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "weft/http/fields.hpp"
 #include "weft/http/gzip.hpp"
 
 namespace weft::http {
@@ -68,7 +69,7 @@ std::unique_ptr<BodyFilter> gzip_if_useful(const RequestHead& request, Response&
   const bool is_bare_304 = status == 304 && (!size || reply.content_type().empty());
   if (is_bare_304 && holds_weak_tag(request.headers, headers)) weaken_etag(headers);
   if (!is_bare_304 && !may_be_compressed(reply)) return nullptr;
-  if (!headers.has_token("Vary", "Accept-Encoding")) headers.add("Vary", "Accept-Encoding");
+  add_vary(headers, "Accept-Encoding");
   if (is_bare_304 || status == 204 || status == 205 || status == 206 ||
       !would_gzip(request.headers, reply, size))
     return nullptr;

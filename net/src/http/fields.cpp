@@ -5,6 +5,17 @@
 namespace weft::http {
 namespace {
 
+constexpr std::array<std::string_view, 10> fields_about_body{"Cache-Control",
+                                                             "Content-Disposition",
+                                                             "Content-Encoding",
+                                                             "Content-Length",
+                                                             "Content-Range",
+                                                             "Content-Type",
+                                                             "ETag",
+                                                             "Expires",
+                                                             "Last-Modified",
+                                                             "Location"};
+
 bool is_always_hop_by_hop(std::string_view name) noexcept {
   static constexpr std::array<std::string_view, 8> names{
       "Connection",          "Keep-Alive", "Proxy-Connection",  "Proxy-Authenticate",
@@ -57,11 +68,42 @@ bool HopByHop::contains(std::string_view name) const noexcept {
   return is_always_hop_by_hop(name) || std::ranges::binary_search(named_, name, LessIgnoringCase());
 }
 
-void remove_fields_about_body(Headers& reply) noexcept {
-  for (const std::string_view name :
-       {"Cache-Control", "Content-Disposition", "Content-Encoding", "Content-Length",
-        "Content-Range", "Content-Type", "ETag", "Expires", "Last-Modified", "Location"}) {
-    reply.remove(name);
+bool is_about_body(std::string_view name) noexcept {
+  return std::ranges::any_of(fields_about_body,
+                             [name](std::string_view known) { return iequals(name, known); });
+}
+
+void remove_fields_about_body(Headers& reply) {
+  const std::string restrictions = cache_restrictions(joined(reply, "Cache-Control", ","));
+  for (const std::string_view name : fields_about_body) reply.remove(name);
+  if (!restrictions.empty()) add_unchecked(reply, "Cache-Control", restrictions);
+}
+
+bool may_grant_cache_lifetime(std::string_view name) noexcept {
+  return iequals(name, "Cache-Control") || iequals(name, "Expires") ||
+         iequals(name, "CDN-Cache-Control") || iequals(name, "Surrogate-Control");
+}
+
+std::string cache_restrictions(std::string_view directives) {
+  std::string kept;
+  while (!directives.empty()) {
+    std::string_view argument = take_until(directives, ',');
+    const std::string_view name = trimmed(take_until(argument, '='));
+    const bool is_stale_at_once = iequals(name, "max-age") && trimmed(argument) == "0";
+    if (is_stale_at_once || iequals(name, "no-store") || iequals(name, "no-cache") ||
+        iequals(name, "private"))
+      (kept += kept.empty() ? "" : ", ") += is_stale_at_once ? "max-age=0" : name;
+  }
+  return kept;
+}
+
+void add_vary(Headers& reply, std::string_view names) {
+  while (!names.empty()) {
+    const std::string_view name = trimmed(take_until(names, ','));
+    if (name.empty() || reply.has_token("Vary", name)) continue;
+    // As one field, since some caches read only the first or the last.
+    std::string all = joined(reply, "Vary", ", ");
+    reply.set("Vary", (all += all.empty() ? "" : ", ") += name);
   }
 }
 

@@ -36,7 +36,7 @@ std::string_view Request::protocol() const noexcept { return context_.head().pro
 const net::Endpoint& Request::peer() const noexcept { return context_.head().peer; }
 const net::TlsInfo* Request::tls() const noexcept { return context_.head().tls; }
 std::string_view Request::route() const noexcept { return context_.route.label; }
-const Headers& Request::headers() const noexcept { return context_.head().headers; }
+const Headers& Request::headers() const noexcept { return context_.headers(); }
 const Headers& Request::trailers() const noexcept { return context_.codec().trailers(); }
 
 std::optional<std::uint64_t> Request::content_length() const noexcept {

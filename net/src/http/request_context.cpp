@@ -46,6 +46,7 @@ void RequestContext::end() noexcept {
 
   ++number_;
   route.params.clear();
+  edited_headers_.clear();
   route.protocol = &Protocol::plain();
   route.deadline_is_callers = false;
   place.release();

@@ -66,13 +66,23 @@ Handler file_server(const config::RouteSettings& route,
   return handler;
 }
 
-Middleware header_setter(const config::RouteSettings& route) {
+Headers headers_of(const config::RouteSettings::Fields& fields) {
   Headers headers;
-  for (const auto& [name, value] : route.headers) headers.add(name, value);
-  return [headers](Request&, Response& response, Next next) {
-    for (const auto [name, value] : headers) response.header(name, value);
-    next();
-  };
+  for (const auto& [name, value] : fields) headers.add(name, value);
+  return headers;
+}
+
+// What comes before the limits, so that a client that is not served uses none of them up.
+void add_outer_middleware(const config::RouteSettings& settings, const std::string& key,
+                          Route& route) {
+  if (!settings.remove_headers.empty())
+    route.use(
+        blaming(key + ".remove_headers", [&] { return remove_headers(settings.remove_headers); }));
+  if (!settings.headers.empty()) {
+    const auto chosen = settings.responds ? std::optional(settings.status) : std::nullopt;
+    route.use(blaming(key + ".headers",
+                      [&] { return reply_headers(headers_of(settings.headers), chosen); }));
+  }
 }
 
 std::string host_of(const config::RouteSettings& route) {
@@ -114,9 +124,8 @@ std::unique_ptr<Routes> ConfiguredRoutes::build(const config::Settings& settings
                         : *blaming(key + ".host", [&] { return &routes->host(route.host); });
     Route& added =
         group.any(route.path.ends_with('/') ? route.path + '*' : route.path, std::move(handler));
-    if (!route.headers.empty())
-      added.use(blaming(key + ".headers", [&] { return header_setter(route); }));
-    apply_options(route, added);
+    add_outer_middleware(route, key, added);
+    apply_options(route, key, added);
   }
   return routes;
 }
@@ -134,7 +143,8 @@ Handler ConfiguredRoutes::proxy_to(const config::UpstreamSettings& upstream,
   };
 }
 
-void ConfiguredRoutes::apply_options(const config::RouteSettings& settings, Route& route) {
+void ConfiguredRoutes::apply_options(const config::RouteSettings& settings, const std::string& key,
+                                     Route& route) {
   route.options_.label = settings.path;
   const std::string name = host_of(settings) + settings.path;
   route.priority(settings.priority);
@@ -147,6 +157,10 @@ void ConfiguredRoutes::apply_options(const config::RouteSettings& settings, Rout
   if (const auto most = settings.max_requests_in_flight) {
     route.use(
         sharing(in_flight_limits_.find_or(name, *most, [&] { return limit_in_flight(*most); })));
+  }
+  if (!settings.request_headers.empty()) {
+    route.use(blaming(key + ".request_headers",
+                      [&] { return request_headers(headers_of(settings.request_headers)); }));
   }
   if (settings.gzip) route.use(gzip());
 }

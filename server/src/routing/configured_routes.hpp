@@ -19,7 +19,7 @@ class ConfiguredRoutes {
 
  private:
   Handler proxy_to(const config::UpstreamSettings& upstream, const config::Settings& settings);
-  void apply_options(const config::RouteSettings& settings, Route& route);
+  void apply_options(const config::RouteSettings& settings, const std::string& key, Route& route);
 
   Survivors<config::UpstreamSettings, Client> clients_;
   Survivors<config::Rate, Middleware> rate_limits_;

@@ -36,6 +36,8 @@ struct UpstreamSettings {
 
 /// Exactly one of `responds`, `redirect`, `files` and `proxy` is set.
 struct RouteSettings {
+  using Fields = std::deque<std::pair<std::string, std::string>>;
+
   std::string host;
   std::string path;
   bool responds = false;
@@ -45,7 +47,9 @@ struct RouteSettings {
   std::string redirect;
   std::filesystem::path files;
   std::string proxy;
-  std::deque<std::pair<std::string, std::string>> headers;
+  Fields headers;
+  Fields request_headers;
+  std::vector<std::string> remove_headers;
   bool gzip = false;
   Rate rate_limit;  ///< None if its count is 0.
   std::optional<std::size_t> max_requests_in_flight;

@@ -87,8 +87,20 @@ inline void copy_end_to_end(const Headers& from, Headers& to) {
   copy_end_to_end(from, to, [](std::string_view) { return true; });
 }
 
-/// For a reply that gets another body, such as an error's.
-void remove_fields_about_body(Headers& reply) noexcept;
+/// Such as `Content-Type` and `ETag`.
+bool is_about_body(std::string_view name) noexcept;
+
+/// For a reply that gets another body, such as an error's. Its `cache_restrictions` stay.
+void remove_fields_about_body(Headers& reply);
+
+/// `Expires`, `Cache-Control`, or one of its forms for CDNs.
+bool may_grant_cache_lifetime(std::string_view name) noexcept;
+
+/// Those of `no-store`, `no-cache`, `private` and `max-age=0` that are among these directives.
+std::string cache_restrictions(std::string_view directives);
+
+/// Adds those of the comma-separated `names` that the reply's `Vary` lacks.
+void add_vary(Headers& reply, std::string_view names);
 
 /// The values of that name as one.
 std::string joined(const Headers& headers, std::string_view name, std::string_view separator);

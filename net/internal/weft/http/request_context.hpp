@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <forward_list>
 #include <memory>
 #include <string_view>
 #include <utility>
@@ -57,6 +58,13 @@ class RequestContext {
   /// Differs for each request.
   [[nodiscard]] std::uint64_t number() const noexcept { return number_; }
 
+  /// The request's fields as middleware has left them. The head keeps those that the client sent.
+  [[nodiscard]] const Headers& headers() const noexcept {
+    return edited_headers_.empty() ? head_->headers : edited_headers_.front();
+  }
+  /// Views into the fields that they replace stay good.
+  void replace_headers(Headers headers) { edited_headers_.push_front(std::move(headers)); }
+
   /// For a handler. Throws `Cancelled` once another task has replied in its place.
   BodyReader& live_reader() {
     if (preemption.happened()) throw Cancelled(Cancelled::Reason::deadline);
@@ -88,6 +96,7 @@ class RequestContext {
   Service* service_ = nullptr;
   net::Charge account_;  // It holds nothing.
   std::uint64_t number_;
+  std::forward_list<Headers> edited_headers_;  // Newest first.
 };
 
 }  // namespace weft::http

@@ -1,8 +1,11 @@
-// Middleware for routes, groups and RPC services. Each call makes one limit, which all that use the
-// result, or a copy of it, share. Its refusals are counted in weft_http_rejected_total.
+// Middleware for routes, groups and RPC services. A call that makes a limit makes one, which all
+// that use the result, or a copy of it, share. A limit's refusals are counted in
+// weft_http_rejected_total.
 #pragma once
 
 #include <cstddef>
+#include <string>
+#include <vector>
 
 #include "weft/http/breaker.hpp"
 #include "weft/server/routes.hpp"
@@ -27,5 +30,18 @@ Middleware circuit_breaker(CircuitBreaker::Options options = {});
 /// holds both a secret and text of an attacker's choice leaks the secret through its size, so do
 /// not compress such a one.
 Middleware gzip();
+
+/// Sets these on each reply, errors and refusals included, in place of the handler's or the
+/// upstream's. `Vary` and `Set-Cookie` are added to theirs. An error gets none that describe a
+/// body, and a 4xx or 5xx gets no cache lifetime unless its status is `cacheable_error`.
+Middleware reply_headers(const Headers& headers, std::optional<int> cacheable_error = {});
+
+/// Takes these off each reply, just before its head is sent. Throws `std::invalid_argument` for one
+/// that the body cannot be read without, such as `Content-Length`.
+Middleware remove_headers(std::vector<std::string> names);
+
+/// Sets these on the request, in place of the client's. Throws `std::invalid_argument` for `Host`,
+/// `X-Forwarded-For` and those that belong to the connection.
+Middleware request_headers(const Headers& headers);
 
 }  // namespace weft
