@@ -10,6 +10,8 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/app.cpp
   src/debug/debug_routes.cpp
   src/debug/task_report.cpp
+  src/handlers/fallback.cpp
+  src/handlers/precompressed.cpp
   src/handlers/redirect.cpp
   src/middleware/headers.cpp
   src/middleware/middleware.cpp

@@ -66,6 +66,10 @@ void declare_route(Section& section, RouteSettings& route) {
       .optional();
   section.add("files", route.files, "A folder whose files are served").optional();
   section
+      .add("fallback", route.fallback,
+           "A file in that folder, for requests for a page that has no file")
+      .optional();
+  section
       .add("proxy", route.proxy,
            "The name of the upstream that gets the request, with its path as it is")
       .optional();
@@ -73,7 +77,8 @@ void declare_route(Section& section, RouteSettings& route) {
   declare_fields(section.section("request_headers"), route.request_headers,
                  "A header to set on requests, in place of the client's");
   section.add("remove_headers", route.remove_headers, "Headers to take off replies").optional();
-  section.add("gzip", route.gzip, "Compress text for clients that accept it");
+  section.add("gzip", route.gzip,
+              "Compress text for clients that accept it, and serve precompressed files");
   section
       .add("rate_limit", route.rate_limit, "For all clients of this replica together; more get 429")
       .optional();
@@ -168,6 +173,8 @@ void check_routes(const Settings& settings, const Assignments& assignments) {
                            true) != 1) {
       refuse_if("", "a route needs exactly one of respond, files, proxy and redirect");
     }
+    if (!route.fallback.empty() && (route.files.empty() || !route.path.ends_with('/')))
+      refuse_if(".fallback", "it needs a route with files, and a path that ends in /");
     if (!route.proxy.empty()) refuse_if(".proxy", problem_with_proxy(route.proxy, upstreams));
   }
 }

@@ -35,20 +35,30 @@ bool holds_weak_tag(const Headers& request, const Headers& reply) {
 
 }  // namespace
 
-bool accepts_gzip(const Headers& request) {
-  bool accepts_any = false;
-  for (std::string_view list : request.get_all("Accept-Encoding")) {
+std::optional<double> weight_of(const Headers& request, std::string_view field,
+                                std::string_view choice) noexcept {
+  for (auto [name, list] : request) {
+    if (!iequals(name, field)) continue;
     while (!list.empty()) {
-      std::string_view weight = take_until(list, ',');
-      const std::string_view coding = trimmed(take_until(weight, ';'));
-      take_until(weight, '=');
-      const bool accepted = parse_number<double>(trimmed(weight)).value_or(1) > 0;
-      if (iequals(coding, "gzip")) return accepted;
-      if (coding == "*") accepts_any = accepted;
+      std::string_view parameters = take_until(list, ',');
+      if (!iequals(trimmed(take_until(parameters, ';')), choice)) continue;
+      while (!parameters.empty()) {
+        std::string_view value = take_until(parameters, ';');
+        if (iequals(trimmed(take_until(value, '=')), "q"))
+          return parse_number<double>(trimmed(value)).value_or(1);
+      }
+      return 1;
     }
   }
-  return accepts_any;
+  return std::nullopt;
 }
+
+double weight_of_coding(const Headers& request, std::string_view coding) noexcept {
+  const std::optional<double> own = weight_of(request, "Accept-Encoding", coding);
+  return own ? *own : weight_of(request, "Accept-Encoding", "*").value_or(0);
+}
+
+bool accepts_gzip(const Headers& request) { return weight_of_coding(request, "gzip") > 0; }
 
 bool would_gzip(const Headers& request, const Response& reply, std::optional<std::uint64_t> size) {
   constexpr std::uint64_t least_worthwhile = 256;

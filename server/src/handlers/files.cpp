@@ -2,8 +2,10 @@
 
 #include "handlers/conditions.hpp"
 #include "handlers/etag.hpp"
+#include "handlers/fallback.hpp"
 #include "handlers/folder.hpp"
 #include "handlers/media_types.hpp"
+#include "handlers/precompressed.hpp"
 #include "weft/http/compression.hpp"
 #include "weft/http/fields.hpp"
 #include "weft/http/request_context.hpp"
@@ -22,30 +24,51 @@ void redirect_to_slash(const Request& request, Response& response) {
   response.redirect(location, 301);
 }
 
-void send_selection(const server::OpenFile& file, std::string_view name, Request& request,
-                    Response& response) {
+/// A file as the answer to one request.
+struct Representation {
+  const server::OpenFile& file;
+  const std::string& name;  // The original's, which gives the type.
+  std::string_view coding;  // Empty for the original.
+  bool is_fallback;
+};
+
+void send_selection(const Representation& chosen, Request& request, Response& response) {
+  const auto& [file, name, coding, is_fallback] = chosen;
   std::array<char, 56> etag;
-  const server::FileVersion version{server::etag_of(file, etag), file.status.st_mtime,
-                                    static_cast<std::uint64_t>(file.status.st_size),
-                                    server::is_dated_by_last_change(file)};
+  // The files of one build share a date, so a date cannot tell the fallback from a deleted file.
+  server::FileVersion version{server::etag_of(file, etag), file.status.st_mtime,
+                              static_cast<std::uint64_t>(file.status.st_size),
+                              !is_fallback && server::is_dated_by_last_change(file)};
   http::BodyWriter& writer = http::RequestContext::of(request).writer;
   Headers& headers = response.headers();
   if (!headers.contains("Content-Type"))
     http::add_unchecked(headers, "Content-Type", server::media_type_of(name));
-  const bool allows_ranges = !writer.may_filter() || !http::may_resume_gzip(request.headers()) ||
-                             !http::would_gzip(request.headers(), response, version.size);
+  bool allows_ranges = !writer.may_filter() || !http::may_resume_gzip(request.headers()) ||
+                       !http::would_gzip(request.headers(), response, version.size);
+  std::string coded_etag;
+  if (!coding.empty()) {
+    // A large file's tag is only a time, which its copies may share.
+    coded_etag.append(version.etag, 0, version.etag.size() - 1).append("-").append(coding) += '"';
+    version.etag = coded_etag;
+    headers.set("Content-Encoding", coding);
+    http::add_vary(headers, "Accept-Encoding");
+    // Nor does a date say which coding the client has the start of.
+    allows_ranges = request.header("If-Range").value_or(version.etag) == version.etag;
+  }
   const auto [status, offset, size] =
       server::select_bytes(request.headers(), version, allows_ranges);
   if (status == 412) throw Error(412);
   response.status(status);
   if (status == 416) {
     headers.remove("Content-Type");
+    headers.remove("Content-Encoding");
     return response.header("Content-Range", "bytes */" + std::to_string(version.size))
         .text("Range Not Satisfiable\n");
   }
   http::add_unchecked(headers, "ETag", version.etag);
   http::DateText date;
-  http::add_unchecked(headers, "Last-Modified", http::format_date(version.modified, date));
+  if (!is_fallback)
+    http::add_unchecked(headers, "Last-Modified", http::format_date(version.modified, date));
   // The length is not sent. It lets a filter give the fields that it would give the 200.
   if (status == 304) return headers.set("Content-Length", std::to_string(version.size));
   http::add_unchecked(headers, "Accept-Ranges", "bytes");
@@ -57,10 +80,35 @@ void send_selection(const server::OpenFile& file, std::string_view name, Request
   writer.write_file({file.descriptor(), offset, size});
 }
 
+void send_best(server::Folder& folder, const FileOptions& options, const Representation& original,
+               Request& request, Response& response) {
+  if (!S_ISREG(original.file.status.st_mode)) throw Error(404);
+  if (options.precompressed && !response.headers().contains("Content-Encoding")) {
+    if (const auto copy =
+            server::find_precompressed(folder, original.name, original.file, request.headers()))
+      return send_selection({copy->file, original.name, copy->coding, original.is_fallback},
+                            request, response);
+  }
+  send_selection(original, request, response);
+}
+
+bool is_fallback_servable(const std::filesystem::path& folder, const std::filesystem::path& name) {
+  const auto is_hidden = [](const std::filesystem::path& part) {
+    return part != "." && part.native().starts_with('.');
+  };
+  return name.is_relative() && std::none_of(name.begin(), name.end(), is_hidden) &&
+         is_regular_file(folder / name);
+}
+
 }  // namespace
 
-Handler files(const std::filesystem::path& folder) {
-  return [root = std::make_shared<server::Folder>(folder)](Request& request, Response& response) {
+Handler files(const std::filesystem::path& folder, const FileOptions& options) {
+  const auto root = std::make_shared<server::Folder>(folder);
+  if (!options.fallback.empty() && !is_fallback_servable(folder, options.fallback)) {
+    throw std::invalid_argument("the fallback \"" + options.fallback + "\" must be a file inside " +
+                                folder.string() + ", named from there, such as index.html");
+  }
+  return [root, options](Request& request, Response& response) {
     if (request.method() != "GET" && request.method() != "HEAD") {
       response.header("Allow", "GET, HEAD");
       throw Error(405);
@@ -73,11 +121,16 @@ Handler files(const std::filesystem::path& folder) {
         request.route().ends_with('}') && !request.route().ends_with("...}");
     if (takes_one_segment && name.find('/') != std::string::npos) throw Error(404);
     if (request.path().ends_with('/')) name += "index.html";
-    const server::OpenFile file = root->open(name);
-    if (S_ISDIR(file.status.st_mode) && !request.path().ends_with('/'))
-      return redirect_to_slash(request, response);
-    if (!S_ISREG(file.status.st_mode)) throw Error(404);
-    send_selection(file, name, request, response);
+    if (const std::optional<server::OpenFile> file = root->find(name)) {
+      if (S_ISDIR(file->status.st_mode) && !request.path().ends_with('/'))
+        return redirect_to_slash(request, response);
+      return send_best(*root, options, {*file, name, {}, false}, request, response);
+    }
+    if (options.fallback.empty() || !server::asks_for_page(request, response)) throw Error(404);
+    const std::optional<server::OpenFile> page = root->find(options.fallback);
+    if (!page) throw Error(404);
+    server::forbid_cache_lifetime(request);
+    send_best(*root, options, {*page, options.fallback, {}, true}, request, response);
   };
 }
 

@@ -19,11 +19,12 @@ namespace {
 // Without O_NONBLOCK, a named pipe would hold the thread for ever.
 constexpr int open_flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
 
-[[noreturn]] void refuse_for(int error) {
+// Throws unless the error means that there is no such file.
+std::nullopt_t missing_or_throw(int error) {
   if (error == EACCES || error == EPERM) throw Error(403);
   if (error == EMFILE || error == ENFILE || error == ENOMEM || error == EAGAIN) throw Error(503);
   if (error == EIO) throw std::system_error(error, std::system_category(), "opening a file");
-  throw Error(404);
+  return std::nullopt;
 }
 
 // A Kubernetes volume keeps its files in a folder whose name starts with two dots, and links to
@@ -48,11 +49,11 @@ std::filesystem::path real_path(const OpenFile& file) {
   return std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(file.descriptor()));
 }
 
-OpenFile open_by_walking(const OpenFile& folder, const std::string& name) {
+std::optional<OpenFile> open_by_walking(const OpenFile& folder, const std::string& name) {
   Walk walk = walk_beneath(folder, name, open_flags);
-  if (walk.error != 0) refuse_for(walk.error);
-  if (is_hidden(walk.path, true)) throw Error(404);
-  if (fstat(walk.file.descriptor(), &walk.file.status) != 0) refuse_for(errno);
+  if (walk.error != 0) return missing_or_throw(walk.error);
+  if (is_hidden(walk.path, true)) return std::nullopt;
+  if (fstat(walk.file.descriptor(), &walk.file.status) != 0) return missing_or_throw(errno);
   return std::move(walk.file);
 }
 
@@ -70,7 +71,10 @@ std::shared_ptr<const OpenFile> Folder::root() {
   if (now < root.stale_at) return root.folder;
   lock.unlock();
   OpenFile opened(::open(path_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-  if (opened.descriptor() < 0) refuse_for(errno);
+  if (opened.descriptor() < 0) {
+    missing_or_throw(errno);
+    throw Error(404);
+  }
   auto fresh = std::make_shared<const OpenFile>(std::move(opened));
   const std::scoped_lock relocked(root.lock);
   root.stale_at = now + std::chrono::milliseconds(100);
@@ -78,9 +82,9 @@ std::shared_ptr<const OpenFile> Folder::root() {
   return root.folder;
 }
 
-OpenFile Folder::open(const std::string& name) {
-  if (is_hidden(name, false)) throw Error(404);
-  return rarely_blocking([&] {
+std::optional<OpenFile> Folder::find(const std::string& name) {
+  if (is_hidden(name, false)) return std::nullopt;
+  return rarely_blocking([&]() -> std::optional<OpenFile> {
     const std::shared_ptr<const OpenFile> folder = root();
     int descriptor = open_beneath(*folder, name, RESOLVE_NO_SYMLINKS);
     // Not remembered, since EPERM may also be about this one file, and a denial costs little.
@@ -89,10 +93,10 @@ OpenFile Folder::open(const std::string& name) {
     const bool has_links = descriptor < 0 && errno == ELOOP;
     if (has_links) descriptor = open_beneath(*folder, name, RESOLVE_NO_MAGICLINKS);
     OpenFile file(descriptor);
-    if (descriptor < 0 || fstat(descriptor, &file.status) != 0) refuse_for(errno);
+    if (descriptor < 0 || fstat(descriptor, &file.status) != 0) return missing_or_throw(errno);
     if (has_links &&
         is_hidden(real_path(file).lexically_relative(real_path(*folder)).native(), true))
-      throw Error(404);
+      return std::nullopt;
     return file;
   });
 }

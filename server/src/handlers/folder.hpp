@@ -3,6 +3,7 @@
 #include <atomic>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "handlers/open_file.hpp"
@@ -18,8 +19,9 @@ class Folder {
   /// Throws `std::invalid_argument`.
   explicit Folder(const std::filesystem::path& path);
 
-  /// Throws an `Error` of 403 or 503, or of 404, which a dot file gets too.
-  [[nodiscard]] OpenFile open(const std::string& name);
+  /// Empty for what is missing, and for a dot file. Throws an `Error` of 403 or 503, or of 404 if
+  /// the folder itself has gone.
+  [[nodiscard]] std::optional<OpenFile> find(const std::string& name);
 
  private:
   /// The path may be a link that a deployment swaps, so it is followed again now and then.

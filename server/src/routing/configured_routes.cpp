@@ -52,7 +52,7 @@ std::set<std::filesystem::path> private_keys(const config::Settings& settings) {
 Handler file_server(const config::RouteSettings& route,
                     const std::set<std::filesystem::path>& keys) {
   namespace fs = std::filesystem;
-  Handler handler = files(route.files);
+  Handler handler = files(route.files, {.fallback = route.fallback, .precompressed = route.gzip});
   if (!route.path.ends_with('/')) {
     const fs::path only = route.files / fs::path(route.path).filename();
     if (is_regular_file(only)) return handler;

@@ -46,6 +46,7 @@ struct RouteSettings {
   std::string content_type = "text/plain; charset=utf-8";
   std::string redirect;
   std::filesystem::path files;
+  std::string fallback;
   std::string proxy;
   Fields headers;
   Fields request_headers;

@@ -5,6 +5,13 @@
 
 namespace weft::http {
 
+/// The `q` that a field such as `Accept` gives to `choice`, if it lists that very one.
+std::optional<double> weight_of(const Headers& request, std::string_view field,
+                                std::string_view choice) noexcept;
+
+/// By the request's `Accept-Encoding`, with its `*`. Zero if the coding is not accepted.
+double weight_of_coding(const Headers& request, std::string_view coding) noexcept;
+
 /// By the request's `Accept-Encoding`.
 bool accepts_gzip(const Headers& request);
 

@@ -10,11 +10,18 @@
 
 namespace weft {
 
+struct FileOptions {
+  /// A file in the folder, such as `index.html`, for requests for a page that has no file.
+  std::string fallback = {};
+  /// Whether a `.br`, `.zst` or `.gz` beside a file is served in its place, unless it is older.
+  bool precompressed = false;
+};
+
 /// Serves the file in `folder` that the pattern's `*` names: `app.get("/assets/*",
 /// files("public"))`. No path or link leads out of the folder, and no name that starts with a dot
-/// is served, except
-/// `.well-known`. Throws `std::invalid_argument` unless `folder` is one.
-Handler files(const std::filesystem::path& folder);
+/// is served, except `.well-known`. Throws `std::invalid_argument` if the folder or the fallback is
+/// missing.
+Handler files(const std::filesystem::path& folder, const FileOptions& options = {});
 
 /// Replies 308. `pattern` is a URL or a path, in which `{uri}` stands for the request's path and
 /// query, and `{host}` for its host without the port: `redirect("https://b.test{uri}")`. Throws
