@@ -122,7 +122,8 @@ std::string problem_with_proxy(const std::string& name, const std::set<std::stri
 
 void declare_routing(Section& root, Settings& settings) {
   root.add("trusted_proxies", settings.trusted_proxies,
-           "Addresses and networks, such as 10.0.0.0/8, whose X-Forwarded-* headers are passed on")
+           "Addresses and networks, such as 10.0.0.0/8, whose X-Forwarded-* headers are believed "
+           "and passed on")
       .optional()
       .reloadable();
   root.section("upstreams")

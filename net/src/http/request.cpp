@@ -34,6 +34,7 @@ std::string_view Request::target() const noexcept { return context_.head().targe
 std::string_view Request::path() const noexcept { return context_.head().target.path(); }
 std::string_view Request::protocol() const noexcept { return context_.head().protocol; }
 const net::Endpoint& Request::peer() const noexcept { return context_.head().peer; }
+std::string Request::client_ip() const { return context_.client().address.ip(); }
 const net::TlsInfo* Request::tls() const noexcept { return context_.head().tls; }
 std::string_view Request::route() const noexcept { return context_.route.label; }
 const Headers& Request::headers() const noexcept { return context_.headers(); }

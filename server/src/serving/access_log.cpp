@@ -10,10 +10,13 @@ namespace weft::server {
 void AccessLog::on_finished(const FinishedRequest& finished) noexcept try {
   const Request& request = finished.request;
   const std::string peer = request.peer().ip();
+  const std::string client = request.client_ip();
   std::vector<LogField> fields{
       {"peer", peer},
       {"method", request.method()},
       {"path", http::RequestContext::of(request).head().target.encoded_path()},
+      {"host", request.host()},
+      {"client", client},
       {"protocol", request.protocol()},
       {"route", request.route()},
       {"status", finished.status},
@@ -22,9 +25,9 @@ void AccessLog::on_finished(const FinishedRequest& finished) noexcept try {
   if (finished.code) fields.push_back({"code", name_of(*finished.code)});
   if (const std::string_view trace = http::trace_id(request.headers()); !trace.empty())
     fields.push_back({"trace_id", trace});
-  if (const auto client = request.header("X-Forwarded-For");
-      client && trusted_proxies_.contain(request.peer()))
-    fields.push_back({"forwarded_for", *client});
+  if (const auto hops = request.header("X-Forwarded-For");
+      hops && trusted_proxies_.contain(request.peer()))
+    fields.push_back({"forwarded_for", *hops});
   request.log().record("access", fields);
 } catch (const std::bad_alloc&) {
   // The request has been served, and only its line is lost.

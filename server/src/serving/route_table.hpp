@@ -3,6 +3,7 @@
 #include <deque>
 #include <memory>
 
+#include "handlers/trusted_proxies.hpp"
 #include "routing/router.hpp"
 #include "serving/access_log.hpp"
 #include "serving/http_metrics.hpp"
@@ -41,6 +42,7 @@ struct RouteTable {
       : configured(std::move(from_settings)),
         router(program, with(extras, configured.get())),
         limits(settings.limits),
+        trusted_proxies(settings.trusted_proxies),
         access_log(Networks(settings.trusted_proxies)) {
     for (const Destination& destination : router.destinations()) {
       RouteState& route = routes.emplace_back(registry, destination);
@@ -51,6 +53,7 @@ struct RouteTable {
   const std::unique_ptr<const Routes> configured;  // Or null.
   const Router router;
   const config::Settings::Limits limits;
+  const TrustedProxies trusted_proxies;
   AccessLog access_log;
   std::deque<RouteState> routes;  // By the destination's index.
 

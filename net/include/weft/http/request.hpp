@@ -45,6 +45,9 @@ class Request {
   /// `HTTP/1.1`, say.
   [[nodiscard]] std::string_view protocol() const noexcept;
   [[nodiscard]] const net::Endpoint& peer() const noexcept;
+  /// The peer's address. If the peer is in `trusted_proxies`, it is the last one in
+  /// `X-Forwarded-For` that is not.
+  [[nodiscard]] std::string client_ip() const;
   /// Null in cleartext. With mutual TLS, `tls()->peer` says who the client is.
   [[nodiscard]] const net::TlsInfo* tls() const noexcept;
 

@@ -17,12 +17,28 @@
 
 namespace weft::http {
 
+/// Where a request comes from, behind any trusted proxies.
+struct ClientAddress {
+  net::Endpoint address;
+  /// False if a trusted proxy gave something other than an address. `address` is then that proxy's.
+  bool is_known = true;
+};
+
+class ClientFinder {
+ public:
+  [[nodiscard]] virtual ClientAddress client_of(const RequestHead& head) const = 0;
+
+ protected:
+  ~ClientFinder() = default;
+};
+
 /// Which route serves a request, and on what terms.
 struct RouteMatch {
   std::string_view label;
   std::vector<std::pair<std::string_view, std::string_view>> params;
   const Protocol* protocol = &Protocol::plain();
   std::size_t max_message_size = 0;
+  const ClientFinder* client_finder = nullptr;
   /// Whether the deadline is one that the caller has chosen.
   bool deadline_is_callers = false;
 };
@@ -57,6 +73,8 @@ class RequestContext {
   [[nodiscard]] Drain& drain() const noexcept { return service_->drain(); }
   /// Differs for each request.
   [[nodiscard]] std::uint64_t number() const noexcept { return number_; }
+
+  [[nodiscard]] ClientAddress client() const { return route.client_finder->client_of(*head_); }
 
   /// The request's fields as middleware has left them. The head keeps those that the client sent.
   [[nodiscard]] const Headers& headers() const noexcept {
