@@ -79,8 +79,14 @@ void declare_route(Section& section, RouteSettings& route) {
   section.add("remove_headers", route.remove_headers, "Headers to take off replies").optional();
   section.add("gzip", route.gzip,
               "Compress text for clients that accept it, and serve precompressed files");
+  section.add("rate_limit", route.rate_limit, "For this replica; more get 429").optional();
   section
-      .add("rate_limit", route.rate_limit, "For all clients of this replica together; more get 429")
+      .add("rate_limit_by", route.rate_limit_by,
+           "client_ip or header:NAME, for a limit for each client and not for all together")
+      .optional();
+  section
+      .add("allow", route.allow,
+           "Addresses and networks, such as 10.0.0.0/8; other clients get 403")
       .optional();
   section.add("max_requests_in_flight", route.max_requests_in_flight, "More at once get 503")
       .or_off()
@@ -164,6 +170,10 @@ void check_routes(const Settings& settings, const Assignments& assignments) {
         refuse_if(member, "it is empty; give it a value, or leave the key out");
     };
     refuse_if_empty(".host", route.host);
+    refuse_if_empty(".allow", route.allow);
+    refuse_if_empty(".rate_limit_by", route.rate_limit_by);
+    if (!route.rate_limit_by.empty() && !assignments.contains(key + ".rate_limit"))
+      refuse_if(".rate_limit_by", "it needs a rate_limit, such as 10/m");
     std::string host = lower_case(route.host);
     if (host.ends_with('.')) host.pop_back();
     const auto [first, is_new] =

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <memory>
 
+#include "middleware/keyed_rate_limiter.hpp"
 #include "middleware/rate_limiter.hpp"
 #include "weft/http/compression.hpp"
 #include "weft/http/time_limit.hpp"
@@ -49,17 +50,33 @@ CircuitBreaker::Outcome outcome_of_current_exception(const Request& request) noe
   }
 }
 
+template <class Limiter>
+std::shared_ptr<Limiter> make_limiter(unsigned count, Duration period) {
+  if (count == 0 || period <= Duration::zero())
+    throw std::invalid_argument("a rate limit's count and period must be positive");
+  return std::make_shared<Limiter>(count, period);
+}
+
+void pass_unless_limited(Duration wait, Response& response, Next next) {
+  if (wait == Duration::zero()) return next();
+  turn_away(response, wait,
+            {http::Rejection::Reason::rate_limit, 429, "the rate limit is reached"});
+}
+
 }  // namespace
 
 Middleware rate_limit(unsigned count, Duration period) {
-  if (count == 0 || period <= Duration::zero())
-    throw std::invalid_argument("a rate limit's count and period must be positive");
-  return [limiter = std::make_shared<server::RateLimiter>(count, period)](
-             Request&, Response& response, Next next) {
-    const Duration wait = limiter->try_pass(Clock::now());
-    if (wait == Duration::zero()) return next();
-    turn_away(response, wait,
-              {http::Rejection::Reason::rate_limit, 429, "the rate limit is reached"});
+  return [limiter = make_limiter<server::RateLimiter>(count, period)](Request&, Response& response,
+                                                                      Next next) {
+    pass_unless_limited(limiter->try_pass(Clock::now()), response, next);
+  };
+}
+
+Middleware rate_limit(unsigned count, Duration period, RateLimitKey key) {
+  return [limiter = make_limiter<server::KeyedRateLimiter>(count, period), key = std::move(key)](
+             Request& request, Response& response, Next next) {
+    const Duration wait = limiter->try_pass(key(request), Clock::now());
+    pass_unless_limited(wait, response, next);
   };
 }
 

@@ -16,10 +16,18 @@ class RateLimiter {
   /// Zero if the request may pass, and otherwise the time until one could.
   Duration try_pass(TimePoint now) noexcept {
     for (TimePoint full_at = full_at_;;) {
-      const TimePoint later = std::max(full_at, now) + step_;
-      if (later - now > depth_) return later - now - depth_;
-      if (full_at_.compare_exchange_weak(full_at, later)) return Duration::zero();
+      TimePoint later = full_at;
+      const Duration wait = try_take(later, now);
+      if (wait > Duration::zero() || full_at_.compare_exchange_weak(full_at, later)) return wait;
     }
+  }
+
+  /// The same, for a bucket of this size that the caller keeps.
+  Duration try_take(TimePoint& full_at, TimePoint now) const noexcept {
+    const TimePoint later = std::max(full_at, now) + step_;
+    if (later - now > depth_) return later - now - depth_;
+    full_at = later;
+    return Duration::zero();
   }
 
  private:

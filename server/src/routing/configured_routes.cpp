@@ -83,6 +83,15 @@ void add_outer_middleware(const config::RouteSettings& settings, const std::stri
     route.use(blaming(key + ".headers",
                       [&] { return reply_headers(headers_of(settings.headers), chosen); }));
   }
+  if (!settings.allow.empty())
+    route.use(blaming(key + ".allow", [&] { return allow(settings.allow); }));
+}
+
+RateLimitKey parse_rate_limit_key(std::string_view text) {
+  if (http::iequals(http::trimmed(text), "client_ip")) return by_client_ip();
+  if (!http::iequals(http::trimmed(http::take_until(text, ':')), "header") || text.empty())
+    throw std::invalid_argument("expected client_ip or header:NAME");
+  return by_header(std::string(http::trimmed(text)));
 }
 
 std::string host_of(const config::RouteSettings& route) {
@@ -150,9 +159,15 @@ void ConfiguredRoutes::apply_options(const config::RouteSettings& settings, cons
   route.priority(settings.priority);
   if (settings.timeout) route.timeout(*settings.timeout);
   if (settings.max_body_size) route.max_body_size(settings.max_body_size->bytes);
+  const RateLimitKey client =
+      settings.rate_limit_by.empty() ? nullptr : blaming(key + ".rate_limit_by", [&] {
+        return parse_rate_limit_key(settings.rate_limit_by);
+      });
   if (const config::Rate rate = settings.rate_limit; rate.count > 0) {
-    route.use(sharing(
-        rate_limits_.find_or(name, rate, [&] { return rate_limit(rate.count, rate.period); })));
+    route.use(sharing(rate_limits_.find_or(name, {rate, settings.rate_limit_by}, [&] {
+      return client ? rate_limit(rate.count, rate.period, client)
+                    : rate_limit(rate.count, rate.period);
+    })));
   }
   if (const auto most = settings.max_requests_in_flight) {
     route.use(

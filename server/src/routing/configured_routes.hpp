@@ -22,7 +22,7 @@ class ConfiguredRoutes {
   void apply_options(const config::RouteSettings& settings, const std::string& key, Route& route);
 
   Survivors<config::UpstreamSettings, Client> clients_;
-  Survivors<config::Rate, Middleware> rate_limits_;
+  Survivors<std::pair<config::Rate, std::string>, Middleware> rate_limits_;
   Survivors<std::size_t, Middleware> in_flight_limits_;
 };
 

@@ -53,6 +53,8 @@ struct RouteSettings {
   std::vector<std::string> remove_headers;
   bool gzip = false;
   Rate rate_limit;  ///< None if its count is 0.
+  std::string rate_limit_by;
+  std::vector<std::string> allow;  ///< Empty for all.
   std::optional<std::size_t> max_requests_in_flight;
   std::optional<std::chrono::nanoseconds> timeout;
   std::optional<ByteSize> max_body_size;

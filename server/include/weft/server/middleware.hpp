@@ -16,6 +16,26 @@ namespace weft {
 /// `Retry-After`. Throws `std::invalid_argument` unless both are positive.
 Middleware rate_limit(unsigned count, Duration period = std::chrono::seconds(1));
 
+/// Says whose limit a request counts against.
+using RateLimitKey = std::function<std::string(const Request&)>;
+
+/// A limit for each key: `rate_limit(10, 1min, by_client_ip())`. It takes at most 1 MiB, for 65,536
+/// keys. Beyond that it forgets those that have used least of their limit.
+Middleware rate_limit(unsigned count, Duration period, RateLimitKey key);
+
+/// By `Request::client_ip`. The addresses of one IPv6 /64 network count as one.
+RateLimitKey by_client_ip();
+
+/// By that header's value. A request without exactly one counts as `by_client_ip` has it.
+RateLimitKey by_header(std::string name);
+
+/// Replies 403 unless `Request::client_ip` is in one of these addresses and networks, such as
+/// `10.0.0.0/8`. Throws `std::invalid_argument` for a bad one.
+Middleware allow(const std::vector<std::string>& networks);
+inline Middleware allow(std::initializer_list<std::string> networks) {
+  return allow(std::vector(networks));
+}
+
 /// More than `most` at once get 503.
 Middleware limit_in_flight(std::size_t most);
 
