@@ -33,13 +33,22 @@ Networks::Networks(const std::vector<std::string>& texts) {
   }
 }
 
+bool Networks::Network::has(const std::array<unsigned char, 16>& other) const noexcept {
+  const unsigned whole = bits / 8;
+  return std::equal(other.begin(), other.begin() + whole, address.begin()) &&
+         (whole == 16 || (other[whole] ^ address[whole]) >> (8 - bits % 8) == 0);
+}
+
 bool Networks::contain(const net::Endpoint& peer) const noexcept {
-  return std::ranges::any_of(networks_, [&](const Network& network) {
-    const std::array<unsigned char, 16> address = peer.as_ipv6();
-    const unsigned whole = network.bits / 8;
-    return std::equal(address.begin(), address.begin() + whole, network.address.begin()) &&
-           (whole == 16 ||
-            (address[whole] ^ network.address[whole]) >> (8 - network.bits % 8) == 0);
+  return std::ranges::any_of(networks_,
+                             [&](const Network& network) { return network.has(peer.as_ipv6()); });
+}
+
+bool Networks::cover(const Networks& other) const noexcept {
+  return std::ranges::all_of(other.networks_, [this](const Network& inner) {
+    return std::ranges::any_of(networks_, [&](const Network& outer) {
+      return outer.bits <= inner.bits && outer.has(inner.address);
+    });
   });
 }
 

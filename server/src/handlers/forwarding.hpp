@@ -16,11 +16,15 @@ class Networks {
   explicit Networks(const std::vector<std::string>& texts);
 
   [[nodiscard]] bool contain(const net::Endpoint& peer) const noexcept;
+  /// Whether each of the other's networks lies within one of these.
+  [[nodiscard]] bool cover(const Networks& other) const noexcept;
 
  private:
   struct Network {
     std::array<unsigned char, 16> address;
     unsigned bits;
+
+    [[nodiscard]] bool has(const std::array<unsigned char, 16>& other) const noexcept;
   };
   std::vector<Network> networks_;
 };

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "handlers/forwarding.hpp"
+#include "routing/host_bypass.hpp"
 #include "routing/pattern.hpp"
 #include "weft/config/command_line.hpp"
 #include "weft/http/fields.hpp"
@@ -136,6 +137,7 @@ std::unique_ptr<Routes> ConfiguredRoutes::build(const config::Settings& settings
     add_outer_middleware(route, key, added);
     apply_options(route, key, added);
   }
+  refuse_host_bypass(settings.routes);
   return routes;
 }
 
