@@ -15,6 +15,7 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/handlers/redirect.cpp
   src/handlers/trusted_proxies.cpp
   src/middleware/clients.cpp
+  src/middleware/cors.cpp
   src/middleware/headers.cpp
   src/middleware/middleware.cpp
   src/process/admin.cpp

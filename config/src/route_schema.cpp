@@ -49,6 +49,25 @@ void declare_fields(Section& section, RouteSettings::Fields& fields, const char*
   });
 }
 
+void declare_cors(Section& section, RouteSettings::Cors& cors) {
+  section.optional(cors.given);
+  section
+      .add("origins", cors.origins,
+           "Those whose pages may call the route, such as https://app.test, or *")
+      .required();
+  section.add("methods", cors.methods, "Replaces GET, HEAD, POST, PUT, PATCH and DELETE")
+      .optional();
+  section
+      .add("headers", cors.headers,
+           "What a page may send besides those of RPCs; without this key, any")
+      .optional();
+  section.add("expose_headers", cors.expose_headers, "What a page may read besides those of RPCs")
+      .optional();
+  section.add("credentials", cors.credentials, "Whether a page may send cookies");
+  section.add("max_age", cors.max_age, "How long a browser may remember a preflight")
+      .range(0s, 24h);
+}
+
 void declare_route(Section& section, RouteSettings& route) {
   section
       .add("host", route.host,
@@ -88,6 +107,7 @@ void declare_route(Section& section, RouteSettings& route) {
       .add("allow", route.allow,
            "Addresses and networks, such as 10.0.0.0/8; other clients get 403")
       .optional();
+  declare_cors(section.section("cors"), route.cors);
   section.add("max_requests_in_flight", route.max_requests_in_flight, "More at once get 503")
       .or_off()
       .range(1, 100'000'000)

@@ -86,6 +86,12 @@ void add_outer_middleware(const config::RouteSettings& settings, const std::stri
   }
   if (!settings.allow.empty())
     route.use(blaming(key + ".allow", [&] { return allow(settings.allow); }));
+  if (const config::RouteSettings::Cors& given = settings.cors; given.given) {
+    route.use(blaming(key + ".cors", [&] {
+      return cors({given.origins, given.methods, given.headers, given.expose_headers,
+                   given.credentials, given.max_age});
+    }));
+  }
 }
 
 RateLimitKey parse_rate_limit_key(std::string_view text) {

@@ -37,6 +37,15 @@ struct UpstreamSettings {
 /// Exactly one of `responds`, `redirect`, `files` and `proxy` is set.
 struct RouteSettings {
   using Fields = std::deque<std::pair<std::string, std::string>>;
+  struct Cors {
+    bool given = false;
+    std::vector<std::string> origins;
+    std::vector<std::string> methods;
+    std::vector<std::string> headers;
+    std::vector<std::string> expose_headers;
+    bool credentials = false;
+    std::chrono::seconds max_age = std::chrono::minutes(10);
+  };
 
   std::string host;
   std::string path;
@@ -55,6 +64,7 @@ struct RouteSettings {
   Rate rate_limit;  ///< None if its count is 0.
   std::string rate_limit_by;
   std::vector<std::string> allow;  ///< Empty for all.
+  Cors cors;
   std::optional<std::size_t> max_requests_in_flight;
   std::optional<std::chrono::nanoseconds> timeout;
   std::optional<ByteSize> max_body_size;

@@ -64,4 +64,26 @@ Middleware remove_headers(std::vector<std::string> names);
 /// `X-Forwarded-For` and those that belong to the connection.
 Middleware request_headers(const Headers& headers);
 
+struct CorsOptions {
+  /// Such as `https://app.test`, or `*` for all.
+  std::vector<std::string> origins = {};
+  /// Empty for GET, HEAD, POST, PUT, PATCH and DELETE.
+  std::vector<std::string> methods = {};
+  /// What a page may send, besides what gRPC-Web and Connect need. Empty for any.
+  std::vector<std::string> headers = {};
+  /// What a page may read, besides `Retry-After`, `X-Request-Id` and what gRPC-Web and Connect
+  /// need.
+  std::vector<std::string> expose_headers = {};
+  /// Whether a page may send cookies, and read the reply to them.
+  bool credentials = false;
+  /// How long a browser may remember the answer to a preflight.
+  std::chrono::seconds max_age = std::chrono::minutes(10);
+};
+
+/// Lets pages from other origins call these routes. It answers preflights, and replaces the
+/// `Access-Control-*` headers of every reply. A preflight is an OPTIONS request, so use it on the
+/// `App` or on a route for any method. Throws `std::invalid_argument` for a bad origin or name, and
+/// for `*` with `credentials`.
+Middleware cors(const CorsOptions& options);
+
 }  // namespace weft
