@@ -22,6 +22,7 @@ void BodyWriter::end() noexcept {
   filter_.reset();
   takeover_ = nullptr;
   sent_ = 0;
+  opening_.clear();
   head_sent_ = stopped_at_head_ = has_gap_ = false;
   response_.status_ = 200;
   response_.started_ = false;
@@ -128,6 +129,8 @@ void BodyWriter::send_filtered(std::string_view piece) {
 void BodyWriter::send(std::string_view piece) {
   if (length_ && piece.size() > *length_ - sent_)
     throw std::logic_error("the handler wrote more than its Content-Length");
+  constexpr std::size_t opening_size = 5;
+  if (sent_ < opening_size) opening_ += piece.substr(0, opening_size - sent_);
   sent_ += piece.size();
   const ReplyHead first = head();
   has_gap_ = length_ || filter_;  // It stays so if this throws.

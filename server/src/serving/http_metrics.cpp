@@ -54,15 +54,17 @@ std::vector<std::string> RouteMetrics::rpc_labels(Code code) const {
 }
 
 void RouteMetrics::on_finished(const FinishedRequest& finished) noexcept {
-  durations_.observe(finished.duration);
+  if (!finished.is_stream) durations_.observe(finished.duration);
   const std::size_t index = method_index(finished.request.method());
   requests_.add(series_key(index, finished.status),
                 [&] { return http_labels(index, finished.status); });
-  if (finished.code) count_rpc(*finished.code, finished.duration);
+  if (!finished.code) return;
+  const Code code = *finished.code;
+  calls_.add(static_cast<int>(code), [&] { return rpc_labels(code); });
+  if (!finished.is_stream) time_rpc(finished.duration);
 }
 
-void RouteMetrics::count_rpc(Code code, Duration duration) noexcept {
-  calls_.add(static_cast<int>(code), [&] { return rpc_labels(code); });
+void RouteMetrics::time_rpc(Duration duration) noexcept {
   try {
     if (!own_call_durations_) own_call_durations_ = &call_durations_.with(service_and_method_);
     own_call_durations_.load()->observe(duration);

@@ -24,7 +24,7 @@ class RouteMetrics final : public Observer {
   void on_finished(const FinishedRequest& finished) noexcept override;
 
  private:
-  void count_rpc(Code code, Duration duration) noexcept;
+  void time_rpc(Duration duration) noexcept;
   [[nodiscard]] std::vector<std::string> http_labels(std::size_t method, int status) const;
   [[nodiscard]] std::vector<std::string> rpc_labels(Code code) const;
 

@@ -16,6 +16,8 @@ struct FinishedRequest {
   std::optional<Code> code;
   Duration duration;
   std::uint64_t bytes_sent;
+  /// An event stream, a streaming RPC or an upgrade, whose duration says nothing about latency.
+  bool is_stream;
 };
 
 /// Hears of each request to the routes that it watches, in the request's own task.

@@ -67,8 +67,27 @@ void run_chain(http::RequestContext& context, const Destination& destination) {
   Next(destination.middleware, handler, context.request, context.response)();
 }
 
-void tell_observers(const RouteState& route, const http::RequestContext& context, Outcome outcome,
-                    TimePoint now) noexcept {
+// A proxy does not know a gRPC method's kind, but a reply of several messages shows it.
+bool has_several_messages(const http::BodyWriter& writer) noexcept {
+  const std::string_view prefix = writer.opening();
+  if (prefix.size() < 5) return false;
+  std::uint64_t size = 0;
+  for (const unsigned char byte : prefix.substr(1)) size = size << 8U | byte;
+  return writer.bytes_sent() > prefix.size() + size;
+}
+
+bool was_stream(const http::RequestContext& context, const Destination& destination) noexcept {
+  if (const auto& rpc = destination.options.rpc) return rpc->client_streams || rpc->server_streams;
+  const Response& response = context.response;
+  if (response.status() == 101) return true;
+  if (!context.writer.can_end_anywhere()) return false;
+  const std::string_view type = http::media_type(response.content_type());
+  return http::iequals(type, "text/event-stream") || type.starts_with("application/connect+") ||
+         (rpc::is_grpc(response.headers()) && has_several_messages(context.writer));
+}
+
+void tell_observers(const Destination& destination, const RouteState& route,
+                    const http::RequestContext& context, Outcome outcome, TimePoint now) noexcept {
   const bool preempted = context.preemption.happened();
   if (preempted) outcome = {context.preemption.status(), Code::deadline_exceeded};
   const FinishedRequest finished{
@@ -76,7 +95,8 @@ void tell_observers(const RouteState& route, const http::RequestContext& context
       .status = outcome.status,
       .code = context.route.protocol->has_codes() ? std::optional(outcome.code) : std::nullopt,
       .duration = now - context.head().arrived_at,
-      .bytes_sent = preempted ? context.preemption.bytes_sent() : context.writer.bytes_sent()};
+      .bytes_sent = preempted ? context.preemption.bytes_sent() : context.writer.bytes_sent(),
+      .is_stream = was_stream(context, destination)};
   for (Observer* observer : route.observers) observer->on_finished(finished);
 }
 
@@ -163,7 +183,7 @@ TimePoint Pipeline::serve(http::RequestHead& head, http::Codec& codec) noexcept 
   }
   context->place.release();
   const TimePoint now = Clock::now();
-  tell_observers(route, *context, outcome, now);
+  tell_observers(destination, route, *context, outcome, now);
   metrics_.in_flight.add(-1);
   this_task::set_name("connection");
   return now;

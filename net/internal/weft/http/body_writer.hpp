@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "weft/http/body_filter.hpp"
@@ -62,6 +63,8 @@ class BodyWriter {
   /// Whether `write` has stopped a handler only because the reply has no body.
   [[nodiscard]] bool stopped_at_head() const noexcept { return stopped_at_head_; }
   [[nodiscard]] std::uint64_t bytes_sent() const noexcept { return sent_; }
+  /// The first bytes of a body that was written in pieces, enough for the prefix of an RPC message.
+  [[nodiscard]] std::string_view opening() const noexcept { return opening_; }
 
  private:
   void start(bool whole);
@@ -84,6 +87,7 @@ class BodyWriter {
   std::function<void(UpgradedConnection&)> takeover_;
   std::optional<std::uint64_t> length_;
   std::uint64_t sent_ = 0;
+  std::string opening_;
   bool has_body_ = true;
   bool head_sent_ = false;
   bool stopped_at_head_ = false;
