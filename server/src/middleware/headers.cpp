@@ -150,8 +150,8 @@ Middleware request_headers(const Headers& headers) {
       throw std::invalid_argument(std::string(name) +
                                   " cannot be set, since Weft takes care of it");
   }
-  return [headers](Request& request, Response&, Next next) {
-    http::RequestContext::of(request).replace_headers(overlaid(request.headers(), headers));
+  return [own = std::make_shared<const Headers>(headers)](Request& request, Response&, Next next) {
+    http::RequestContext::of(request).replace_headers(overlaid(request.headers(), *own), own);
     next();
   };
 }

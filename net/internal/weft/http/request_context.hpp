@@ -78,10 +78,17 @@ class RequestContext {
 
   /// The request's fields as middleware has left them. The head keeps those that the client sent.
   [[nodiscard]] const Headers& headers() const noexcept {
-    return edited_headers_.empty() ? head_->headers : edited_headers_.front();
+    return edited_headers_.empty() ? head_->headers : edited_headers_.front().all;
+  }
+  /// Whether middleware has set that field, so that it is not the client's word.
+  [[nodiscard]] bool is_own_header(std::string_view name) const noexcept {
+    return std::ranges::any_of(edited_headers_,
+                               [name](const Edit& edit) { return edit.own->contains(name); });
   }
   /// Views into the fields that they replace stay good.
-  void replace_headers(Headers headers) { edited_headers_.push_front(std::move(headers)); }
+  void replace_headers(Headers all, std::shared_ptr<const Headers> own) {
+    edited_headers_.push_front({std::move(all), std::move(own)});
+  }
 
   /// For a handler. Throws `Cancelled` once another task has replied in its place.
   BodyReader& live_reader() {
@@ -107,6 +114,11 @@ class RequestContext {
   BodyWriter writer{response, place, preemption};
 
  private:
+  struct Edit {
+    Headers all;
+    std::shared_ptr<const Headers> own;  // Those of `all` that the middleware has set.
+  };
+
   void end() noexcept;
 
   RequestHead* head_ = nullptr;
@@ -114,7 +126,7 @@ class RequestContext {
   Service* service_ = nullptr;
   net::Charge account_;  // It holds nothing.
   std::uint64_t number_;
-  std::forward_list<Headers> edited_headers_;  // Newest first.
+  std::forward_list<Edit> edited_headers_;  // Newest first.
 };
 
 }  // namespace weft::http
