@@ -32,9 +32,6 @@ RateLimitKey by_header(std::string name);
 /// Replies 403 unless `Request::client_ip` is in one of these addresses and networks, such as
 /// `10.0.0.0/8`. Throws `std::invalid_argument` for a bad one.
 Middleware allow(const std::vector<std::string>& networks);
-inline Middleware allow(std::initializer_list<std::string> networks) {
-  return allow(std::vector(networks));
-}
 
 /// More than `most` at once get 503.
 Middleware limit_in_flight(std::size_t most);
