@@ -32,6 +32,8 @@ std::string advice_for(const std::string& problem, const std::string& text, int 
     return "; inside {} or [], put a reference in quotes";
   }
   if (has(" *:")) return "; leave the host out to listen on all interfaces, as in :8080";
+  if (has("*.") || has("[*")) return "; put a value that starts with * in quotes";
+  if (has("{uri}") || has("{host}")) return "; put a value with {uri} or {host} in quotes";
   if (problem == YAML::ErrorMsg::MAP_VALUE || problem == YAML::ErrorMsg::END_OF_MAP) {
     return "; check the indentation, and put a value that holds \": \" in quotes";
   }

@@ -28,7 +28,7 @@ Networks::Networks(const std::vector<std::string>& texts) {
         address == text ? most : http::parse_number<unsigned>(length).value_or(most + 1);
     if (bits > most)
       throw std::invalid_argument("the length after the / must be from 0 to " +
-                                  std::to_string(most));
+                                  std::to_string(most) + ", in \"" + text + '"');
     networks_.push_back({net::Endpoint(address, 0).as_ipv6(), 128 - most + bits});
   }
 }
