@@ -31,8 +31,7 @@ void add_unchecked(Headers& to, std::string_view name, std::string_view value) {
 
 void RawFields::add(Headers& to, std::string_view name, std::string_view value) {
   const std::size_t start = to.text_.size();
-  to.text_.resize(start + name.size() + value.size());
-  std::ranges::copy(value, std::ranges::copy(name, to.text_.data() + start).out);
+  to.text_.append(name).append(value);
   Headers::Entry& entry = to.entries_.emplace_back();
   entry.start = static_cast<std::uint32_t>(start);
   entry.name_size = static_cast<std::uint32_t>(name.size());
