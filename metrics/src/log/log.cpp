@@ -36,12 +36,15 @@ Output& standard_error() {
 }
 
 void post(spdlog::level::level_enum level, std::string_view request_id, std::string_view message,
-          std::span<const LogField> fields) {
+          std::span<const LogField> fields, bool is_record = false) {
+  const std::size_t room = is_record                     ? Output::room_for_records
+                           : level < spdlog::level::warn ? Output::room_for_info
+                                                         : Output::room_for_errors;
   const LogFormat format = line_format;
   const auto time = spdlog::log_clock::now();
   const std::string body = logging::line_body(format, request_id, message, fields);
   for (Output* output = &standard_error(); output; output = output->next)
-    output->post(format, time, level, body);
+    output->post(format, time, level, body, room);
 }
 
 /// Takes the lines of spdlog's own loggers. Its level is the level of the whole log.
@@ -84,9 +87,12 @@ bool Logger::enabled(LogLevel level) noexcept { return entry_sink()->should_log(
 
 void Logger::count_dropped() noexcept { ++lines_not_made; }
 
-void Logger::write(LogLevel level, std::string_view message,
-                   std::span<const LogField> fields) const {
-  post(to_spdlog(level), request_id_, message, fields);
+void Logger::write(LogLevel level, std::string_view message) const {
+  post(to_spdlog(level), request_id_, message, {});
+}
+
+void Logger::record(std::string_view message, std::span<const LogField> fields) const {
+  post(spdlog::level::info, request_id_, message, fields, /*is_record=*/true);
 }
 
 void set_log_level(LogLevel level) noexcept {

@@ -14,8 +14,6 @@
 namespace weft::logging {
 namespace {
 
-constexpr std::size_t log_queue_size = 4096;
-
 using UnlockedSink = spdlog::sinks::base_sink<spdlog::details::null_mutex>;
 
 /// Bypasses stdio, whose lock a write to a full pipe would hold against exit() and everyone else.
@@ -48,7 +46,9 @@ class Output::Delivery final : public UnlockedSink {
   void sink_it_(const spdlog::details::log_msg& message) override {
     try {
       if (sink_->should_log(message.level)) sink_->log(message);
-      if (output_.queue_->queue_size() == 0) sink_->flush();
+      const bool caught_up = output_.queue_->queue_size() == 0;
+      if (caught_up || ++lines_since_note_ >= queue_size) note_gap(message.logger_name);
+      if (caught_up) sink_->flush();
     } catch (...) {
       ++output_.failed_;
     }
@@ -56,14 +56,26 @@ class Output::Delivery final : public UnlockedSink {
   }
   void flush_() override {}
 
+  // Straight to the sink, since the queue may have no room for this line either.
+  void note_gap(spdlog::string_view_t name) {
+    lines_since_note_ = 0;
+    const std::uint64_t lost = output_.refused_ + output_.queue_->overrun_counter();
+    const std::uint64_t gap = lost - std::exchange(noted_, lost);
+    if (gap == 0 || !sink_->should_log(spdlog::level::warn)) return;
+    const std::string text = fmt::format("the log's reader fell behind; lines dropped: {}", gap);
+    sink_->log({name, spdlog::level::warn, text});
+  }
+
   Output& output_;
   spdlog::sink_ptr sink_;
+  std::uint64_t noted_ = 0;
+  std::size_t lines_since_note_ = 0;
 };
 
 Output::Output(spdlog::sink_ptr sink) {
   const ProcessSignalsBlocked signals;
   queue_ = std::make_shared<spdlog::details::thread_pool>(
-      log_queue_size, 1, [] { pthread_setname_np(pthread_self(), "weft-log"); });
+      queue_size, 1, [] { pthread_setname_np(pthread_self(), "weft-log"); });
   sink->set_formatter(std::make_unique<LineFormatter>());
   text_logger_ = std::make_shared<spdlog::async_logger>(
       std::string(logger_name(LogFormat::text)), std::make_shared<Delivery>(*this, std::move(sink)),
@@ -73,7 +85,11 @@ Output::Output(spdlog::sink_ptr sink) {
 }
 
 void Output::post(LogFormat format, spdlog::log_clock::time_point time,
-                  spdlog::level::level_enum level, std::string_view body) {
+                  spdlog::level::level_enum level, std::string_view body, std::size_t room) {
+  if (queue_->queue_size() >= room) {
+    ++refused_;
+    return;
+  }
   (format == LogFormat::json ? json_logger_ : text_logger_)->log(time, {}, level, body);
   ++posted_;
 }
@@ -84,7 +100,9 @@ void Output::drain(TimePoint give_up) const noexcept {
     std::this_thread::sleep_for(std::chrono::microseconds(200));
 }
 
-std::uint64_t Output::dropped() const noexcept { return failed_ + queue_->overrun_counter(); }
+std::uint64_t Output::dropped() const noexcept {
+  return failed_ + refused_ + queue_->overrun_counter();
+}
 
 spdlog::sink_ptr standard_error_sink() { return std::make_shared<StandardErrorSink>(); }
 

@@ -16,13 +16,20 @@ namespace weft::logging {
 /// sink. It must never be destroyed: that would join a thread which may be stuck in the sink.
 class Output {
  public:
+  static constexpr std::size_t queue_size = 4096;
+  // Less important lines stop short of a full queue, so that they never displace an error.
+  static constexpr std::size_t room_for_records = queue_size / 2;
+  static constexpr std::size_t room_for_info = queue_size * 3 / 4;
+  static constexpr std::size_t room_for_errors = SIZE_MAX;
+
   explicit Output(spdlog::sink_ptr sink);
 
+  /// Drops the line if `room` lines are waiting. In a full queue it displaces the oldest.
   void post(LogFormat format, spdlog::log_clock::time_point time, spdlog::level::level_enum level,
-            std::string_view body);
+            std::string_view body, std::size_t room);
   /// Waits for the lines that have been posted so far.
   void drain(TimePoint give_up) const noexcept;
-  /// The lines that a full queue displaced, or that the sink threw an exception for.
+  /// The lines that found no room or were displaced, or that the sink threw an exception for.
   [[nodiscard]] std::uint64_t dropped() const noexcept;
 
   std::atomic<Output*> next{nullptr};
@@ -36,6 +43,7 @@ class Output {
   std::atomic<std::uint64_t> posted_{0};
   std::atomic<std::uint64_t> handled_{0};  // Taken from the queue, and written or failed.
   std::atomic<std::uint64_t> failed_{0};
+  std::atomic<std::uint64_t> refused_{0};
 };
 
 spdlog::sink_ptr standard_error_sink();

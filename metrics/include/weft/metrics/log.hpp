@@ -38,10 +38,9 @@ class Logger {
   void info(const auto&... parts) const noexcept { log(LogLevel::info, parts...); }
   void warn(const auto&... parts) const noexcept { log(LogLevel::warn, parts...); }
   void error(const auto&... parts) const noexcept { log(LogLevel::error, parts...); }
-  /// A line of `name=value` pairs, or of members in JSON, that is written at any level.
-  void record(std::string_view message, std::span<const LogField> fields) const {
-    write(LogLevel::info, message, fields);
-  }
+  /// A line of `name=value` pairs, or of members in JSON, that is written at any level. Such lines
+  /// are the first to be dropped when the log's reader is behind.
+  void record(std::string_view message, std::span<const LogField> fields) const;
 
  private:
   void log(LogLevel level, const auto&... parts) const noexcept {
@@ -57,7 +56,7 @@ class Logger {
 
   static bool enabled(LogLevel level) noexcept;
   static void count_dropped() noexcept;
-  void write(LogLevel level, std::string_view message, std::span<const LogField> fields = {}) const;
+  void write(LogLevel level, std::string_view message) const;
 
   std::string request_id_;
 };
@@ -76,7 +75,7 @@ void add_log_sink(std::shared_ptr<spdlog::sinks::sink> sink);
 /// Waits until what was logged has been written, but no longer than `patience`.
 void flush_log(Duration patience = std::chrono::seconds(1)) noexcept;
 
-/// 4,096 lines can wait for standard error. After that each new one displaces the oldest.
+/// 4,096 lines can wait for standard error. The last places are for warnings and errors.
 std::uint64_t dropped_log_lines() noexcept;
 
 /// A `LogSink` that puts a scheduler's messages in this log.
