@@ -83,7 +83,9 @@ weft_library(net USES scheduler metrics SOURCES
   src/socket/handshakers.cpp
   src/socket/resolve.cpp
   src/socket/tcp.cpp
+  src/socket/certificate_selector.cpp
   src/socket/tls_context.cpp
+  src/socket/tls_identity.cpp
   src/socket/use_task.cpp
   PROTOBUF_SOURCES
   src/rpc/client.cpp
