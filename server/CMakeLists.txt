@@ -38,6 +38,8 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/serving/http_metrics.cpp
   src/serving/listener.cpp
   src/serving/pipeline.cpp
+  src/serving/proxy_header.cpp
+  src/serving/proxy_protocol.cpp
   src/testing.cpp
   HEAVY_SOURCES
   src/debug/chrome_trace.cpp

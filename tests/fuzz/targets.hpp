@@ -21,6 +21,7 @@ Target paths();
 Target frames();
 Target settings();
 Target json();
+Target proxy_header();
 
 inline void require(bool holds, const char* property) {
   if (holds) return;

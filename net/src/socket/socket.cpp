@@ -108,6 +108,14 @@ std::optional<std::size_t> Socket::try_read(std::span<char> buffer) {
   return result;
 }
 
+std::size_t Socket::peek(std::span<char> buffer) {
+  for (;; file_.wait(Direction::read)) {
+    const ssize_t result =
+        attempt([&] { return recv(descriptor(), buffer.data(), buffer.size(), MSG_PEEK); });
+    if (result != -EAGAIN) return std::max<ssize_t>(result, 0);
+  }
+}
+
 bool Socket::await_input(TimePoint timeout) {
   // A peer that never pauses must not keep a task from its deadline, or others from their turn.
   checkpoint();

@@ -17,6 +17,7 @@ class Rejection : public Error {
     body_too_large,
     timeout,
     tls,
+    proxy_protocol,
     flood,
     overload,
     in_flight,
@@ -25,9 +26,11 @@ class Rejection : public Error {
     breaker,
   };
   /// The reasons as metric labels, in the same order.
-  static constexpr std::array reason_names{
-      "malformed", "unsupported", "header_too_large", "body_too_large", "timeout",    "tls",
-      "flood",     "overload",    "in_flight",        "memory",         "rate_limit", "breaker"};
+  static constexpr std::array reason_names{"malformed",      "unsupported", "header_too_large",
+                                           "body_too_large", "timeout",     "tls",
+                                           "proxy_protocol", "flood",       "overload",
+                                           "in_flight",      "memory",      "rate_limit",
+                                           "breaker"};
 
   Rejection(Reason reason, int status, const std::string& message)
       : Error(status, message), reason_(reason) {}

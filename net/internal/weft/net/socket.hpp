@@ -41,6 +41,9 @@ class Socket {
   std::optional<std::size_t> try_read(std::span<char> buffer);
   /// The same, but it is empty only after `timeout`.
   std::optional<std::size_t> read(std::span<char> buffer, TimePoint timeout = never);
+  /// Before TLS, waits for input and copies it without taking it. 0 once the peer has closed or
+  /// the connection has failed.
+  std::size_t peek(std::span<char> buffer);
   /// Waits until `try_read` may succeed, so that no buffer is held meanwhile. False after
   /// `timeout`.
   bool await_input(TimePoint timeout);
