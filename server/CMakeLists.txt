@@ -26,6 +26,7 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/process/resources.cpp
   src/process/settings_source.cpp
   src/process/spare_memory.cpp
+  src/process/writer_watch.cpp
   src/routing/configured_routes.cpp
   src/routing/host_bypass.cpp
   src/routing/pattern.cpp

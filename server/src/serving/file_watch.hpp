@@ -31,6 +31,8 @@ class FileWatch {
   /// Before reading them for another reason.
   void mark_seen() { reported_ = seen_ = look(); }
 
+  [[nodiscard]] bool is_as_last_seen() const { return look() == seen_; }
+
   /// True once for each change, when it has held for two calls: a writer may be halfway through.
   bool changed() {
     const Stamps before = std::exchange(seen_, look());
