@@ -22,6 +22,7 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/process/frontend.cpp
   src/process/health_check.cpp
   src/process/lifecycle.cpp
+  src/process/redirect_port.cpp
   src/process/reloader.cpp
   src/process/resources.cpp
   src/process/settings_source.cpp

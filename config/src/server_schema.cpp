@@ -15,9 +15,21 @@ void declare_tls(Section& section, Settings::Tls& tls) {
            "A PEM file with the certificate and its chain; turns TLS on")
       .optional();
   section.add("key", tls.key, "A PEM file with its private key").optional();
+  section.section("certificates")
+      .reloadable()
+      .of_items(Section::Kind::list, [&tls](Section& all, const std::string& index) {
+        Section& item = all.section(index);
+        Settings::Tls::Pair& pair = tls.certificates.emplace_back();
+        item.add("certificate", pair.certificate,
+                 "A further certificate, for clients that ask for one of its names")
+            .required();
+        item.add("key", pair.key, "A PEM file with its private key").required();
+      });
   section
       .add("client_ca", tls.client_ca,
            "A PEM file of CAs; each client then needs a certificate from one")
+      .optional();
+  section.add("redirect_from", tls.redirect_from, "A cleartext port that redirects to https")
       .optional();
 }
 
@@ -136,13 +148,42 @@ Fault conflict(const Assignments& assignments, const std::string& first_key, con
               " (" + printable(second.shown.front()) + ')'};
 }
 
+void check_ports_differ(const Assignments& assignments, const std::string& first_key,
+                        const Address& first, const std::string& second_key,
+                        const Address& second) {
+  if (first.port != 0 && first.port == second.port &&
+      (covers(first.host, second.host) || covers(second.host, first.host))) {
+    throw conflict(assignments, first_key, "must not share its port with", second_key);
+  }
+}
+
+void check_tls(const Settings& settings, const Assignments& assignments) {
+  const Settings::Tls& tls = settings.tls;
+  if (tls.certificate.empty() != tls.key.empty() || (tls.key.empty() && !tls.client_ca.empty())) {
+    throw fault_at(assignments, "tls", "TLS needs both a certificate and a key");
+  }
+  if (tls.key.empty() && !tls.certificates.empty()) {
+    throw fault_at(assignments, "tls.certificates",
+                   "these are further pairs; set tls.certificate and tls.key to the default one");
+  }
+  if (!tls.redirect_from) return;
+  const std::string key = "tls.redirect_from";
+  if (tls.key.empty())
+    throw fault_at(assignments, key, "a redirect to https needs tls.certificate and tls.key");
+  check_ports_differ(assignments, key, *tls.redirect_from, "listen", settings.listen);
+  check_ports_differ(assignments, key, *tls.redirect_from, "admin.listen", settings.admin.listen);
+}
+
 }  // namespace
 
 void declare_server_settings(Section& root, Settings& settings, bool has_demo) {
   root.add("listen", settings.listen, "Where requests are served");
   root.section("admin").add("listen", settings.admin.listen,
                             "Where /metrics, /healthz and /readyz are served");
-  declare_tls(root.section("tls"), settings.tls);
+  declare_tls(root.section("tls").reloadable(), settings.tls);
+  root.add("proxy_protocol", settings.proxy_protocol,
+           "Each connection must come from trusted_proxies, and start with a PROXY header")
+      .reloadable();
   if (has_demo) root.add("demo", settings.demo, "Serve the demo routes");
   declare_scheduler(root.section("scheduler"), settings.scheduler);
   declare_limits(root.section("limits").reloadable(), settings.limits);
@@ -160,17 +201,13 @@ void check_consistency(const Settings& settings, const Assignments& assignments)
   if (scheduler.procs && *scheduler.procs > scheduler.max_threads) {
     throw conflict(assignments, "scheduler.procs", "must not exceed", "scheduler.max_threads");
   }
-  const Settings::Tls& tls = settings.tls;
-  if (tls.certificate.empty() != tls.key.empty() || (tls.key.empty() && !tls.client_ca.empty())) {
-    throw fault_at(assignments, "tls", "TLS needs both a certificate and a key");
+  check_tls(settings, assignments);
+  if (settings.proxy_protocol && settings.trusted_proxies.empty()) {
+    throw fault_at(assignments, "proxy_protocol",
+                   "nobody could connect; list your load balancers in trusted_proxies");
   }
   check_routes(settings, assignments);
-  const Address& service = settings.listen;
-  const Address& admin = settings.admin.listen;
-  if (service.port != 0 && service.port == admin.port &&
-      (covers(service.host, admin.host) || covers(admin.host, service.host))) {
-    throw conflict(assignments, "listen", "must not share its port with", "admin.listen");
-  }
+  check_ports_differ(assignments, "listen", settings.listen, "admin.listen", settings.admin.listen);
 }
 
 }  // namespace weft::config

@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,10 +74,10 @@ def status_of(port: int, path: str) -> int | None:
             return None
 
 
-def becomes_ready(container: subprocess.Popen[bytes]) -> bool:
+def eventually(holds: Callable[[], bool]) -> bool:
     deadline = time.monotonic() + PATIENCE_SECONDS
-    while container.poll() is None and time.monotonic() < deadline:
-        if status_of(ADMIN_PORT, "/readyz") == http.HTTPStatus.OK:
+    while time.monotonic() < deadline:
+        if holds():
             return True
         time.sleep(0.05)
     return False
@@ -89,7 +89,10 @@ def serving(image: Image) -> Iterator[int]:
     with subprocess.Popen(image.contained(image.command)) as container:
         children = Path(f"/proc/{container.pid}/task/{container.pid}/children")
         try:
-            expect(becomes_ready(container), f"the admin port is ready on {OTHER_ADDRESS}")
+            expect(
+                eventually(lambda: status_of(PORT, "/") is not None),
+                f"it answers on {OTHER_ADDRESS}",
+            )
             pid = int(children.read_text())
             yield pid
             os.kill(pid, signal.SIGTERM)
@@ -114,6 +117,10 @@ def check_as_shipped(image: Image) -> None:
         flags = os.statvfs(f"/proc/{pid}/root").f_flag
         expect(bool(flags & os.ST_RDONLY), "it runs on a read-only root file system")
         expect(status_of(PORT, "/plaintext") == http.HTTPStatus.NOT_FOUND, "the demo is off")
+        expect(
+            status_of(ADMIN_PORT, "/readyz") == http.HTTPStatus.SERVICE_UNAVAILABLE,
+            "with no routes it is not ready",
+        )
         expect(image.health_status() == 0, "the health check passes")
 
 
@@ -136,6 +143,10 @@ def check_with_kubernetes_settings(image: Image) -> None:
     mount_read_only(folder / "weftd.yaml", image.root / CONFIG_PATH)
     with serving(image):
         expect(status_of(PORT, "/ping") == http.HTTPStatus.OK, "it serves the ConfigMap's routes")
+        expect(
+            eventually(lambda: status_of(ADMIN_PORT, "/readyz") == http.HTTPStatus.OK),
+            "with routes it is ready",
+        )
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ TEST_F(CommandLine, CheckPrintsEveryDefault) {
   EXPECT_EQ(out_, R"(listen: 127.0.0.1:8080
 admin:
   listen: 127.0.0.1:8081
+proxy_protocol: false
 demo: false
 scheduler:
   procs: auto

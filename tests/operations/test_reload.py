@@ -1,5 +1,6 @@
 """New settings for a running server."""
 
+import os
 import re
 import signal
 import subprocess
@@ -81,6 +82,43 @@ def test_a_bad_file_leaves_the_old_settings(start_yaml, tmp_path, text, message)
     )
     replace(file, saying("new"))
     server.await_metric("weft_config_last_reload_successful", lambda value: value == 1)
+
+
+@pytest.mark.parametrize("owns_file", [True, False])
+@pytest.mark.parametrize("in_place", [True, False])
+def test_a_file_is_not_loaded_until_its_writer_has_closed_it(
+    start_yaml, tmp_path, owns_file, in_place
+):
+    if not owns_file and os.geteuid() != 0:
+        pytest.skip("only root can give a file away")
+    wrapper = () if owns_file else ("setpriv", "--bounding-set=-lease", "--inh-caps=-lease")
+    server = start_yaml(saying("old"), wrapper=wrapper)
+    file = tmp_path / "weftd.yaml"
+    if not in_place:
+        file.unlink()
+    with file.open("w") as writer:
+        if not owns_file:
+            os.fchown(writer.fileno(), 65534, 65534)
+        writer.write("routes:\n- {path: /, respond: {body: new}}\n")
+        writer.flush()
+        server.process.send_signal(signal.SIGHUP)
+        server.await_log("the settings file is open for writing")
+        assert server.ask("/secret").text == "old"
+        assert server.metrics()["weft_config_last_reload_successful"] == 0
+        writer.write("- {path: /secret, respond: {status: 403}}\n")
+    server.await_metric(SUCCESSES, lambda count: count > 0)
+    assert (server.ask("/").text, server.ask("/secret").status) == ("new", 403)
+
+
+def test_it_is_ready_only_while_it_has_something_to_serve(start_yaml, tmp_path):
+    server = start_yaml("")
+    reply = server.admin("/readyz")
+    assert (reply.status, server.admin("/healthz").status) == (503, 200)
+    assert "nothing to serve" in reply.text
+    assert "nothing to serve" in server.log
+    for text, status in ((saying("new"), 200), ("{}", 503)):
+        replace(tmp_path / "weftd.yaml", text)
+        eventually(lambda status=status: server.admin("/readyz").status == status)
 
 
 def test_a_key_that_needs_a_restart_says_so_and_the_rest_applies(start_yaml, tmp_path):

@@ -9,8 +9,8 @@ namespace weft::server {
 using namespace std::chrono_literals;
 
 Admin::Admin(const Plan& plan, const Scheduler& watched, const std::atomic<Phase>& phase,
-             const std::atomic<const Listener*>& listener)
-    : plan_(plan), watched_(watched), phase_(phase), listener_(listener) {
+             const std::atomic<const Frontend*>& frontend)
+    : plan_(plan), watched_(watched), phase_(phase), frontend_(frontend) {
   routes_.get("/metrics", [this](Request&, Response& response) { metrics(response); });
   routes_.get("/healthz", [this](Request&, Response& response) { health(response); });
   routes_.get("/readyz", [this](Request&, Response& response) { readiness(response); });
@@ -22,9 +22,10 @@ void Admin::metrics(Response& response) const {
   collect_process(scrape);
   scrape.gauge({"weft_build_info", "Always 1. Its label is Weft's version."}, 1,
                {{"version", WEFT_VERSION}});
-  const Listener* listener = listener_;
+  const Frontend* frontend = frontend_;
   scrape.gauge({"weft_http_connections", "Open connections."},
-               listener ? static_cast<double>(listener->connections()) : 0);
+               frontend ? static_cast<double>(frontend->connections()) : 0);
+  if (frontend) frontend->certificates().collect(scrape);
   client_metrics().collect(scrape);
   plan_.metrics.collect(scrape);
   response.header("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
@@ -44,6 +45,7 @@ void Admin::readiness(Response& response) {
 std::string Admin::why_not_ready() {
   const Phase phase = phase_;
   if (phase != Phase::serving) return phase == Phase::starting ? "starting" : "stopping";
+  if (!frontend_.load()->has_routes()) return "nothing to serve: the settings have no routes";
   if (plan_.ready_checks.empty()) return {};
   if (!checking_.try_acquire_for(1s)) return "an earlier readiness check has not returned";
   const std::scoped_lock permit(std::adopt_lock, checking_);

@@ -2,8 +2,8 @@
 
 #include <atomic>
 
+#include "process/frontend.hpp"
 #include "process/plan.hpp"
-#include "serving/listener.hpp"
 #include "weft/scheduler.hpp"
 
 namespace weft::server {
@@ -15,7 +15,7 @@ class Admin {
  public:
   /// `watched` is the scheduler that serves requests. The arguments must outlive its requests.
   Admin(const Plan& plan, const Scheduler& watched, const std::atomic<Phase>& phase,
-        const std::atomic<const Listener*>& listener);
+        const std::atomic<const Frontend*>& frontend);
 
   [[nodiscard]] Routes& routes() noexcept { return routes_; }
   /// Empty if it is ready. A task of any scheduler may ask.
@@ -30,7 +30,7 @@ class Admin {
   const Plan& plan_;
   const Scheduler& watched_;
   const std::atomic<Phase>& phase_;
-  const std::atomic<const Listener*>& listener_;  // Null during start-up.
+  const std::atomic<const Frontend*>& frontend_;  // Null during start-up.
   Semaphore checking_{4};  // So that a check that hangs cannot take all of a scheduler's threads.
   Routes routes_;
 };

@@ -7,32 +7,47 @@
 namespace weft::server {
 namespace {
 
-std::unique_ptr<Certificates> certificates_for(const config::Settings::Tls& tls) {
-  if (tls.certificate.empty()) return nullptr;
-  try {
-    return std::make_unique<Certificates>(net::TlsFiles{tls.certificate, tls.key, tls.client_ca});
-  } catch (const std::runtime_error& error) {
-    throw config::SettingError("tls", error.what());
-  }
+// Middleware counts, since it may answer what no route matches.
+bool serves_anything(const Routes& program) {
+  const Router router(program);
+  return router.destinations().size() > 1 || !router.destinations().front().middleware.empty();
 }
 
-std::size_t connection_limit(const config::Settings& settings) {
+enum class Port { main, redirect };
+
+std::size_t connection_limit(const config::Settings& settings, Port port) {
+  if (settings.limits.max_connections) return *settings.limits.max_connections;
   // An idle connection is charged to no budget, so together they get a quarter of the memory.
   const std::size_t each = settings.tls.certificate.empty() ? 4 * 1024 : 24 * 1024;
-  return settings.limits.max_connections.value_or(
-      std::min<std::size_t>(claim_descriptors(), memory_limit() / 4 / each));
+  const auto all = std::min<std::size_t>(claim_descriptors(), memory_limit() / 4 / each);
+  const std::size_t for_redirects = settings.tls.redirect_from ? all / 8 : 0;
+  return port == Port::redirect ? for_redirects : all - for_redirects;
+}
+
+void configure_listener(Listener& listener, const config::Settings& settings, Port port) {
+  listener.set_max_connections(connection_limit(settings, port));
+  listener.set_proxies(
+      settings.proxy_protocol ? std::make_shared<Networks>(settings.trusted_proxies) : nullptr);
 }
 
 }  // namespace
 
 Frontend::Frontend(net::Acceptor acceptor, const Routes& program, const config::Settings& settings,
-                   Registry& registry, const std::function<Health()>& health)
+                   Registry& registry, const std::function<Health()>& health, Jobs& listening)
     : program_(program),
       registry_(registry),
+      listening_(listening),
+      port_(acceptor.local_endpoint().port()),
+      program_serves_(serves_anything(program)),
       standard_(program, health),
-      certificates_(certificates_for(settings.tls)),
+      certificates_(settings.tls),
       pipeline_(table_for(settings), registry, &net::MemoryBudget::of_process()),
-      listener_(std::move(acceptor), pipeline_, connection_limit(settings), certificates_.get()) {}
+      listener_(std::move(acceptor), pipeline_, 0, &certificates_) {
+  certificates_.warn_of_bad_dates();
+  note_routes(settings);
+  configure_listener(listener_, settings, Port::main);
+  move_redirect_port(settings);  // Last, since its task must not see a constructor fail.
+}
 
 std::shared_ptr<RouteTable> Frontend::table_for(const config::Settings& settings) {
   return std::make_shared<RouteTable>(program_,
@@ -41,12 +56,64 @@ std::shared_ptr<RouteTable> Frontend::table_for(const config::Settings& settings
 }
 
 void Frontend::reconfigure(const config::Settings& settings) {
-  pipeline_.replace(table_for(settings));
-  listener_.set_max_connections(connection_limit(settings));
+  Certificates::State tls = certificates_.prepare(settings.tls);
+  const std::shared_ptr<RouteTable> table = table_for(settings);
+  try {
+    move_redirect_port(settings);
+  } catch (const std::runtime_error& error) {
+    throw config::SettingError("tls.redirect_from", error.what());
+  }
+  certificates_.install(std::move(tls));
+  pipeline_.replace(table);
+  configure_listener(listener_, settings, Port::main);
+  note_routes(settings);
+}
+
+void Frontend::move_redirect_port(const config::Settings& settings) {
+  const std::optional<config::Address>& wanted = settings.tls.redirect_from;
+  if (redirect_port_ && redirect_port_->address() == wanted) {
+    redirect_port_->reconfigure(settings);
+    return configure_listener(redirect_port_->listener(), settings, Port::redirect);
+  }
+  const std::scoped_lock lock(lock_);
+  RedirectPort* opened = nullptr;
+  if (wanted && !draining()) {
+    std::list<RedirectPort> added;  // So that the port closes if its task cannot start.
+    opened = &added.emplace_back(*wanted, port_, settings, registry_);
+    configure_listener(opened->listener(), settings, Port::redirect);
+    listening_.go("redirect port", [opened] { opened->run(); });
+    redirect_ports_.splice(redirect_ports_.end(), added);
+  }
+  if (RedirectPort* old = std::exchange(redirect_port_, opened)) old->drain();
+}
+
+void Frontend::note_routes(const config::Settings& settings) {
+  const bool any = program_serves_ || !settings.routes.empty();
+  if (has_routes_.exchange(any) && !any)
+    logger().warn("not ready, since there is nothing to serve; add routes to the settings");
+}
+
+void Frontend::begin_drain() noexcept {
+  const std::scoped_lock lock(lock_);
+  pipeline_.drain().begin();
+  for (RedirectPort& port : redirect_ports_) port.drain();
+}
+
+void Frontend::abandon() noexcept {
+  listener_.abandon();
+  const std::scoped_lock lock(lock_);
+  for (RedirectPort& port : redirect_ports_) port.listener().abandon();
+}
+
+std::size_t Frontend::connections() const noexcept {
+  std::size_t count = listener_.connections();
+  const std::scoped_lock lock(lock_);
+  for (const RedirectPort& port : redirect_ports_) count += port.listener().connections();
+  return count;
 }
 
 void check_settings(const Routes& program, const Routes& demo, const config::Settings& settings) {
-  certificates_for(settings.tls);
+  const Certificates certificates(settings.tls);
   const std::unique_ptr<Routes> configured = ConfiguredRoutes().build(settings);
   try {
     const Router router(program, {.guarded = {&demo, configured.get()}});

@@ -13,7 +13,7 @@ class Jobs {
  public:
   explicit Jobs(Scheduler& scheduler) : group_(scheduler) {}
 
-  /// `job` must not throw. One task makes all the calls.
+  /// `job` must not throw. Calls must not overlap with `ended`.
   template <class F>
   void go(TaskName name, F job) {
     group_.go({.name = name}, [this, job = std::move(job)] {

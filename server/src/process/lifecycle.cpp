@@ -54,7 +54,7 @@ Lifecycle::Lifecycle(Plan& plan, const config::Program& program,
       reloader_(program, invocation, plan.metrics),
       main_(main_options_),
       small_(admin_scheduler_options(main_options_)) {
-  admin_.emplace(plan_, main_, phase_, measured_listener_);
+  admin_.emplace(plan_, main_, phase_, started_frontend_);
   add_debug_routes(admin_->routes(), main_, [this] { return reloader_.running().effective_yaml; });
   config::Settings usual;  // The service's own limits may be too tight for a scrape.
   usual.limits.max_queue_delay.reset();
@@ -108,8 +108,8 @@ void Lifecycle::conduct(Crews& crews) {
   if (!plan_.on_stop.empty()) stopping.go("on_stop", [this] { run_on_stop_when_due(); });
 
   // One task for both, so that a server without load needs only one thread.
-  listening.go("start-up", [this] {
-    if (!attempt("start-up", [this] { start_up(); })) return;
+  listening.go("start-up", [this, &crews] {
+    if (!attempt("start-up", [&] { start_up(crews.listening); })) return;
     events_.try_send(Event::started);
     this_task::set_name("listener");
     attempt("the listener", [this] { frontend_->listener().run(); });
@@ -135,9 +135,9 @@ void Lifecycle::conduct(Crews& crews) {
   const TimePoint deadline = after(shutdown.timeout);
   if (!started) {
     listening.cancel();  // Start-up may reach its end all the same.
-    wait_until([&] { return listening.ended() || measured_listener_; }, deadline);
+    wait_until([&] { return listening.ended() || started_frontend_; }, deadline);
   }
-  if (measured_listener_) {
+  if (started_frontend_) {
     drain(listening, deadline);
     finish_work(background, stopping, deadline);
   } else {
@@ -151,11 +151,12 @@ void Lifecycle::conduct(Crews& crews) {
   if (stuck_ || !ends_soon(administering, {})) exit_without_stuck_tasks();
 }
 
-void Lifecycle::start_up() {
+void Lifecycle::start_up(Jobs& listening) {
   for (const Plan::Work& work : plan_.on_start) work();
-  frontend_.emplace(std::move(acceptor_), final_routes_(), settings_, plan_.metrics,
-                    [this] { return health(); });
-  measured_listener_ = &frontend_->listener();
+  frontend_.emplace(
+      std::move(acceptor_), final_routes_(), settings_, plan_.metrics, [this] { return health(); },
+      listening);
+  started_frontend_ = &*frontend_;
 }
 
 void Lifecycle::run_on_stop_when_due() noexcept {
@@ -164,7 +165,7 @@ void Lifecycle::run_on_stop_when_due() noexcept {
 }
 
 Health Lifecycle::health() {
-  if (frontend_->pipeline().drain().begun()) return Health::gone;
+  if (frontend_->draining()) return Health::gone;
   return admin_->why_not_ready().empty() ? Health::serving : Health::not_serving;
 }
 
@@ -198,14 +199,14 @@ bool Lifecycle::attempt(std::string_view what, const std::function<void()>& work
 }
 
 void Lifecycle::drain(Jobs& listening, TimePoint deadline) {
-  frontend_->pipeline().drain().begin();
+  frontend_->begin_drain();
   listening.cancel();
   if (wait_until([&] { return listening.ended(); }, deadline)) {
     await_detached_tasks(deadline);
     return;
   }
-  logger().warn("cancelling the requests on ", frontend_->listener().connections(), " connections");
-  frontend_->listener().abandon();
+  logger().warn("cancelling the requests on ", frontend_->connections(), " connections");
+  frontend_->abandon();
   ends_soon(listening, {});
 }
 

@@ -46,7 +46,7 @@ class Lifecycle {
   [[noreturn]] void exit_without_stuck_tasks();
 
   // These run on the main one.
-  void start_up();
+  void start_up(Jobs& listening);
   void run_on_stop_when_due() noexcept;
   Health health();
   bool attempt(std::string_view what, const std::function<void()>& work) noexcept;
@@ -62,7 +62,7 @@ class Lifecycle {
   Channel<Event> events_{16};
   Semaphore on_stop_due_{0};
   std::atomic<Phase> phase_{Phase::starting};
-  std::atomic<const Listener*> measured_listener_{nullptr};
+  std::atomic<const Frontend*> started_frontend_{nullptr};
   std::atomic<int> exit_code_{0};
   bool hurried_ = false;  // By a second signal.
   bool stuck_ = false;

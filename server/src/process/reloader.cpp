@@ -30,10 +30,10 @@ Reloader::Reloader(config::Program program, config::Invocation invocation, Regis
   last_succeeded_.set(1);
 }
 
-void Reloader::start(Apply apply, Certificates* certificates) {
+void Reloader::start(Apply apply, Certificates& certificates) {
   program_.accept = std::move(apply);
   const ProcessSignalsBlocked signals;
-  thread_ = std::thread([this, certificates] { watch(certificates); });
+  thread_ = std::thread([this, &certificates] { watch(certificates); });
 }
 
 void Reloader::stop() noexcept {
@@ -47,21 +47,37 @@ config::Invocation Reloader::running() const {
   return running_;
 }
 
-void Reloader::watch(Certificates* certificates) noexcept {
+void Reloader::watch(Certificates& certificates) noexcept {
   pthread_setname_np(pthread_self(), "weft-reload");
   for (;;) {
     const bool asked = select(on_receive(requests_, [](std::optional<bool>) { return true; }),
                               on_timeout(std::chrono::milliseconds(250), [] { return false; }));
     if (stopping_) return;
-    if (asked || std::ranges::any_of(sources_, &SettingsSource::changed)) reload();
-    if (certificates) certificates->follow_files();
+    if (asked || awaits_writer_ || std::ranges::any_of(sources_, &SettingsSource::changed))
+      reload();
+    certificates.follow_files();
   }
 }
 
+// The gauge falls, so that a writer which never finishes raises the alert.
+void Reloader::note_writer() noexcept {
+  last_succeeded_.set(0);
+  logger().warn("the settings file is open for writing, and will be loaded once it is closed");
+}
+
 void Reloader::reload() noexcept {
+  const bool awaited_writer = std::exchange(awaits_writer_, false);
   try {
     std::vector<config::Layer> layers;
-    for (const auto& source : sources_) layers.push_back(source->read());
+    for (const auto& source : sources_) {
+      std::optional<config::Layer> layer = source->read();
+      if (!layer) {
+        if (!awaited_writer) note_writer();
+        awaits_writer_ = true;
+        return;
+      }
+      layers.push_back(std::move(*layer));
+    }
     config::Invocation fresh = config::reload(program_, running(), layers);
     for (const std::string& key : fresh.awaiting_restart)
       logger().error(key, " has changed, but needs a restart");

@@ -22,8 +22,8 @@ class Reloader {
   Reloader(config::Program program, config::Invocation invocation, Registry& registry);
   ~Reloader() { stop(); }
 
-  /// `certificates` may be null. Until this call, requests wait.
-  void start(Apply apply, Certificates* certificates);
+  /// Until this call, requests wait.
+  void start(Apply apply, Certificates& certificates);
   void stop() noexcept;
 
   // For any thread.
@@ -31,8 +31,9 @@ class Reloader {
   [[nodiscard]] config::Invocation running() const;
 
  private:
-  void watch(Certificates* certificates) noexcept;
+  void watch(Certificates& certificates) noexcept;
   void reload() noexcept;
+  void note_writer() noexcept;
 
   config::Program program_;
   SettingsSources sources_;
@@ -42,6 +43,7 @@ class Reloader {
   Counter& failures_;
   Gauge& last_succeeded_;
   Gauge& needs_restart_;
+  bool awaits_writer_ = false;
   std::thread thread_;
 
   mutable std::mutex lock_;  // Guards the rest.

@@ -1,5 +1,6 @@
 #include "process/settings_source.hpp"
 
+#include "process/writer_watch.hpp"
 #include "serving/file_watch.hpp"
 
 namespace weft::server {
@@ -8,18 +9,26 @@ namespace {
 class SettingsFile final : public SettingsSource {
  public:
   SettingsFile(const std::filesystem::path& file, std::chrono::system_clock::time_point read_at)
-      : file_(file), watch_({file}, read_at) {}
+      : file_(file), watch_({file}, read_at), writers_(file) {}
 
-  bool changed() override { return watch_.changed(); }
+  bool changed() override {
+    writers_.follow();
+    return watch_.changed();
+  }
 
-  config::Layer read() override {
+  std::optional<config::Layer> read() override {
     watch_.mark_seen();
-    return config::Layer::from_file(file_);
+    if (writers_.has_writer()) return std::nullopt;
+    config::Layer layer = config::Layer::from_file(file_);
+    // A writer may have begun in between.
+    if (!watch_.is_as_last_seen()) return std::nullopt;
+    return layer;
   }
 
  private:
   const std::filesystem::path file_;
   FileWatch watch_;
+  WriterWatch writers_;
 };
 
 }  // namespace

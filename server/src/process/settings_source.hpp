@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "weft/config/command_line.hpp"
@@ -15,8 +16,8 @@ class SettingsSource {
 
   /// Whether it is worth reading again. It is asked four times a second.
   virtual bool changed() = 0;
-  /// Throws a `std::exception` if it cannot be read.
-  virtual config::Layer read() = 0;
+  /// Empty while it is being written. Throws a `std::exception` if it cannot be read.
+  virtual std::optional<config::Layer> read() = 0;
 };
 
 using SettingsSources = std::vector<std::unique_ptr<SettingsSource>>;

@@ -9,6 +9,7 @@
 namespace weft::server {
 
 class Listener;
+class Networks;
 
 /// All that an idle connection consists of: it has no task, no stack and no buffer. Input starts a
 /// task on it, which serves until no request remains and then hands it back to the poller.
@@ -46,7 +47,9 @@ class Connection final : public ReadinessHandler, public detail::ListHook {
 
  private:
   bool serve(TimePoint& ready_at) noexcept;
-  bool shake_hands() noexcept;
+  bool open(TimePoint& ready_at) noexcept;
+  bool accept_proxy_header(const Networks& trusted) noexcept;
+  bool shake_hands(const net::TlsContext& context) noexcept;
 
   Listener& listener_;
   http::ServerConnection http_;
@@ -54,6 +57,7 @@ class Connection final : public ReadinessHandler, public detail::ListHook {
   std::atomic<bool> has_task_{false};  // Relaxed: a stale value only picks another to evict.
   std::atomic<bool> evicted_{false};
   std::atomic<bool> is_http2_{false};
+  bool is_open_ = false;  // Whether all that comes before HTTP is done.
 };
 
 }  // namespace weft::server

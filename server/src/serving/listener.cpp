@@ -28,6 +28,16 @@ void Listener::set_max_connections(std::size_t most) noexcept {
   vacancies_.release(limit - std::exchange(max_connections_, limit));
 }
 
+void Listener::set_proxies(std::shared_ptr<const Networks> trusted) noexcept {
+  const std::scoped_lock lock(proxies_lock_);
+  proxies_.swap(trusted);
+}
+
+std::shared_ptr<const Networks> Listener::proxies() const noexcept {
+  const std::scoped_lock lock(proxies_lock_);
+  return proxies_;
+}
+
 void Listener::run() {
   detail::become_internal();
   std::optional<net::Handshakers> handshakers;

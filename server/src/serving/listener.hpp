@@ -4,6 +4,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "handlers/forwarding.hpp"
 #include "serving/certificates.hpp"
 #include "serving/connection.hpp"
 #include "weft/http/service.hpp"
@@ -27,12 +28,18 @@ class Listener {
 
   /// For one thread. A lower limit closes no connection.
   void set_max_connections(std::size_t most) noexcept;
+  /// New connections must come from `trusted` and speak the PROXY protocol, unless that is null.
+  void set_proxies(std::shared_ptr<const Networks> trusted) noexcept;
   [[nodiscard]] std::size_t connections() const noexcept { return connections_.load(); }
 
   // For connections.
 
   [[nodiscard]] http::Service& service() const noexcept { return service_; }
-  [[nodiscard]] const Certificates* certificates() const noexcept { return certificates_; }
+  [[nodiscard]] std::shared_ptr<const Networks> proxies() const noexcept;
+  /// Empty in cleartext.
+  [[nodiscard]] std::optional<net::TlsContext> tls() const {
+    return certificates_ ? certificates_->current() : std::nullopt;
+  }
   [[nodiscard]] net::MemoryBudget& handshake_memory() noexcept { return handshake_memory_; }
   /// Only with TLS.
   [[nodiscard]] net::Handshakers& handshakers() noexcept { return *handshakers_; }
@@ -68,6 +75,8 @@ class Listener {
   net::Acceptor acceptor_;
   http::Service& service_;
   const Certificates* const certificates_;
+  mutable std::mutex proxies_lock_;
+  std::shared_ptr<const Networks> proxies_;
   std::ptrdiff_t max_connections_;
   TimePoint next_warning_{};  // For the task that accepts.
   std::atomic<Duration> longest_idle_{Duration::max()};

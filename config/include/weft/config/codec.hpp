@@ -157,6 +157,20 @@ struct Codec<Address> {
 };
 
 template <>
+struct Codec<std::optional<Address>> {
+  static std::string noun() { return "off or " + Codec<Address>::noun(); }
+  static Syntax syntax() { return {.pattern = "off|" + Codec<Address>::syntax().pattern}; }
+  static std::optional<Address> parse(std::string_view text) {
+    // A tool that reads YAML 1.1 rewrites off as false.
+    if (equal_ignoring_case(text, "off") || equal_ignoring_case(text, "false")) return std::nullopt;
+    return parse_address(text);
+  }
+  static std::string format(const std::optional<Address>& value) {
+    return value ? to_string(*value) : "off";
+  }
+};
+
+template <>
 struct Codec<Rate> {
   static std::string noun() { return "off or a rate such as 100/s, 600/m or 5/10s"; }
   static Syntax syntax() { return {.pattern = "off|[0-9]+ ?/ ?[0-9.hms]+"}; }

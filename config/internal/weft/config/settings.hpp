@@ -24,9 +24,26 @@ struct Settings {
 
   /// Off while `certificate` is empty.
   struct Tls {
+    struct Pair {
+      std::filesystem::path certificate;
+      std::filesystem::path key;
+
+      friend bool operator==(const Pair&, const Pair&) = default;
+    };
+
+    /// The default pair and then the further ones, or none in cleartext.
+    [[nodiscard]] std::vector<Pair> pairs() const {
+      if (certificate.empty()) return {};
+      std::vector<Pair> all{{certificate, key}};
+      all.insert(all.end(), certificates.begin(), certificates.end());
+      return all;
+    }
+
     std::filesystem::path certificate;
     std::filesystem::path key;
+    std::deque<Pair> certificates;
     std::filesystem::path client_ca;
+    std::optional<Address> redirect_from;  ///< Empty means `off`.
   };
 
   struct Scheduler {
@@ -74,6 +91,7 @@ struct Settings {
   Address listen{"127.0.0.1", 8080};
   Admin admin;
   Tls tls;
+  bool proxy_protocol = false;
   bool demo = false;
   Scheduler scheduler;
   Limits limits;
