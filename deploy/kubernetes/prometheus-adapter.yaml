@@ -1,12 +1,16 @@
 # prometheus-adapter's config.yaml. In its Helm chart, this list goes under `rules.custom`.
 rules:
-  # Failures are left out: they are quick, and more replicas would not mend them.
+  # Failures are left out: they are quick, and more replicas would not mend them. So is what a
+  # rate limit refused, which is subtracted because a refused gRPC call has the status 200.
   - seriesQuery: weft_http_requests_total{namespace!="",pod!=""}
     resources:
       overrides: {namespace: {resource: namespace}, pod: {resource: pod}}
     name: {matches: ^.*$, as: http_requests_per_second}
     metricsQuery: >-
-      sum by (<<.GroupBy>>) (rate(weft_http_requests_total{<<.LabelMatchers>>,code!~"5.."}[1m]))
+      clamp_min(
+        sum by (<<.GroupBy>>) (rate(weft_http_requests_total{<<.LabelMatchers>>,code!~"5.."}[1m]))
+        - sum by (<<.GroupBy>>) (rate(weft_http_rejected_total{<<.LabelMatchers>>,reason="rate_limit"}[1m])),
+        0)
   # A queue counts only while the pod computes. One behind threads that all wait for a stalled
   # dependency would otherwise add replicas, and so add to that dependency's load.
   - seriesQuery: weft_scheduler_runnable_task_seconds_total{namespace!="",pod!=""}
