@@ -25,6 +25,26 @@ groups:
           (sum by (namespace, job) (rate(weft_rpc_requests_total{code=~"UNKNOWN|DEADLINE_EXCEEDED|INTERNAL|UNAVAILABLE|DATA_LOSS"}[5m]))
           or 0 * job:weft_rpc_requests:rate5m)
           / (job:weft_rpc_requests:rate5m > 0)
+      # A small route can be wholly down without moving the ratio of its job.
+      - record: route:weft_http_error_ratio:rate5m
+        expr: >-
+          sum by (namespace, job, route) (rate(weft_http_requests_total{code=~"5.."}[5m]))
+          / (sum by (namespace, job, route) (rate(weft_http_requests_total[5m])) > 0)
+      - record: service:weft_rpc_error_ratio:rate5m
+        expr: >-
+          sum by (namespace, job, service) (rate(weft_rpc_requests_total{code=~"UNKNOWN|DEADLINE_EXCEEDED|INTERNAL|UNAVAILABLE|DATA_LOSS"}[5m]))
+          / (sum by (namespace, job, service) (rate(weft_rpc_requests_total[5m])) > 0)
+      - record: instance:weft_computing_tasks_per_proc:avg2m
+        expr: avg_over_time(weft_scheduler_tasks{state="computing"}[2m]) / ignoring (state) weft_scheduler_procs
+      - record: upstream:weft_client_request_duration_seconds:p90_5m
+        expr: >-
+          histogram_quantile(0.9, sum by (namespace, job, upstream, le) (rate(weft_client_request_duration_seconds_bucket[5m])))
+      # A mean, since an ejected address is tried again now and then. One that has gone is left out.
+      - record: address:weft_upstream_available:avg2m
+        expr: >-
+          avg by (namespace, job, upstream, address) (avg_over_time(weft_upstream_available[2m]) and weft_upstream_available)
+      - record: upstream:weft_upstream_available:avg2m
+        expr: max by (namespace, job, upstream) (address:weft_upstream_available:avg2m)
 
   - name: weft-alerts
     rules:
@@ -68,6 +88,71 @@ groups:
         annotations:
           summary: More than 5% of calls fail through no fault of the caller's.
           action: Find the method and the code on the dashboard, and the cause in the log.
+      - alert: WeftInFlightLimit
+        expr: sum by (namespace, job) (rate(weft_http_rejected_total{reason="in_flight"}[1m])) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Requests are being refused because too many are in flight.
+          action: Find the route with the 503s. Mend what makes it slow, or raise its max_requests_in_flight.
+      - alert: WeftRouteDown
+        expr: route:weft_http_error_ratio:rate5m > 0.9
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Nearly every request of one route gets a 5xx.
+          action: The log has the cause. 502 and 504 point at the route's upstream.
+      - alert: WeftRpcServiceDown
+        expr: service:weft_rpc_error_ratio:rate5m > 0.9
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Nearly every call of one RPC service fails.
+          action: Find the code on the dashboard, and the cause in the log.
+      - alert: WeftUpstreamAddressDown
+        expr: >-
+          address:weft_upstream_available:avg2m < 0.5
+          and on (namespace, job, upstream) upstream:weft_upstream_available:avg2m > 0.1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: One address of an upstream is out of use, and the others take its share.
+          action: Look at the pod or the machine that has this address.
+      - alert: WeftUpstreamDown
+        expr: upstream:weft_upstream_available:avg2m <= 0.1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: An upstream has no available address.
+          action: See whether its pods run, and whether they pass its health_check.
+      - alert: WeftUpstreamSlow
+        expr: upstream:weft_client_request_duration_seconds:p90_5m > 5
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: More than a tenth of the calls to an upstream take over 5 s.
+          action: The cause lies in that upstream. More replicas of this service will not help.
+      - alert: WeftHandlersComputing
+        expr: instance:weft_computing_tasks_per_proc:avg2m > 0.5
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Handlers compute for longer than their time slice, on more than half of the processors.
+          action: /debug/tasks shows the route. Add replicas or CPU, or make that handler cheaper.
+      - alert: WeftCertificateRenewalFailed
+        expr: weft_tls_certificate_last_reload_successful < 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The TLS files are bad, so the old ones stay in use until a restart.
+          action: The log names the file and its fault. Replace it before any restart.
+      - alert: WeftCertificateExpiring
+        expr: weft_tls_certificate_expiry_timestamp_seconds - time() < 7 * 86400
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: A certificate expires within a week, or has expired.
+          action: Renew it. The new files are read without a restart.
       - alert: WeftSaturationAhead
         expr: >-
           predict_linear(instance:weft_busy_ratio:rate1m[30m], 1800) > 0.95
@@ -82,7 +167,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: The settings file is bad, so the old settings run and a restart would fail.
+          summary: The settings file is bad or unfinished, so the old settings run and a restart would fail.
           action: The log gives the line. Mend the file, and check it with weftd --check.
       - alert: WeftDown
         expr: up{job=~".*weft.*"} < 1

@@ -101,7 +101,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: weft, severity: warning}
             exp_annotations:
-              summary: The settings file is bad, so the old settings run and a restart would fail.
+              summary: The settings file is bad or unfinished, so the old settings run and a restart would fail.
               action: The log gives the line. Mend the file, and check it with weftd --check.
   - interval: 30s
     input_series:
@@ -115,3 +115,124 @@ tests:
             exp_annotations:
               summary: The admin port does not answer.
               action: See whether the process is running, and why it last exited.
+  - interval: 30s
+    input_series:
+      - {series: 'weft_http_rejected_total{job="weft",reason="rate_limit"}', values: 0+50x90}
+      - {series: 'weft_http_rejected_total{job="weft",reason="in_flight"}', values: 0x20 0+5x70}
+    alert_rule_test:
+      - {alertname: WeftInFlightLimit, eval_time: 9m}
+      - alertname: WeftInFlightLimit
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {job: weft, severity: critical}
+            exp_annotations:
+              summary: Requests are being refused because too many are in flight.
+              action: Find the route with the 503s. Mend what makes it slow, or raise its max_requests_in_flight.
+  - interval: 30s
+    input_series:
+      - {series: 'weft_http_requests_total{job="weft",route="/",code="200"}', values: 0+9000x90}
+      - {series: 'weft_http_requests_total{job="weft",route="/pay/",code="200"}', values: 0+9x20 180x70}
+      - {series: 'weft_http_requests_total{job="weft",route="/pay/",code="502"}', values: 0x20 0+9x70}
+    alert_rule_test:
+      - {alertname: WeftRouteDown, eval_time: 9m}
+      - alertname: WeftRouteDown
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {job: weft, severity: critical, route: "/pay/"}
+            exp_annotations:
+              summary: Nearly every request of one route gets a 5xx.
+              action: The log has the cause. 502 and 504 point at the route's upstream.
+  - interval: 30s
+    input_series:
+      - {series: 'weft_rpc_requests_total{job="weft",service="a.Cart",code="OK"}', values: 0+9000x90}
+      - {series: 'weft_rpc_requests_total{job="weft",service="a.Pay",code="OK"}', values: 0+9x20 180x70}
+      - {series: 'weft_rpc_requests_total{job="weft",service="a.Pay",code="UNAVAILABLE"}', values: 0x20 0+9x70}
+    alert_rule_test:
+      - {alertname: WeftRpcServiceDown, eval_time: 9m}
+      - alertname: WeftRpcServiceDown
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {job: weft, severity: critical, service: "a.Pay"}
+            exp_annotations:
+              summary: Nearly every call of one RPC service fails.
+              action: Find the code on the dashboard, and the cause in the log.
+  - interval: 30s
+    input_series:
+      - {series: 'weft_upstream_available{job="weft",upstream="api",address="a:80"}', values: 1x90}
+      - {series: 'weft_upstream_available{job="weft",upstream="api",address="b:80"}', values: 1x20 0x70}
+      - {series: 'weft_upstream_available{job="weft",upstream="db",address="c:80"}', values: 1x20 0x70}
+    alert_rule_test:
+      - {alertname: WeftUpstreamAddressDown, eval_time: 9m}
+      - alertname: WeftUpstreamAddressDown
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {job: weft, severity: warning, upstream: "api", address: "b:80"}
+            exp_annotations:
+              summary: One address of an upstream is out of use, and the others take its share.
+              action: Look at the pod or the machine that has this address.
+  - interval: 30s
+    input_series:
+      - {series: 'weft_upstream_available{job="weft",upstream="api",address="a:80"}', values: 1x90}
+      - {series: 'weft_upstream_available{job="weft",upstream="api",address="b:80"}', values: 0x90}
+      - {series: 'weft_upstream_available{job="weft",upstream="db",address="c:80"}', values: 1x20 0x70}
+    alert_rule_test:
+      - {alertname: WeftUpstreamDown, eval_time: 9m}
+      - alertname: WeftUpstreamDown
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {job: weft, severity: critical, upstream: "db"}
+            exp_annotations:
+              summary: An upstream has no available address.
+              action: See whether its pods run, and whether they pass its health_check.
+  - interval: 30s
+    input_series:
+      - {series: 'weft_client_request_duration_seconds_bucket{job="weft",upstream="api",le="5"}', values: 0+10x20 200x70}
+      - {series: 'weft_client_request_duration_seconds_bucket{job="weft",upstream="api",le="30"}', values: 0+10x90}
+      - {series: 'weft_client_request_duration_seconds_bucket{job="weft",upstream="api",le="+Inf"}', values: 0+10x90}
+    alert_rule_test:
+      - {alertname: WeftUpstreamSlow, eval_time: 9m}
+      - alertname: WeftUpstreamSlow
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {job: weft, severity: warning, upstream: "api"}
+            exp_annotations:
+              summary: More than a tenth of the calls to an upstream take over 5 s.
+              action: The cause lies in that upstream. More replicas of this service will not help.
+  - interval: 30s
+    input_series:
+      - {series: 'weft_scheduler_procs{job="weft"}', values: 2x90}
+      - {series: 'weft_scheduler_tasks{job="weft",state="blocked"}', values: 9x90}
+      - {series: 'weft_scheduler_tasks{job="weft",state="computing"}', values: 0x20 2x70}
+    alert_rule_test:
+      - {alertname: WeftHandlersComputing, eval_time: 9m}
+      - alertname: WeftHandlersComputing
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {job: weft, severity: warning}
+            exp_annotations:
+              summary: Handlers compute for longer than their time slice, on more than half of the processors.
+              action: /debug/tasks shows the route. Add replicas or CPU, or make that handler cheaper.
+  - interval: 30s
+    input_series:
+      - {series: 'weft_tls_certificate_last_reload_successful{job="weft",name="a.test"}', values: 1x20 0x70}
+    alert_rule_test:
+      - {alertname: WeftCertificateRenewalFailed, eval_time: 9m}
+      - alertname: WeftCertificateRenewalFailed
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {job: weft, severity: warning, name: "a.test"}
+            exp_annotations:
+              summary: The TLS files are bad, so the old ones stay in use until a restart.
+              action: The log names the file and its fault. Replace it before any restart.
+  - interval: 30s
+    input_series:
+      - {series: 'weft_tls_certificate_expiry_timestamp_seconds{job="weft",name="a.test"}', values: 605400x90}
+    alert_rule_test:
+      - {alertname: WeftCertificateExpiring, eval_time: 9m}
+      - alertname: WeftCertificateExpiring
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {job: weft, severity: critical, name: "a.test"}
+            exp_annotations:
+              summary: A certificate expires within a week, or has expired.
+              action: Renew it. The new files are read without a restart.

@@ -1,4 +1,4 @@
-"""Debian's Prometheus, scraping one server."""
+"""Debian's Prometheus, scraping servers that a test has started."""
 
 import contextlib
 import json
@@ -13,18 +13,26 @@ from support import PATIENCE, REPO, eventually, reserve_port
 
 
 class Prometheus:
-    def __init__(self, server, folder, window="1m", scrape_interval="1s"):
-        """A shorter `window` stands for every range in the rules, which then fire without delay."""
+    def __init__(self, server, folder, window="1m", scrape_interval="1s", wait="0s", others=None):
+        """A shorter `window` stands for every range in the rules, and `wait` for every `for`.
+
+        `others` are further servers, each by the name of a namespace of its own.
+        """
         config = yaml.safe_load((REPO / "deploy/prometheus/prometheus.yml").read_text())
         [job] = config["scrape_configs"]
         assert job["static_configs"] == [{"targets": ["127.0.0.1:8081"]}]
-        labels = {"namespace": "shop", "pod": "weftd-0"}
-        job["static_configs"] = [{"targets": [f"127.0.0.1:{server.admin_port}"], "labels": labels}]
+        job["static_configs"] = [
+            {
+                "targets": [f"127.0.0.1:{target.admin_port}"],
+                "labels": {"namespace": namespace, "pod": "weftd-0"},
+            }
+            for namespace, target in {"shop": server, **(others or {})}.items()
+        ]
         job["scrape_interval"] = config["global"]["evaluation_interval"] = scrape_interval
         (folder / "prometheus.yml").write_text(yaml.dump(config))
         self.window = window
         rules = self.hurried((REPO / "deploy/prometheus/rules.yml").read_text())
-        (folder / "rules.yml").write_text(re.sub(r"for: \w+", "for: 0s", rules))
+        (folder / "rules.yml").write_text(re.sub(r"for: \w+", f"for: {wait}", rules))
         self.cleanup = contextlib.ExitStack()
         self.address = f"127.0.0.1:{reserve_port(self.cleanup)}"
         self.process = subprocess.Popen(
@@ -50,14 +58,18 @@ class Prometheus:
         self.cleanup.close()
 
     def query(self, expression):
-        """The values of an instant query. None while Prometheus is starting."""
+        return [value for _, value in self.series(expression)]
+
+    def series(self, expression):
+        """The labels and values of an instant query. None come while Prometheus is starting."""
         url = f"http://{self.address}/api/v1/query?{urllib.parse.urlencode({'query': expression})}"
         try:
             with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as reply:
-                return [float(row["value"][1]) for row in json.load(reply)["data"]["result"]]
+                rows = json.load(reply)["data"]["result"]
+                return [(row["metric"], float(row["value"][1])) for row in rows]
         except urllib.error.URLError as error:
             assert getattr(error, "code", 503) == 503, expression
-            return None
+            return []
 
     def await_value(self, expression):
         return eventually(lambda: self.query(expression))[0]
