@@ -34,14 +34,23 @@ install(FILES cmake/escape_depfile.cmake cmake/protos.cmake cmake/weft-config.cm
 # `cpack` makes a Debian package of weftd.
 if(PROJECT_IS_TOP_LEVEL)
   install(FILES config/weftd.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/weft COMPONENT weftd)
+  # Only the package gets these, since the unit names /usr/bin/weftd and /etc.
+  set(debian ${PROJECT_SOURCE_DIR}/deploy/debian)
+  install(FILES ${debian}/weftd.service DESTINATION lib/systemd/system
+          COMPONENT service EXCLUDE_FROM_ALL)
+  install(FILES ${debian}/weftd.yaml DESTINATION /etc/weftd COMPONENT service EXCLUDE_FROM_ALL)
+  set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${debian}/conffiles ${debian}/postinst ${debian}/prerm)
+  set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
   set(CPACK_GENERATOR DEB)
   set(CPACK_DEB_COMPONENT_INSTALL ON)
-  set(CPACK_COMPONENTS_ALL weftd)
+  set(CPACK_COMPONENTS_ALL weftd service)
+  set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)
   set(CPACK_PACKAGE_CONTACT "The Weft project")
-  set(CPACK_DEBIAN_WEFTD_PACKAGE_NAME weftd)
+  set(CPACK_DEBIAN_PACKAGE_NAME weftd)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION httpd)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS procps)  # For the unit's kill.
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
   include(CPack)
 endif()
