@@ -46,7 +46,7 @@ Handler responder(const config::RouteSettings& route) {
 
 std::set<std::filesystem::path> private_keys(const config::Settings& settings) {
   std::set<std::filesystem::path> keys;
-  for (const config::Settings::Tls::Pair& pair : settings.tls.pairs()) keys.push_back(pair.key);
+  for (const config::Settings::Tls::Pair& pair : settings.tls.pairs()) keys.insert(pair.key);
   for (const config::UpstreamSettings& upstream : settings.upstreams) keys.insert(upstream.tls_key);
   return keys;
 }
