@@ -76,7 +76,7 @@ weft_library(net USES scheduler metrics SOURCES
   src/http/gzip.cpp
   src/http/syntax.cpp
   src/rpc/connect_error.cpp
-  src/rpc/grpc_fields.cpp
+  src/grpc/fields.cpp
   src/rpc/metadata.cpp
   src/socket/acceptor.cpp
   src/socket/endpoint.cpp
@@ -92,7 +92,7 @@ weft_library(net USES scheduler metrics SOURCES
   src/rpc/connect.cpp
   src/rpc/framing.cpp
   src/rpc/grpc.cpp
-  src/rpc/grpc_status.cpp
+  src/grpc/status.cpp
   src/rpc/service.cpp
   src/rpc/wire_protocol.cpp)
 target_link_libraries(weft_net PUBLIC Boost::json PRIVATE Boost::url OpenSSL::SSL ZLIB::ZLIB

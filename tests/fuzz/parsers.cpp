@@ -5,12 +5,12 @@
 #include "rpc/connect_error.hpp"
 #include "rpc/framing.hpp"
 #include "targets.hpp"
+#include "weft/grpc/fields.hpp"
 #include "weft/http/gzip.hpp"
 #include "weft/http/rejection.hpp"
 #include "weft/http/syntax.hpp"
 #include "weft/http/target.hpp"
 #include "weft/rpc.hpp"
-#include "weft/rpc/grpc_fields.hpp"
 #include "weft/rpc/wire_protocol.hpp"
 
 namespace weft::fuzz {

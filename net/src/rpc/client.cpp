@@ -4,8 +4,8 @@
 
 #include "client/own_deadline.hpp"
 #include "rpc/framing.hpp"
+#include "weft/grpc/fields.hpp"
 #include "weft/http/rejection.hpp"
-#include "weft/rpc/grpc_fields.hpp"
 #include "weft/rpc/metadata.hpp"
 #include "weft/scheduler/cancellation.hpp"
 

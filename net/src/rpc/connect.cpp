@@ -2,9 +2,9 @@
 #include <google/protobuf/message.h>
 #include <google/protobuf/util/json_util.h>
 
+#include "grpc/timeout.hpp"
 #include "rpc/connect_error.hpp"
 #include "rpc/framing.hpp"
-#include "rpc/timeout.hpp"
 #include "weft/http/compression.hpp"
 #include "weft/http/gzip.hpp"
 #include "weft/http/request_context.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <boost/json/serialize.hpp>
 
-#include "rpc/base64.hpp"
+#include "grpc/base64.hpp"
 #include "weft/http/syntax.hpp"
 #include "weft/metrics/text.hpp"
 

@@ -1,8 +1,8 @@
 // The server's side of gRPC.
 #include "rpc/framing.hpp"
+#include "weft/grpc/fields.hpp"
 #include "weft/http/fields.hpp"
 #include "weft/http/request_context.hpp"
-#include "weft/rpc/grpc_fields.hpp"
 #include "weft/rpc/metadata.hpp"
 #include "weft/rpc/wire_protocol.hpp"
 #include "weft/scheduler/cancellation.hpp"

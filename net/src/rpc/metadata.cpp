@@ -1,6 +1,6 @@
 #include "weft/rpc/metadata.hpp"
 
-#include "rpc/base64.hpp"
+#include "grpc/base64.hpp"
 #include "weft/http/syntax.hpp"
 
 namespace weft::rpc {

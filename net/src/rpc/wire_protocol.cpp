@@ -1,7 +1,7 @@
 #include "weft/rpc/wire_protocol.hpp"
 
+#include "weft/grpc/fields.hpp"
 #include "weft/http/request_context.hpp"
-#include "weft/rpc/grpc_fields.hpp"
 
 namespace weft::rpc {
 

@@ -1,10 +1,10 @@
 #include <memory>
 
 #include "handlers/forwarding.hpp"
+#include "weft/grpc/fields.hpp"
 #include "weft/http/compression.hpp"
 #include "weft/http/fields.hpp"
 #include "weft/http/request_context.hpp"
-#include "weft/rpc/grpc_fields.hpp"
 #include "weft/scheduler/task_handle.hpp"
 #include "weft/server/handlers.hpp"
 

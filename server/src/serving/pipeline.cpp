@@ -1,9 +1,9 @@
 #include "serving/pipeline.hpp"
 
 #include "weft/client.hpp"
+#include "weft/grpc/fields.hpp"
 #include "weft/http/time_limit.hpp"
 #include "weft/http/trace_context.hpp"
-#include "weft/rpc/grpc_fields.hpp"
 #include "weft/rpc/wire_protocol.hpp"
 #include "weft/scheduler/cancellation.hpp"
 #include "weft/scheduler/machine.hpp"

@@ -1,10 +1,10 @@
-// The fields that need no protobuf. The others are in grpc_status.cpp.
-#include "weft/rpc/grpc_fields.hpp"
+// The fields that need no protobuf. The others are in status.cpp.
+#include "weft/grpc/fields.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "rpc/timeout.hpp"
+#include "grpc/timeout.hpp"
 #include "weft/http/syntax.hpp"
 #include "weft/scheduler/cancellation.hpp"
 

@@ -5,10 +5,10 @@
 #include <tuple>
 #include <vector>
 
-#include "rpc/base64.hpp"
+#include "grpc/base64.hpp"
+#include "weft/grpc/fields.hpp"
 #include "weft/http/syntax.hpp"
 #include "weft/metrics/text.hpp"
-#include "weft/rpc/grpc_fields.hpp"
 
 namespace weft::rpc {
 namespace {
