@@ -6,19 +6,18 @@
 
 namespace weft::net {
 
-Handshakers::Handshakers() {
-  try {
-    for (std::size_t count = 0; count < shard_count(); ++count)
-      tasks_.go({.name = "TLS handshakes", .internal = true}, [this] { serve(); });
-  } catch (...) {
-    jobs_.close();  // Or those that have started could not be joined.
-    throw;
-  }
+// It is counted only once it exists, so that no job waits for one that could not start.
+void Handshakers::add_task() {
+  tasks_.go({.name = "TLS handshakes", .internal = true}, [this] { serve(); });
+  ++count_;
 }
 
 bool Handshakers::run(const std::function<bool()>& step) {
   Job job{step};
-  jobs_.send(&job);
+  if (!jobs_.try_send(&job)) {
+    if (count_ < shard_count()) add_task();
+    jobs_.send(&job);
+  }
   const Shield shield;  // The job is on this stack.
   job.done.acquire();
   if (job.failure) std::rethrow_exception(job.failure);

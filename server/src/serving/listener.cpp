@@ -40,8 +40,8 @@ std::shared_ptr<const Networks> Listener::proxies() const noexcept {
 
 void Listener::run() {
   detail::become_internal();
-  std::optional<net::Handshakers> handshakers;
-  if (certificates_) handshakers_ = &handshakers.emplace();
+  net::Handshakers handshakers;
+  handshakers_ = &handshakers;
   try {
     accept_until_cancelled();
   } catch (const Cancelled&) {

@@ -41,7 +41,6 @@ class Listener {
     return certificates_ ? certificates_->current() : std::nullopt;
   }
   [[nodiscard]] net::MemoryBudget& handshake_memory() noexcept { return handshake_memory_; }
-  /// Only with TLS.
   [[nodiscard]] net::Handshakers& handshakers() noexcept { return *handshakers_; }
   /// When it is closed if no request comes.
   [[nodiscard]] TimePoint expiry(const Connection& connection) const noexcept;

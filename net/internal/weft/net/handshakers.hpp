@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <exception>
 #include <functional>
 
@@ -14,8 +15,8 @@ namespace weft::net {
 /// connection's own task, that would double the cost of a request that waits.
 class Handshakers {
  public:
-  /// Call it from a task. They go on when that task is cancelled.
-  Handshakers();
+  /// Call it from a task. They start as they are needed, and outlast its cancellation.
+  Handshakers() = default;
   Handshakers(const Handshakers&) = delete;
   Handshakers& operator=(const Handshakers&) = delete;
   ~Handshakers() { jobs_.close(); }
@@ -32,8 +33,10 @@ class Handshakers {
   };
 
   void serve() noexcept;
+  void add_task();
 
   Channel<Job*> jobs_;
+  std::atomic<std::size_t> count_{0};
   TaskGroup tasks_;
 };
 
