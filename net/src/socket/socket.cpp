@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 
 #include <algorithm>
 #include <array>
@@ -76,15 +77,33 @@ void Socket::shake_hands(Handshakers* handshakers) {
 
 const TlsInfo* Socket::tls() const noexcept { return tls_ ? &tls_->info() : nullptr; }
 
-Socket Socket::connect(const Endpoint& server) {
+bool Socket::was_cut() const noexcept { return tls_ && tls_->was_cut(); }
+
+Socket Socket::connect(const Endpoint& server) { return connect_to(server.data(), server.size()); }
+
+Socket Socket::connect_unix(const std::string& path) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  path.copy(address.sun_path, sizeof(address.sun_path) - 1);
+  // A full backlog fails at once, and nothing tells when it has room again.
+  for (Duration pause = std::chrono::milliseconds(1);; pause += pause / 4) {
+    try {
+      return connect_to(reinterpret_cast<const sockaddr*>(&address), sizeof(address));
+    } catch (const std::system_error& error) {
+      if (error.code().value() != EAGAIN) throw;
+    }
+    sleep_for(pause);
+  }
+}
+
+Socket Socket::connect_to(const sockaddr* address, socklen_t size) {
   this_task::throw_if_cancelled();
   const int descriptor =
-      ::socket(server.data()->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+      ::socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
   if (descriptor < 0) throw_system_error("socket");
   set_option(descriptor, IPPROTO_TCP, TCP_NODELAY, 1);
 
   const auto try_connect = [&] {
-    return attempt([&] { return ::connect(descriptor, server.data(), server.size()); });
+    return attempt([&] { return ::connect(descriptor, address, size); });
   };
   ssize_t result = try_connect();  // First, since epoll takes an unconnected socket for hung up.
   Socket socket(descriptor, PolledFile::Placement::here);
@@ -220,9 +239,13 @@ int Socket::unacknowledged_bytes() const noexcept {
   return bytes;
 }
 
-void Socket::probe_when_silent() noexcept {
+void Socket::probe_when_silent(Duration patience) noexcept {
+  using std::chrono::milliseconds;
   enable_keep_alive(descriptor());
-  set_option(descriptor(), IPPROTO_TCP, TCP_USER_TIMEOUT, 60'000);
+  // The kernel also applies this to a live peer that does not read.
+  const std::int64_t limit = std::chrono::duration_cast<milliseconds>(patience).count();
+  set_option(descriptor(), IPPROTO_TCP, TCP_USER_TIMEOUT,
+             static_cast<int>(std::clamp<std::int64_t>(limit, 60'000, INT32_MAX)));
 }
 
 void Socket::await_room(Duration stall_timeout) {

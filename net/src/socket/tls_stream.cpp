@@ -179,6 +179,11 @@ ssize_t TlsStream::flush() noexcept {
   return send_unsent();
 }
 
+bool TlsStream::was_cut() noexcept {
+  const std::scoped_lock lock(lock_);
+  return end_of_input_ && !(SSL_get_shutdown(ssl_.get()) & SSL_RECEIVED_SHUTDOWN);
+}
+
 void TlsStream::say_goodbye() noexcept {
   const std::scoped_lock lock(lock_);
   if (end_of_input_.value_or(0) < 0) return;

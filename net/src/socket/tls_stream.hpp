@@ -35,6 +35,7 @@ class TlsStream {
   ssize_t write(std::span<const std::string_view> pieces) noexcept;
   /// 0 once nothing is unsent.
   ssize_t flush() noexcept;
+  [[nodiscard]] bool was_cut() noexcept;
   /// Tells the peer that the stream has ended, and was not cut.
   void say_goodbye() noexcept;
 

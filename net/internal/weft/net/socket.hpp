@@ -30,6 +30,8 @@ class Socket {
   ~Socket();
 
   static Socket connect(const Endpoint& server);
+  /// To the Unix socket at `path`, which must fit into a `sockaddr_un`.
+  static Socket connect_unix(const std::string& path);
 
   /// After either, reads and writes go through TLS. A failed handshake throws `std::runtime_error`.
   void accept_tls(const TlsContext& context, Handshakers& handshakers);
@@ -66,7 +68,9 @@ class Socket {
   [[nodiscard]] int unacknowledged_bytes() const noexcept;
   /// Has the kernel find out, within about a minute, that the peer's machine has gone, even while
   /// there are bytes on their way to it.
-  void probe_when_silent() noexcept;
+  void probe_when_silent(Duration patience = {}) noexcept;
+  /// Whether the input has ended without the goodbye that TLS has for it.
+  [[nodiscard]] bool was_cut() const noexcept;
 
   /// Tells the peer that nothing more will come.
   void shutdown_write() noexcept;
@@ -80,6 +84,7 @@ class Socket {
   [[nodiscard]] int descriptor() const noexcept { return file_.descriptor(); }
 
  private:
+  static Socket connect_to(const sockaddr* address, socklen_t size);
   void shake_hands(Handshakers* handshakers);
   bool send_file_by_kernel(std::string_view& head, FilePart& part, Duration stall_timeout);
 
