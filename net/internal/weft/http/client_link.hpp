@@ -11,6 +11,7 @@ struct ClientLink {
   net::Endpoint peer;
   Service& service;
   TimePoint accepted_at = Clock::now();
+  Attachment attachment = {};
 };
 
 }  // namespace weft::http

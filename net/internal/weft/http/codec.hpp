@@ -45,6 +45,8 @@ class Codec {
   /// Empty until the body has ended.
   [[nodiscard]] virtual const Headers& trailers() const noexcept = 0;
 
+  /// A 1xx before the head, where the protocol has them.
+  virtual void send_interim(int /*status*/, const Headers& /*fields*/) {}
   virtual bool send(const ReplyHead* head, std::string_view piece) = 0;
   virtual bool send_file(const ReplyHead& head, net::FilePart file) = 0;
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "weft/http/attachment.hpp"
 #include "weft/http/headers.hpp"
 #include "weft/http/target.hpp"
 #include "weft/net/endpoint.hpp"
@@ -38,6 +39,7 @@ struct RequestHead {
 
   net::Endpoint peer;
   const net::TlsInfo* tls = nullptr;
+  Attachment* attachment = nullptr;  // Its connection's, if it has one.
   TimePoint arrived_at{};
 };
 

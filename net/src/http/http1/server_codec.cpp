@@ -88,6 +88,17 @@ void ServerCodec::add_continue() {
   writer_.held().append("\r\n");
 }
 
+void ServerCodec::send_interim(int status, const Headers& fields) {
+  const std::scoped_lock lock(writing_);
+  if (terms_.is_1_0 || head_sent_) return;
+  add_status_line(status);
+  for (const auto [name, value] : fields) {
+    if (!is_framing_field(name)) writer_.held().append(name, ": ", value, "\r\n");
+  }
+  writer_.held().append("\r\n");
+  writer_.flush();
+}
+
 void ServerCodec::add_status_line(int status) {
   writer_.held().append(status_line(status).substr(std::exchange(first_byte_sent_, false) ? 1 : 0));
 }

@@ -39,6 +39,7 @@ class ServerCodec final : public http::Codec {
 
   std::string_view receive(bool may_pause) override;
   [[nodiscard]] const Headers& trailers() const noexcept override { return trailers_; }
+  void send_interim(int status, const Headers& fields) override;
   bool send(const http::ReplyHead* head, std::string_view piece) override;
   bool send_file(const http::ReplyHead& head, net::FilePart file) override;
   void finish(const http::ReplyHead* head, const http::ReplyTail& tail) override;

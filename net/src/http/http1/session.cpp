@@ -17,6 +17,7 @@ SessionEnd Session::serve(http::ClientLink& link, TimePoint& ready_at, bool fres
   limits_ = link.service.limits();
   head_.peer = link.peer;
   head_.tls = link.socket.tls();
+  head_.attachment = &link.attachment;
   head_.arrived_at = ready_at;
   head_charge_ = net::Charge(link.service.memory());
   reader_.attach(link.socket, limits_.max_header_size);

@@ -25,6 +25,7 @@ void check(long result) {
 
 Engine::Engine(Role role, net::Socket& socket, std::size_t max_header_size, Duration stall_timeout)
     : socket_(socket),
+      role_(role),
       max_header_size_(max_header_size),
       stall_timeout_(stall_timeout),
       stream_window_(charge_.budget().overdrawn() ? narrow_window : wide_window) {
@@ -37,6 +38,8 @@ Engine::Engine(Role role, net::Socket& socket, std::size_t max_header_size, Dura
   nghttp2_option_set_no_closed_streams(options, 1);
   nghttp2_option_set_max_send_header_block_length(options, 1U << 20U);
   nghttp2_option_set_max_continuations(options, max_header_size / 16'384 + 16);
+  // gRPC's own servers send a text that ends in a space as it is.
+  nghttp2_option_set_no_rfc9113_leading_and_trailing_ws_validation(options, 1);
   // Its own limit would also count the resets of streams that have been served.
   nghttp2_option_set_stream_reset_rate_limit(options, UINT32_MAX, UINT32_MAX);
   // The date changes each second, and a larger table would only fill up with old ones.
@@ -141,7 +144,7 @@ bool Engine::read_some() {
   if (stream_count_ > 0) nghttp2_submit_ping(session_.get(), NGHTTP2_FLAG_NONE, nullptr);
   for (Stream& stream : streams_) {
     if (stream.shared_.input_ended) continue;
-    stream.fail(NGHTTP2_CONNECT_ERROR);
+    stream.fail(code_for_broken(stream));
     reset(stream, NGHTTP2_CANCEL);
   }
   return false;
@@ -294,7 +297,8 @@ void Engine::attend_to(Stream& stream) {
   std::unique_lock lock(stream.lock_);
   Stream::Shared& shared = stream.shared_;
   const bool has_credit = shared.credit >= stream_window_ / 4;
-  const bool continue_wanted = std::exchange(shared.continue_wanted, false);
+  std::vector<Headers> interims;
+  if (!stream.interims_.empty() && is_server()) interims.swap(stream.interims_);
   const bool head_posted = std::exchange(shared.head_posted, false);
   const bool broken_off = shared.output == Stream::Output::broken_off;
   lock.unlock();
@@ -302,13 +306,14 @@ void Engine::attend_to(Stream& stream) {
   nghttp2_session* session = session_.get();
   Stream::Owned& owned = stream.owned_;
   if (has_credit) give_credit(stream);
-  if (continue_wanted && !owned.has_body) {
-    Headers interim;
-    http::add_unchecked(interim, ":status", "100");
-    check(nghttp2_submit_headers(session, NGHTTP2_FLAG_NONE, owned.id, nullptr,
-                                 fields_of(interim).data(), 1, nullptr));
+  for (const Headers& interim : interims) {
+    if (owned.head_submitted) break;
+    const std::span<const nghttp2_nv> fields = fields_of(interim);
+    check(nghttp2_submit_headers(session, NGHTTP2_FLAG_NONE, owned.id, nullptr, fields.data(),
+                                 fields.size(), nullptr));
   }
   if (head_posted) {
+    owned.head_submitted = true;
     submit_head(stream);
     http::RawFields::recycle(stream.outgoing_head_);
   }
@@ -350,12 +355,26 @@ void Engine::retire_if_done(Stream& stream) noexcept {
   retire(stream);
 }
 
+// A request whose head never left cannot have been served.
+std::uint32_t Engine::code_for_broken(const Stream& stream) const noexcept {
+  return is_server() || stream.owned_.sent_head ? NGHTTP2_CONNECT_ERROR : NGHTTP2_REFUSED_STREAM;
+}
+
+void Engine::read_rest() noexcept {
+  try {
+    while (read_some()) {
+    }
+  } catch (const std::exception&) {
+    // That is all there is.
+  }
+}
+
 void Engine::break_streams() noexcept {
   broken_ = true;
   session_.reset();
   for (auto next = streams_.begin(); next != streams_.end();) {
     Stream& stream = *next++;
-    close(stream, NGHTTP2_CONNECT_ERROR);
+    close(stream, code_for_broken(stream));
     retire_if_done(stream);
   }
 }

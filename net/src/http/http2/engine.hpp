@@ -45,6 +45,8 @@ class Engine {
   /// Gives up all memory that an idle connection can do without. Only `wake` may follow.
   void hibernate();
   void wake() noexcept;
+  /// After a write has failed: a GOAWAY may have come that says which streams were served.
+  void read_rest() noexcept;
   /// Breaks every stream that is open. The connection is not used afterwards.
   void break_streams() noexcept;
   /// Waits for a notice, once streams are broken.
@@ -106,6 +108,8 @@ class Engine {
   // engine.cpp: the owner's loop.
   bool await_events(bool wants_room, TimePoint wake_at);
   void notify(Notice notice) noexcept;
+  [[nodiscard]] bool is_server() const noexcept { return role_ == Role::server; }
+  [[nodiscard]] std::uint32_t code_for_broken(const Stream& stream) const noexcept;
   void charge_for_wait();
   bool fall_asleep() noexcept;
   bool note_input(const PolledFile::Events& events) noexcept;
@@ -138,6 +142,7 @@ class Engine {
   ssize_t supply_data(Stream& stream, std::size_t most, std::uint32_t& flags);
   bool send_data(const std::uint8_t* frame_header, std::size_t size) noexcept;
 
+  const Role role_;
   const std::size_t max_header_size_;
   const Duration stall_timeout_;
   OutputBuffer output_;

@@ -110,7 +110,7 @@ void Engine::add_field(std::int32_t id, std::string_view name, std::string_view 
   stream->owned_.field_bytes += name.size() + value.size() + 4;  // As much as on HTTP/1.1.
   if (stream->owned_.field_bytes > max_header_size_) return;
   // The server charges a request's head itself, to answer 503 if there is no room.
-  if (stream->owned_.head_complete || !nghttp2_session_check_server_session(session_.get())) {
+  if (stream->owned_.head_complete || !is_server()) {
     stream->fields_charge_.resize(stream->owned_.charged_field_bytes += name.size() + value.size());
     if (stream->owned_.charged_field_bytes > narrow_window && charge_.budget().far_overdrawn())
       return refuse_for_memory(*stream);
@@ -146,7 +146,7 @@ void Engine::frame_received(const nghttp2_frame* frame) {
   if (frame->hd.stream_id == 0) return on_connection_frame(*frame);
 
   Stream* stream = find(frame->hd.stream_id);
-  if (type == NGHTTP2_RST_STREAM && nghttp2_session_check_server_session(session_.get())) {
+  if (type == NGHTTP2_RST_STREAM && is_server()) {
     if (!stream) spend(empty_frames_);
     if (stream && !stream->owned_.sent_head) spend(early_resets_);
   }

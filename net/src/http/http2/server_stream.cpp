@@ -17,6 +17,7 @@ void ServerStream::open(Engine& engine, http::ClientLink& link, TimePoint now) n
   service_ = &link.service;
   head_.peer = link.peer;
   head_.tls = link.socket.tls();
+  head_.attachment = &link.attachment;
   head_.arrived_at = now;
   head_charge_ = net::Charge(service_->memory());
   head_fits_ = true;
@@ -107,7 +108,7 @@ void ServerStream::check_head(bool too_large) {
 }
 
 std::string_view ServerStream::receive(bool may_pause) {
-  if (std::exchange(owes_continue_, false)) ask_to_continue();
+  if (std::exchange(owes_continue_, false)) send_interim(100, {});
   std::string_view piece;
   const Outcome outcome =
       receive_piece(piece, may_pause ? Duration::max() : service_->limits().stall_timeout);
@@ -117,6 +118,14 @@ std::string_view ServerStream::receive(bool may_pause) {
   if (piece.empty() && !arriving_trailers_.empty())
     trailers_ = std::exchange(arriving_trailers_, {});
   return piece;
+}
+
+void ServerStream::send_interim(int status, const Headers& fields) {
+  Headers head;
+  add_unchecked(head, ":status", std::to_string(status));
+  copy_fields_to_send(fields, head);
+  add_interim(std::move(head));
+  tell_owner();
 }
 
 bool ServerStream::send(const http::ReplyHead* head, std::string_view piece) {

@@ -23,6 +23,7 @@ void Stream::attach(Engine& engine) noexcept {
 void Stream::release_buffers() noexcept {
   http::RawFields::recycle(outgoing_head_);
   http::RawFields::recycle(outgoing_trailers_);
+  interims_.clear();
   incoming_.clear();
   reading_.clear();
   clear_and_shrink(outgoing_);
@@ -38,9 +39,10 @@ bool Stream::wait(std::unique_lock<detail::SpinLock>& lock, TimePoint timeout,
 }
 
 Stream::Outcome Stream::await_head(TimePoint timeout) {
+  const auto has_head = [this] { return shared_.head_arrived || !interims_.empty(); };
   std::unique_lock lock(lock_);
-  if (!wait(lock, timeout, [this] { return shared_.head_arrived; })) return Outcome::timed_out;
-  return shared_.head_arrived ? Outcome::done : Outcome::broken;
+  if (!wait(lock, timeout, has_head)) return Outcome::timed_out;
+  return has_head() ? Outcome::done : Outcome::broken;
 }
 
 Stream::Outcome Stream::receive_piece(std::string_view& piece, Duration patience) {
@@ -214,12 +216,23 @@ void Stream::break_off() noexcept {
   tell_owner();
 }
 
-void Stream::ask_to_continue() noexcept {
-  {
-    const std::scoped_lock lock(lock_);
-    shared_.continue_wanted = true;
-  }
-  tell_owner();
+void Stream::interrupt() noexcept { fail(NGHTTP2_CANCEL); }
+
+void Stream::add_interim(Headers head) {
+  constexpr std::size_t most = 8;
+  constexpr std::size_t largest = 32 * 1024;
+  if (http::RawFields::memory(head) > largest) return;
+  tell_user([&](Shared&) {
+    if (interims_.size() < most) interims_.push_back(std::move(head));
+  });
+}
+
+std::optional<Headers> Stream::take_interim() noexcept {
+  const std::scoped_lock lock(lock_);
+  if (interims_.empty()) return std::nullopt;
+  Headers first = std::move(interims_.front());
+  interims_.erase(interims_.begin());
+  return first;
 }
 
 void Stream::release() noexcept { engine_->notify({this, true}); }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "http/http2/byte_queue.hpp"
 #include "socket/stall_detector.hpp"
@@ -39,6 +40,7 @@ class Stream : public detail::ListHook {
  protected:
   // For the user. Those that wait throw `Cancelled`.
 
+  /// It also ends for an interim head.
   Outcome await_head(TimePoint timeout);
   /// `piece` lasts until the next call, and is empty at the end.
   Outcome receive_piece(std::string_view& piece, Duration patience);
@@ -52,7 +54,13 @@ class Stream : public detail::ListHook {
   void end(std::string_view tail, bool with_head, bool may_follow_a_cut = false) noexcept;
   /// Resets the stream after what has been sent.
   void break_off() noexcept;
-  void ask_to_continue() noexcept;
+  /// Breaks it at once, and wakes the user's other task.
+  void interrupt() noexcept;
+  /// Adds a 1xx head with its `:status`, which a server sends and a client takes. It is dropped if
+  /// too many wait.
+  void add_interim(Headers head);
+  std::optional<Headers> take_interim() noexcept;
+  void tell_owner() noexcept;
   /// The user's last call. It resets a stream that has not ended.
   void release() noexcept;
   /// The code of the reset that broke it, if one did.
@@ -86,7 +94,6 @@ class Stream : public detail::ListHook {
     std::optional<std::uint32_t> failure;
     std::size_t credit = 0;  // Read by the user, and not yet reported to the peer.
     bool head_posted = false;
-    bool continue_wanted = false;
     Output output = Output::open;
     // The owner sends from these in turn, after `outgoing_`.
     std::string_view lent;
@@ -106,6 +113,7 @@ class Stream : public detail::ListHook {
     bool head_ends_input = false;
     bool has_body = false;
     bool deferred = false;  // nghttp2 has been told that there is nothing to send.
+    bool head_submitted = false;
     bool sent_head = false;
     bool sent_end = false;
     bool closed = false;
@@ -141,7 +149,6 @@ class Stream : public detail::ListHook {
   Taken take_output(std::span<char> room);
   std::size_t take_from_file(std::unique_lock<detail::SpinLock>& lock, std::span<char> room);
   void fail(std::uint32_t code) noexcept;
-  void tell_owner() noexcept;
 
   Engine* engine_ = nullptr;
   bool torn_ = false;  // For the task that sends: a piece went only in part.
@@ -151,6 +158,7 @@ class Stream : public detail::ListHook {
   ConditionVariable changed_;
   net::Charge fields_charge_;  // The owner's, for a reply's head and for trailers.
   // The rest is under `lock_`, though the user reads `reading_` without it.
+  std::vector<Headers> interims_;
   ByteQueue incoming_;
   ByteQueue::Chunk reading_;
   net::Charge input_charge_;
