@@ -52,4 +52,12 @@ std::optional<Code> grpc_code(const Headers& in) noexcept {
   return code > Code::unauthenticated ? Code::unknown : code;
 }
 
+Code grpc_code_for_http(int status) noexcept {
+  if (status == 400) return Code::internal;
+  if (status == 401) return Code::unauthenticated;
+  if (status == 403) return Code::permission_denied;
+  if (status == 404) return Code::unimplemented;
+  return status == 429 || (status >= 502 && status <= 504) ? Code::unavailable : Code::unknown;
+}
+
 }  // namespace weft::rpc

@@ -44,7 +44,11 @@ void add_grpc_status(const Error& error, Headers& to) {
   // Stock clients refuse more than 8 KiB of trailers, and an escape makes three bytes of one.
   const std::string message = detail::valid_utf8(std::string_view(error.what()).substr(0, 1536));
   to.set("grpc-status", std::to_string(static_cast<int>(error.code())));
-  to.set("grpc-message", http::escape_text(message));
+  std::string text = http::escape_text(message);
+  // HTTP/2 allows no space at either end of a value.
+  if (text.ends_with(' ')) text.replace(text.size() - 1, 1, "%20");
+  if (text.starts_with(' ')) text.replace(0, 1, "%20");
+  to.set("grpc-message", text);
   if (error.details.empty()) return;
   UnknownFieldSet status;
   status.AddVarint(status_code, static_cast<std::uint64_t>(error.code()));

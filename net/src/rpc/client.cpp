@@ -28,15 +28,6 @@ ClientRequest request_to(std::string_view path, const CallOptions& options) {
   return request;
 }
 
-// As gRPC defines it, for the replies of proxies.
-Code code_for_http(int status) noexcept {
-  if (status == 400) return Code::internal;
-  if (status == 401) return Code::unauthenticated;
-  if (status == 403) return Code::permission_denied;
-  if (status == 404) return Code::unimplemented;
-  return status == 429 || (status >= 502 && status <= 504) ? Code::unavailable : Code::unknown;
-}
-
 }  // namespace
 
 struct UntypedCall::State final : FrameReader {
@@ -53,7 +44,7 @@ struct UntypedCall::State final : FrameReader {
     if (head_checked) return;
     const Headers& head = call.headers();
     if (!grpc_code(head) && (call.status() != 200 || !is_grpc(head))) {
-      throw CallError(code_for_http(call.status()),
+      throw CallError(grpc_code_for_http(call.status()),
                       "the reply is not gRPC, and has the status " + std::to_string(call.status()));
     }
     if (reply_metadata && !grpc_code(head)) *reply_metadata = head;

@@ -51,6 +51,10 @@ class Error : public std::runtime_error {
   explicit Error(int status, const std::string& message = {});
   /// `ok` counts as `unknown`.
   explicit Error(Code code, const std::string& message = {});
+  /// For when one does not follow from the other.
+  Error(int status, Code code, const std::string& message) : Error(status, message) {
+    code_ = code;
+  }
 
   [[nodiscard]] int status() const noexcept { return status_; }
   [[nodiscard]] Code code() const noexcept { return code_; }

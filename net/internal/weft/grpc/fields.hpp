@@ -23,6 +23,8 @@ void pass_on_deadline(Headers& request);
 void add_grpc_status(const Error& error, Headers& to);
 /// Empty if there is no status.
 std::optional<Code> grpc_code(const Headers& in) noexcept;
+/// As gRPC defines it, for a reply that has only an HTTP status.
+Code grpc_code_for_http(int status) noexcept;
 /// For fields whose code is not `ok`.
 Error grpc_error(const Headers& in);
 
