@@ -62,28 +62,37 @@ weft_library(net USES scheduler metrics SOURCES
   src/socket/socket.cpp
   src/socket/tls_stream.cpp
   HEAVY_SOURCES
-  src/client/backend.cpp
+  src/client/address_metrics.cpp
+  src/client/attempt.cpp
+  src/client/balancer.cpp
   src/client/call_state.cpp
   src/client/client.cpp
   src/client/cluster.cpp
   src/client/cluster_metrics.cpp
+  src/client/connections.cpp
   src/client/discovery.cpp
   src/client/health.cpp
+  src/client/health_check.cpp
   src/client/http1_pool.cpp
   src/client/http2_pool.cpp
   src/client/membership.cpp
   src/client/origin.cpp
+  src/client/replay.cpp
+  src/client/reply_framing.cpp
+  src/client/retry_policy.cpp
+  src/client/signed_in.cpp
+  src/client/socket_permit.cpp
+  src/grpc/fields.cpp
   src/http/gzip.cpp
   src/http/syntax.cpp
   src/rpc/connect_error.cpp
-  src/grpc/fields.cpp
   src/rpc/metadata.cpp
   src/socket/acceptor.cpp
+  src/socket/certificate_selector.cpp
   src/socket/endpoint.cpp
   src/socket/handshakers.cpp
   src/socket/resolve.cpp
   src/socket/tcp.cpp
-  src/socket/certificate_selector.cpp
   src/socket/tls_context.cpp
   src/socket/tls_identity.cpp
   src/socket/use_task.cpp

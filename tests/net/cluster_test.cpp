@@ -6,6 +6,7 @@
 
 #include "client/balancer.hpp"
 #include "client/membership.hpp"
+#include "client/outliers.hpp"
 #include "client/retry_policy.hpp"
 #include "weft/scheduler.hpp"
 
@@ -15,22 +16,48 @@ namespace {
 using namespace std::chrono_literals;
 using Outcome = AddressHealth::Outcome;
 
-TEST(RetryPolicy, SendsAgainOnlyWhatIsSafeToRepeat) {
-  EXPECT_TRUE(decide_retry({.method = "GET"}).retries);
-  EXPECT_TRUE(decide_retry({.method = "PUT"}).retries);
-  EXPECT_FALSE(decide_retry({.method = "POST"}).retries);
-  EXPECT_TRUE(decide_retry({.method = "POST", .unprocessed = true}).retries);
+using Kind = Setback::Kind;
+
+int retries_allowed(const RetryOptions& options, const Setback& setback, bool idempotent,
+                    bool has_other = false) {
+  RetryPolicy policy(options);
+  Tries tries{.idempotent = idempotent};
+  int count = 0;
+  while (policy.allows(setback, tries, has_other)) ++count;
+  return count;
 }
 
-TEST(RetryPolicy, StopsAtTheThirdAttempt) {
-  EXPECT_TRUE(decide_retry({.number = 2, .method = "GET"}).retries);
-  EXPECT_FALSE(decide_retry({.number = 3, .method = "GET", .unprocessed = true}).retries);
+TEST(RetryPolicy, ByDefaultSendsAgainOnlyWhatIsSafeToRepeat) {
+  EXPECT_EQ(retries_allowed({}, {Kind::unprocessed}, false), 10);
+  EXPECT_EQ(retries_allowed({}, {Kind::stale}, false, true), 0);
+  EXPECT_EQ(retries_allowed({}, {Kind::stale}, true), 1);
+  EXPECT_EQ(retries_allowed({}, {Kind::reset}, true), 0);
+  EXPECT_EQ(retries_allowed({}, {Kind::reset}, true, true), 2);
+  EXPECT_EQ(retries_allowed({}, {Kind::timeout}, true, true), 0);
+  EXPECT_EQ(retries_allowed({}, {Kind::reply, 503}, true, true), 0);
 }
 
-TEST(RetryPolicy, ForgivesOnlyAFirstAttemptThatIsRetried) {
-  EXPECT_FALSE(decide_retry({.method = "GET"}).counts_against_address);
-  EXPECT_TRUE(decide_retry({.number = 2, .method = "GET"}).counts_against_address);
-  EXPECT_TRUE(decide_retry({.method = "POST"}).counts_against_address);
+TEST(RetryPolicy, RepeatsAPostOnlyIfToldThatItIsSafe) {
+  RetryOptions options{.on_statuses = {503}, .on_codes = {Code::unavailable}};
+  EXPECT_EQ(retries_allowed(options, {Kind::reply, 503}, true), 2);
+  EXPECT_EQ(retries_allowed(options, {Kind::reply, 503}, false), 0);
+  EXPECT_EQ(retries_allowed(options, {Kind::reply, 200, Code::unavailable}, false), 2);
+  EXPECT_EQ(retries_allowed(options, {Kind::reply, 200, Code::internal}, false), 0);
+  options.any_method = true;
+  EXPECT_EQ(retries_allowed(options, {Kind::reply, 503}, false), 2);
+}
+
+TEST(RetryPolicy, AddsAFifthHoweverLongAllHasGoneWell) {
+  const RetryOptions options{.on_statuses = {503}};
+  RetryPolicy policy(options);
+  for (int call = 0; call < 10'000; ++call) policy.note_call(1);
+  int retries = 0;
+  for (int call = 0; call < 1000; ++call) {
+    policy.note_call(1);
+    for (Tries tries{.idempotent = true}; policy.allows({Kind::reply, 503}, tries, true);)
+      ++retries;
+  }
+  EXPECT_NEAR(retries, 200, 10);
 }
 
 bool call(AddressHealth& health, Outcome outcome, TimePoint now = {}) {
@@ -43,11 +70,11 @@ TEST(AddressHealth, IsEjectedByFailuresInARowUntilAProbeSucceeds) {
   EXPECT_FALSE(call(health, Outcome::success));
   EXPECT_FALSE(call(health, Outcome::failure));
   EXPECT_TRUE(call(health, Outcome::failure));
-  EXPECT_TRUE(health.is_ejected(TimePoint(9s)));
+  EXPECT_TRUE(health.breaker_is_open(TimePoint(9s)));
   EXPECT_FALSE(health.admit(TimePoint(9s)));
 
   call(health, Outcome::success, TimePoint(10s));
-  EXPECT_FALSE(health.is_ejected(TimePoint(10s)));
+  EXPECT_FALSE(health.breaker_is_open(TimePoint(10s)));
   EXPECT_FALSE(call(health, Outcome::failure, TimePoint(10s)));
   EXPECT_TRUE(call(health, Outcome::failure, TimePoint(10s)));
 }
@@ -57,7 +84,7 @@ TEST(AddressHealth, ASlowSuccessFromBeforeTheEjectionDoesNotEndIt) {
   const AddressHealth::Ticket slow = health.admit({}).value();
   EXPECT_TRUE(call(health, Outcome::failure));
   health.report(slow, Outcome::success, {});
-  EXPECT_TRUE(health.is_ejected({}));
+  EXPECT_TRUE(health.breaker_is_open({}));
 }
 
 class ClusterParts : public testing::Test {
@@ -72,12 +99,11 @@ class ClusterParts : public testing::Test {
   };
 
   std::shared_ptr<Backend> backend(const Origin& of, const net::Endpoint& address) {
-    return std::make_shared<Backend>(of, address, options, tls);
+    return std::make_shared<Backend>(of, address, terms);
   }
 
   const Origin origin = Origin::parse("stock:80");
-  const ClientOptions options{.breaker = {.failures = 1}};
-  const std::optional<net::TlsContext> tls;
+  const ClusterTerms terms{{.breaker = {.failures = 1}}};
   const net::Endpoint first{"127.0.0.1", 1}, second{"127.0.0.1", 2}, third{"127.0.0.1", 3};
 };
 
@@ -89,11 +115,48 @@ TEST_F(ClusterParts, TheBalancerPrefersReachableAndThenIdleBackends) {
 
   ++all[0]->in_flight;
   for (int turn = 0; turn < 2; ++turn) EXPECT_EQ(balancer.choose(all, {}, {}), all[1].get());
-  all[1]->health.note_failed_connect({});
+  all[1]->health->note_failed_connect({});
   EXPECT_EQ(balancer.choose(all, {}, {}), all[0].get());
-  EXPECT_EQ(balancer.choose(all, std::span(all).first(1), {}), all[1].get());
-  call(all[1]->health, Outcome::failure);
-  EXPECT_EQ(balancer.choose(all, std::span(all).first(1), {}), nullptr);
+  EXPECT_EQ(balancer.choose(all, {{all[0]}, {}}, {}), all[1].get());
+  call(*all[1]->health, Outcome::failure);
+  EXPECT_EQ(balancer.choose(all, {{all[0]}, {}}, {}), nullptr);
+}
+
+TEST_F(ClusterParts, TheBalancerAvoidsOneThatIsSlowOrFailsFastButNotForEver) {
+  const Backends all{backend(origin, first), backend(origin, second)};
+  Balancer balancer;
+  const auto gets_a_turn = [&](TimePoint now) {
+    return balancer.choose(all, {}, now) == all[0].get() ||
+           balancer.choose(all, {}, now) == all[0].get();
+  };
+  for (int sample = 0; sample < 3; ++sample) {
+    all[0]->latency.add(100ms, {});
+    all[1]->latency.add(10ms, {});
+  }
+  all[1]->latency.add(400ms, {});
+  EXPECT_LT(all[1]->latency.milliseconds({}), 22);
+  all[1]->in_flight = 3;
+  EXPECT_FALSE(gets_a_turn({}));
+  EXPECT_TRUE(gets_a_turn(TimePoint(2s)));
+
+  all[0]->health->note_failure(TimePoint(2s));
+  EXPECT_NE(balancer.choose(all, {}, TimePoint(2s)), balancer.choose(all, {}, TimePoint(2s)));
+}
+
+TEST_F(ClusterParts, OnlyOneThatDoesWorseThanItsPeersIsAnOutlierAndAtMostHalfAre) {
+  const Backends all{backend(origin, first), backend(origin, second), backend(origin, third)};
+  const auto fail_thrice = [](const Backend& one) {
+    for (int count = 0; count < 3; ++count) one.health->note_failure({});
+  };
+  fail_thrice(*all[0]);
+  EXPECT_FALSE(is_outlier(*all[0], {all[0]}, {}));
+  EXPECT_TRUE(is_outlier(*all[0], all, {}));
+  EXPECT_EQ(all[0]->health->eject({}), 1s);
+  fail_thrice(*all[1]);
+  EXPECT_FALSE(is_outlier(*all[1], all, {}));
+  fail_thrice(*all[2]);
+  EXPECT_FALSE(is_outlier(*all[0], all, TimePoint(1s)));
+  EXPECT_EQ(all[0]->health->eject(TimePoint(1s)), 2s);
 }
 
 TEST_F(ClusterParts, MembersFollowDiscoveryAndOutlastItsFailure) {
@@ -135,9 +198,9 @@ TEST(Http1Pool, OneProcessorCanUseTheWholeLimitAndNoMore) {
   run({.procs = 1}, [] {
     const auto pool = std::make_shared<Http1Pool>();
     for (std::size_t given = 0; given < Http1Pool::most_idle + 5; ++given)
-      pool->give(idle_socket());
+      pool->give({{}, idle_socket()}, std::nullopt);
     std::size_t kept = 0;
-    while (pool->take(false)) ++kept;
+    while (pool->take(false, {})) ++kept;
     EXPECT_EQ(kept, Http1Pool::most_idle);
   });
 }

@@ -9,6 +9,7 @@
 #include <boost/beast/http/string_body.hpp>
 
 #include "scheduler/fixture.hpp"
+#include "weft/net/acceptor.hpp"
 #include "weft/net/use_task.hpp"
 
 namespace weft::testing {
@@ -143,6 +144,18 @@ TEST(UseTask, HandlerThatIsDroppedOrAStartThatThrowsDoesNotHang) {
     };
     EXPECT_THROW(call([](auto&&) {}), boost::system::system_error);
     EXPECT_THROW(call([](auto&&) { throw std::domain_error("no"); }), std::domain_error);
+  });
+}
+
+TEST(Socket, ALongPatienceLetsThePeerNotReadForThatLong) {
+  run([] {
+    const net::Acceptor acceptor({"127.0.0.1", 0});
+    net::Socket socket = net::Socket::connect(acceptor.local_endpoint());
+    socket.probe_when_silent(std::chrono::minutes(10));
+    int milliseconds = 0;
+    socklen_t size = sizeof(milliseconds);
+    getsockopt(socket.descriptor(), IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds, &size);
+    EXPECT_EQ(milliseconds, 600'000);
   });
 }
 

@@ -17,7 +17,40 @@ class Registry;
 namespace client {
 class Cluster;
 class CallState;
+struct Access;
 }  // namespace client
+
+/// When a request that may have run is sent again. Such retries add at most a fifth to the traffic.
+struct RetryOptions {
+  /// How many may follow the first.
+  unsigned attempts = 2;
+  /// After a broken connection. Without this, only if there is another address to try.
+  bool on_reset = false;
+  /// After the server was silent for the client's `timeout`.
+  bool on_timeout = false;
+  std::vector<int> on_statuses = {};
+  /// For a gRPC call that fails before any of its reply. Naming a code says that the calls are safe
+  /// to repeat.
+  std::vector<Code> on_codes = {};
+  /// Also for methods that are not idempotent, such as POST.
+  bool any_method = false;
+
+  bool operator==(const RetryOptions&) const = default;
+};
+
+/// A request that each address gets now and then. It is off without a `path` or `grpc`.
+struct HealthCheckOptions {
+  /// For a GET, which passes with a 2xx or 3xx.
+  std::string path = {};
+  /// Asks `grpc.health.v1.Health` about the whole server.
+  bool grpc = false;
+  Duration interval = std::chrono::seconds(5);
+  Duration timeout = std::chrono::seconds(2);
+  /// The `Host` to send, if not the endpoint's.
+  std::string host = {};
+
+  bool operator==(const HealthCheckOptions&) const = default;
+};
 
 /// What all of one client's calls share.
 struct ClientOptions {
@@ -36,10 +69,12 @@ struct ClientOptions {
   /// The name that the certificate must have, if it is not the endpoint's.
   std::string server_name = {};
   /// For each address. Failures are calls without a reply, and replies of 502, 503 and 504. It is
-  /// off by default.
+  /// off by default, and takes the place of ejecting addresses that do worse than their peers.
   CircuitBreaker::Options breaker = {.failures = 0};
   /// The `upstream` label of its metrics. It defaults to the first endpoint's host and port.
   std::string name = {};
+  RetryOptions retries = {};
+  HealthCheckOptions health_check = {};
 };
 
 /// Its views need last only until the call that takes it returns.
@@ -52,8 +87,8 @@ struct ClientRequest {
   std::string_view body = {};
   /// For a stream on which the server may rightly be silent for longer than the client's timeout.
   bool may_pause = false;
-  /// Whether the breaker counts a missed deadline. Set it only if no outsider can choose that
-  /// deadline.
+  /// Whether a missed deadline counts against the address. Set it only if no outsider can choose
+  /// that deadline.
   bool late_is_failure = false;
 };
 
@@ -116,12 +151,13 @@ class Call {
 /// any number of tasks may use it. A call keeps to its task's deadline and cancellation, and passes
 /// on the `traceparent` of the request that is being served.
 ///
-/// Each call goes to the address with the fewest in flight, among all that the endpoints' names
-/// have. Names are looked up again every 5 s.
+/// Each call goes to the address with the fewest in flight, among the healthy ones that the
+/// endpoints' names have. Names are looked up again every 5 s.
 class Client {
  public:
-  /// An endpoint is `host:port`, `http://host[:port]` or `https://host[:port]`. It connects at the
-  /// first call. Throws `std::invalid_argument`, or `std::runtime_error` for a TLS file.
+  /// An endpoint is `host:port`, `http://host[:port]`, `https://host[:port]` or `unix:/path`. It
+  /// connects at the first call. Throws `std::invalid_argument`, or `std::runtime_error` for a TLS
+  /// file.
   explicit Client(std::string_view endpoint, ClientOptions options = {});
   Client(const std::vector<std::string>& endpoints, ClientOptions options);
 
@@ -132,8 +168,7 @@ class Client {
     return fetch({"POST", target, {{"Content-Type", content_type}}, body});
   }
 
-  /// Sends the whole request and waits for the reply's head. If a pooled connection turns out to
-  /// be closed, a request with an idempotent method is sent again, and no other.
+  /// Sends the whole request and waits for the reply's head.
   Call send(ClientRequest request) const;
   /// Sends the head alone, and leaves the body to `Call::write`.
   Call open(ClientRequest request) const;
@@ -141,6 +176,8 @@ class Client {
   [[nodiscard]] const ClientOptions& options() const noexcept;
 
  private:
+  friend struct client::Access;
+
   std::shared_ptr<client::Cluster> cluster_;
 };
 

@@ -5,47 +5,50 @@
 #include <optional>
 #include <vector>
 
+#include "client/address_metrics.hpp"
+#include "client/connections.hpp"
 #include "client/health.hpp"
-#include "client/http1_pool.hpp"
-#include "client/http2_pool.hpp"
+#include "client/latency.hpp"
 #include "client/origin.hpp"
-#include "client/transport.hpp"
-#include "weft/net/socket.hpp"
-#include "weft/scheduler/semaphore.hpp"
 
 namespace weft::client {
 
-/// One address of an origin, and the connections to it.
+/// What all of a cluster's backends have in common.
+struct ClusterTerms {
+  ClientOptions options;  // Its `name` is set.
+  std::optional<net::TlsContext> tls = {};
+  SocketPermit::Share sockets = SocketPermit::new_share();
+};
+
+/// One address of an origin.
 class Backend {
  public:
-  /// The arguments outlive its use.
-  Backend(const Origin& of, const net::Endpoint& at, const ClientOptions& options,
-          const std::optional<net::TlsContext>& tls);
-
-  /// On a pooled connection unless `fresh`, or else on a new one. If it throws, nothing was sent.
-  std::unique_ptr<Transport> begin_request(bool idempotent, bool fresh);
-  void give_back(net::Socket socket) noexcept { http1_->give(std::move(socket)); }
+  /// `of` and `shared` outlive its use.
+  Backend(const Origin& of, const net::Endpoint& at, const ClusterTerms& shared)
+      : origin(of),
+        address(at),
+        address_text(of.path.empty() ? at.to_string() : "unix:" + of.path),
+        terms(shared),
+        health(std::make_shared<AddressHealth>(shared.options.breaker)),
+        metrics(AddressMetrics::of(shared.options.name, address_text, health)) {}
 
   /// For a message.
-  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] std::string describe() const {
+    const bool is_named = origin.path.empty() && origin.authority != address_text;
+    return is_named ? origin.authority + " at " + address_text : address_text;
+  }
 
   const Origin& origin;
   const net::Endpoint address;
-  AddressHealth health;
+  const std::string address_text;
+  const ClusterTerms& terms;
+  const std::shared_ptr<AddressHealth> health;
+  const std::shared_ptr<AddressMetrics> metrics;
+  Connections connections{*this};
 
- private:
-  net::Socket connect();
-  std::unique_ptr<Transport> begin_on_http2();
-
-  const ClientOptions& options_;
-  const std::optional<net::TlsContext>& tls_;
-  // Only the one for its protocol exists.
-  std::shared_ptr<Http1Pool> http1_;
-  std::unique_ptr<Http2Pool> http2_;
-  Semaphore connecting_{1};  // So that a burst of calls opens one HTTP/2 connection.
-
- public:
-  alignas(64) std::atomic<int> in_flight{0};  // Every call writes it, and only reads the rest.
+  // Every call writes these, and only reads the rest.
+  alignas(64) std::atomic<int> in_flight{0};
+  Latency latency;
 };
 
 using Backends = std::vector<std::shared_ptr<Backend>>;

@@ -2,16 +2,21 @@
 
 #include <stdexcept>
 
-#include "client/retry_policy.hpp"
+#include "client/health_check.hpp"
+#include "client/own_deadline.hpp"
+#include "weft/grpc/fields.hpp"
 #include "weft/http/fields.hpp"
 #include "weft/http/syntax.hpp"
 #include "weft/http/trace_context.hpp"
-#include "weft/metrics/log.hpp"
+#include "weft/scheduler/detail/scope_exit.hpp"
 
 namespace weft::client {
 namespace {
 
-using Outcome = CircuitBreaker::Outcome;
+Setback::Kind kind_of(const Broken& broken) noexcept {
+  if (broken.kind == Broken::Kind::unprocessed) return Setback::Kind::unprocessed;
+  return broken.kind == Broken::Kind::stale ? Setback::Kind::stale : Setback::Kind::reset;
+}
 
 std::optional<std::uint64_t> length_of(const ClientRequest& request, bool whole) {
   if (whole) return request.body.size();
@@ -25,18 +30,22 @@ std::optional<std::uint64_t> length_of(const ClientRequest& request, bool whole)
 
 }  // namespace
 
-CallState::CallState(std::shared_ptr<Cluster> cluster, ClientRequest& request, bool whole)
+CallState::CallState(std::shared_ptr<Cluster> cluster, ClientRequest& request, bool whole,
+                     RelayTerms terms)
     : cluster_(std::move(cluster)),
       method_(request.method),
       host_(request.headers.get("Host").value_or("")),
       whole_(whole),
       late_is_failure_(request.late_is_failure),
-      patience_(request.may_pause ? Duration::max() : options().timeout),
+      is_grpc_(rpc::is_grpc(request.headers)),
+      terms_(std::move(terms)),
       head_{.method = method_,
             .target = http::escape_url(request.target),
             .length = length_of(request, whole),
             .stall_timeout = options().timeout,
-            .may_pause = request.may_pause} {
+            .may_pause = request.may_pause},
+      tries_{.idempotent = is_idempotent(method_)},
+      patience_(request.may_pause ? Duration::max() : options().timeout) {
   if (!this_task::exists())
     throw std::logic_error("weft::Client works only in a task; see weft::run");
   if (!http::is_token(method_)) throw std::invalid_argument("the method is not a token");
@@ -54,77 +63,122 @@ CallState::CallState(std::shared_ptr<Cluster> cluster, ClientRequest& request, b
 }
 
 CallState::~CallState() {
-  let_go();
-  cluster_->metrics().count_call(status_, Clock::now() - started_at_);
+  const bool is_stream = switched_ || (patience_.load() == Duration::max() && !is_grpc_);
+  drop_attempt();
+  cluster_->metrics().count_call(
+      status_, is_stream ? std::nullopt : std::optional(Clock::now() - started_at_));
 }
 
-void CallState::let_go() noexcept {
+void CallState::drop_attempt() noexcept {
   if (uploader_) uploader_->cancel();
   uploader_.reset();
-  transport_.reset();
-  report(Outcome::unknown);
-  if (backend_) --std::exchange(backend_, nullptr)->in_flight;
+  attempt_.reset();
 }
 
-void CallState::report(Outcome outcome) noexcept {
-  if (!ticket_ ||
-      !backend_->health.report(*std::exchange(ticket_, std::nullopt), outcome,
-                               outcome == Outcome::success ? started_at_ : Clock::now()))
-    return;
-  logger().warn("the circuit breaker has opened for ", backend_->origin.authority, " at ",
-                backend_->address.to_string());
+void CallState::begin(std::string_view body) {
+  ensure_health_checks(cluster_);
+  RetryPolicy& policy = cluster_->retry_policy();
+  // Only HTTP/2 can say, once a body has begun, that the server has not started on it.
+  if (!whole_ && (options().protocol == ClientOptions::Protocol::http2 ||
+                  (policy.may_repeat(tries_.idempotent, is_grpc_) && head_.length <= Replay::most)))
+    replay_ = std::make_unique<Replay>();
+  whole_body_ = body;
+  finished_ = whole_;
+  start_attempt(started_at_);
+  policy.note_call(attempt_->backend()->in_flight);
+  if (whole_) await_reply();
 }
 
-void CallState::connect() {
-  Backends tried;
+void CallState::connect(TimePoint now) {
+  using enum Connections::Reuse;
+  const bool signs_in = signs_in_connection(head_.headers);
+  SignedIn* const owner = SignedIn::for_request(terms_.owner, signs_in);
+  std::shared_ptr<SignedIn::Entry> own = owner ? owner->find(*cluster_) : nullptr;
+  const bool is_private = signs_in || own;
+  if (!visited_.failed.empty()) own = nullptr;
+  // A sign-in would be lost with its connection, so an owner takes the small risk of an old one.
+  const bool repeatable = is_private || (tries_.idempotent && (whole_ || replay_));
+  const Connections::Reuse reuse = tries_.stale > 0 ? none : repeatable ? any : safe;
+
   std::exception_ptr failure;
-  for (TimePoint now = needs_fresh_connection_ ? Clock::now() : started_at_;
-       (backend_ = cluster_->pick(tried, now)); now = Clock::now()) {
+  for (std::shared_ptr<Backend> backend;
+       (backend = own ? own->backend : cluster_->pick(visited_, now)); now = Clock::now()) {
+    if (is_private && !own) owner->keep(own = std::make_shared<SignedIn::Entry>(cluster_, backend));
+    if (terms_.address) *terms_.address = backend->address_text;
     try {
-      ticket_ = backend_->health.admit(now);
-      if (!ticket_) throw BreakerOpen();
-      transport_ =
-          backend_->begin_request(whole_ && is_idempotent(method_), needs_fresh_connection_);
+      attempt_.emplace(*cluster_, backend, is_grpc_, now)
+          .connect(std::exchange(own, nullptr), reuse, now);
       return;
     } catch (const CallError&) {
       failure = std::current_exception();
-      report(Outcome::failure);
-      tried.push_back(backend_);
-      let_go();
+      visited_.unreachable.push_back(backend);
+      own = nullptr;
+      attempt_.reset();
     }
   }
   if (!failure) throw BreakerOpen();
   std::rethrow_exception(failure);
 }
 
-void CallState::start(std::string_view body) {
-  connect();
-  head_.host = host_.empty() ? backend_->origin.authority : host_;
-  head_.secure = backend_->origin.secure;
-  written_ = 0;
-  finished_ = whole_ && body.size() <= 32 * 1024;
-  transport_->start(head_, finished_ ? body : "", finished_);
-  sent_at_ = finished_ ? Clock::now() : never;
-  if (finished_ || !whole_) return;
+void CallState::start_attempt(TimePoint now) {
+  connect(now);
+  const Origin& origin = attempt_->backend()->origin;
+  Transport& transport = attempt_->transport();
+  head_.host = host_.empty() ? origin.authority : host_;
+  head_.secure = origin.secure;
+  const bool at_once = whole_ && whole_body_.size() <= 32 * 1024;
+  transport.start(head_, at_once ? whole_body_ : "", at_once);
+  sent_at_ = at_once ? Clock::now() : never;
+  if (at_once || !whole_) return;
   // A server may reply before it has read everything, and then read no more until that is taken.
-  uploader_ = spawn({.name = "upload"}, [this, copy = std::string(body)] {
-    if (write(copy)) finish({});
+  uploader_ = spawn({.name = "upload"}, [this, &transport, copy = std::string(whole_body_)] {
+    if (transport.write(copy)) transport.finish({});
+    sent_at_ = Clock::now();
   });
 }
 
-void CallState::send(std::string_view body) {
-  for (int attempt = 1;; ++attempt) {
-    start(body);
-    try {
-      return wait_for_head();
-    } catch (const EarlyFailure& failure) {
-      const RetryDecision decision = decide_retry({attempt, method_, failure.unprocessed});
-      if (decision.counts_against_address) report(Outcome::failure);
-      if (!decision.retries) throw;
-    }
-    let_go();
-    needs_fresh_connection_ = true;
+// False if the setback stands. If it throws, the call has no attempt left.
+bool CallState::restart(const Setback& setback) {
+  const auto wanted = [&] {
+    return cluster_->retry_policy().allows(setback, tries_, cluster_->members().has_several());
+  };
+  if (!(whole_ ? wanted() : replay_ && replay_->begin_restart(wanted))) return false;
+  bool started = false;
+  const detail::ScopeExit tell_writer([&] {
+    if (replay_) replay_->end_restart(started);
+    if (!started && !failure_) failure_ = std::make_exception_ptr(Cancelled());
+  });
+  if (replay_) {
+    attempt_->transport().interrupt();
+    replay_->await_writer();
   }
+  visited_.unreachable.clear();
+  visited_.failed.push_back(attempt_->backend());
+  drop_attempt();
+  start_attempt(Clock::now());
+  if (replay_) {
+    Transport& transport = attempt_->transport();
+    const bool taken = replay_->bytes().empty() || transport.write(replay_->bytes());
+    if (taken && replay_->trailers()) transport.finish(*replay_->trailers());
+    if (!taken || replay_->trailers()) sent_at_ = Clock::now();
+  }
+  return started = true;
+}
+
+// `send` writes to the attempt, and returns false if that write is lost.
+template <class Send>
+bool CallState::send_with_replay(Send send) {
+  while (const std::optional<unsigned> number = replay_->begin_write()) {
+    try {
+      if (send()) return true;
+    } catch (...) {
+      replay_->fail_write(true);
+      throw;
+    }
+    if (replay_->await_turn_to_lead(*number)) lead(false);
+    if (replay_->give_up(*number)) break;
+  }
+  return false;
 }
 
 bool CallState::write(std::string_view piece) {
@@ -137,9 +191,13 @@ bool CallState::write(std::string_view piece) {
     }
     written_ += piece.size();
   }
-  if (transport_->write(piece)) return true;
-  sent_at_ = Clock::now();
-  return false;
+  const auto send = [&] {
+    if (attempt_->transport().write(piece)) return !replay_ || replay_->end_write(piece);
+    sent_at_ = Clock::now();
+    if (replay_) replay_->fail_write(false);
+    return false;
+  };
+  return replay_ ? send_with_replay(send) : send();
 }
 
 void CallState::finish(const Headers& trailers) {
@@ -149,51 +207,158 @@ void CallState::finish(const Headers& trailers) {
       throw std::logic_error("less was written than the request's Content-Length");
     }
   }
-  transport_->finish(trailers);
-  sent_at_ = Clock::now();
+  const auto send = [&] {
+    attempt_->transport().finish(trailers);
+    sent_at_ = Clock::now();
+    return !replay_ || replay_->end_finish(trailers);
+  };
+  replay_ ? send_with_replay(send) : send();
 }
 
 CallError CallState::silence() const {
-  return CallError(504, backend_->origin.authority + " was silent for longer than the timeout");
+  return CallError(504,
+                   attempt_->backend()->describe() + " was silent for longer than the timeout");
 }
 
 Transport& CallState::await_reply() {
-  try {
-    if (status_ == 0) wait_for_head();
-  } catch (const EarlyFailure&) {
-    report(Outcome::failure);
-    throw;
+  if (has_reply_) return attempt_->transport();
+  if (replay_) replay_->begin_leading();
+  lead(true);
+  if (failure_) {
+    if (replay_) throw_if_deadline_is_due();  // The writer may have met it, under another deadline.
+    std::rethrow_exception(failure_);
   }
-  return *transport_;
+  has_reply_ = true;
+  return attempt_->transport();
 }
 
-void CallState::wait_for_head() {
+// It leaves a failure for the reader. Unless it `waits`, it only acts on what has already come.
+void CallState::lead(bool waits) {
+  const auto is_settled = [this] { return status_ != 0 || failure_; };
+  const detail::ScopeExit step_down([&] {
+    if (replay_) replay_->end_leading(is_settled());
+  });
   try {
-    // The server's time runs only once it has the whole request.
-    for (TimePoint sent_at = sent_at_;
-         !transport_->await_reply(after(patience_, sent_at == never ? Clock::now() : sent_at));) {
-      if (std::exchange(sent_at, sent_at_) != never) throw silence();
+    while (!is_settled()) {
+      follow_attempt(waits);
+      if (!waits) return;
     }
-  } catch (const EarlyFailure&) {
-    throw;
-  } catch (const CallError&) {
-    report(Outcome::failure);
-    throw;
+  } catch (const std::exception&) {
+    failure_ = std::current_exception();
+  }
+}
+
+void CallState::follow_attempt(bool waits) {
+  const auto code_of = [this](const CallError& error) {
+    return is_grpc_ ? std::optional(error.code()) : std::nullopt;
+  };
+  Setback setback{Setback::Kind::reply};
+  std::exception_ptr failure;
+  try {
+    if (!wait_for_head(waits)) {
+      if (!waits) return;
+      throw silence();
+    }
+    const Transport& reply = attempt_->transport();
+    setback.status = reply.status();
+    if (is_grpc_) setback.code = rpc::grpc_code(reply.headers());
+    attempt_->note_head(sent_at_);
+    read_ahead();
+  } catch (const Broken& broken) {
+    setback = {kind_of(broken), 0, code_of(broken)};
+    // A first stale connection may be the pool's fault, but only another attempt can show that.
+    const bool is_excused =
+        broken.kind == Broken::Kind::stale && tries_.stale == 0 && tries_.idempotent;
+    if (broken.kind == Broken::Kind::unprocessed || is_excused) attempt_->excuse(is_excused);
+    attempt_->note_failure(broken);
+    failure = std::current_exception();
+  } catch (const CallError& error) {
+    attempt_->note_failure(error);
+    if (error.status() != 504) throw;
+    setback = {Setback::Kind::timeout};
+    failure = std::current_exception();
   } catch (const Cancelled& cancelled) {
     if (late_is_failure_ && cancelled.reason() == Cancelled::Reason::deadline)
-      report(Outcome::failure);
+      attempt_->note_failure(CallError(504));
+    if (setback.status == 0) attempt_->note_abandoned(sent_at_);
     throw;
   }
-  status_ = transport_->status();
+  if ((failure || cluster_->retry_policy().looks_at_replies()) && restart(setback)) {
+    if (terms_.read_ahead) terms_.read_ahead->clear();
+    return;
+  }
+  if (failure) std::rethrow_exception(failure);
+  status_ = setback.status;
   switched_ = status_ == 101;
-  report(status_ >= 502 && status_ <= 504 ? Outcome::failure : Outcome::success);
+}
+
+// False if the server has been silent for too long, or has not answered yet and it may not wait.
+bool CallState::wait_for_head(bool waits) {
+  Transport& reply = attempt_->transport();
+  const Duration patience = patience_;
+  TimePoint heard_at{};
+  for (bool may_excuse = true;;) {
+    // The server's time runs only once it has the whole request.
+    const TimePoint sent_at = sent_at_;
+    const TimePoint since = sent_at == never ? Clock::now() : std::max(sent_at, heard_at);
+    const TimePoint due = waits ? after(patience, since) : TimePoint();
+    if (reply.await_reply(due)) {
+      if (reply.status() >= 200 || reply.status() == 101) return true;
+      if (terms_.on_interim) terms_.on_interim(reply.status(), reply.headers());
+      heard_at = Clock::now();
+    } else if (!waits) {
+      return false;
+    } else if (sent_at != never) {
+      if (!std::exchange(may_excuse, false) || !overslept(due)) return false;
+      heard_at = after(std::min<Duration>(patience, std::chrono::seconds(1))) - patience;
+    }
+  }
+}
+
+void CallState::read_ahead() {
+  if (!terms_.read_ahead) return;
+  const Transport& reply = attempt_->transport();
+  const auto length =
+      http::parse_number<std::uint64_t>(reply.headers().get("Content-Length").value_or(""));
+  if (reply.status() == 101 || length.value_or(UINT64_MAX) > terms_.most_read_ahead) return;
+  for (std::string_view piece; !(piece = read_piece()).empty();) append(*terms_.read_ahead, piece);
+}
+
+void CallState::append_body(std::string& to) {
+  for (std::string_view piece; !(piece = read()).empty();) append(to, piece);
+}
+
+void CallState::append(std::string& body, std::string_view piece) const {
+  const std::size_t limit = options().max_body_size;
+  if (body.size() + piece.size() > limit) {
+    throw CallError(
+        502, "the reply is larger than the client's max_body_size of " + std::to_string(limit));
+  }
+  body += piece;
 }
 
 std::string_view CallState::read() {
+  await_reply();
+  try {
+    return read_piece();
+  } catch (const CallError& error) {
+    attempt_->note_failure(error);
+    throw;
+  }
+}
+
+std::string_view CallState::read_piece() {
+  Transport& reply = attempt_->transport();
   const std::optional<std::string_view> piece =
-      await_reply().read(switched_ ? Duration::max() : patience_);
+      reply.read(switched_ ? Duration::max() : patience_.load());
   if (!piece) throw silence();
+  if (piece->empty()) attempt_->note_end();
   return *piece;
+}
+
+const Headers& CallState::trailers() const noexcept {
+  static const Headers none;
+  return has_reply_ ? attempt_->transport().trailers() : none;
 }
 
 }  // namespace weft::client

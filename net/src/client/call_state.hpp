@@ -1,10 +1,13 @@
 #pragma once
 
 #include <atomic>
+#include <exception>
 #include <memory>
 #include <optional>
 
-#include "client/cluster.hpp"
+#include "client/attempt.hpp"
+#include "client/replay.hpp"
+#include "weft/client/relay.hpp"
 #include "weft/net/memory.hpp"
 #include "weft/scheduler/task_handle.hpp"
 
@@ -14,30 +17,37 @@ namespace weft::client {
 class CallState {
  public:
   /// Throws if the request is not valid. It takes the request's headers.
-  CallState(std::shared_ptr<Cluster> cluster, ClientRequest& request, bool whole);
+  CallState(std::shared_ptr<Cluster> cluster, ClientRequest& request, bool whole, RelayTerms terms);
   CallState(const CallState&) = delete;
   CallState& operator=(const CallState&) = delete;
   ~CallState();
 
-  /// Sends the head, and then `body` if the request is whole.
-  void start(std::string_view body);
-  /// The same, and waits for the reply's head, with more attempts where they are safe.
-  void send(std::string_view body);
+  /// Sends the head. If the request is whole, it also sends `body` and waits for the reply's head.
+  void begin(std::string_view body);
 
   bool write(std::string_view piece);
   void finish(const Headers& trailers);
   Transport& await_reply();
   std::string_view read();
+  void append_body(std::string& to);
   void allow_pauses() noexcept { patience_ = Duration::max(); }
-  [[nodiscard]] const Transport& transport() const noexcept { return *transport_; }
-  [[nodiscard]] const ClientOptions& options() const noexcept { return cluster_->options(); }
+  [[nodiscard]] const Headers& trailers() const noexcept;
 
  private:
-  void connect();
-  void wait_for_head();
-  void let_go() noexcept;
-  void report(CircuitBreaker::Outcome outcome) noexcept;
+  void connect(TimePoint now);
+  void start_attempt(TimePoint now);
+  void drop_attempt() noexcept;
+  bool restart(const Setback& setback);
+  template <class Send>
+  bool send_with_replay(Send send);
+  void lead(bool waits);
+  void follow_attempt(bool waits);
+  bool wait_for_head(bool waits);
+  void read_ahead();
+  std::string_view read_piece();
+  void append(std::string& body, std::string_view piece) const;
   [[nodiscard]] CallError silence() const;
+  [[nodiscard]] const ClientOptions& options() const noexcept { return cluster_->options(); }
 
   const std::shared_ptr<Cluster> cluster_;
   const TimePoint started_at_ = Clock::now();
@@ -45,20 +55,29 @@ class CallState {
   const std::string host_;
   const bool whole_;
   const bool late_is_failure_;
-  Duration patience_;  // For the task that reads.
+  const bool is_grpc_;
+  const RelayTerms terms_;
   OutgoingHead head_;
   net::Charge charge_;
-  std::optional<CircuitBreaker::Ticket> ticket_;
-  bool needs_fresh_connection_ = false;
-  std::shared_ptr<Backend> backend_;
-  std::unique_ptr<Transport> transport_;
-  std::optional<TaskHandle<void>> uploader_;
+  std::string_view whole_body_;     // Until `begin` returns.
+  std::unique_ptr<Replay> replay_;  // For a streamed request that could be sent again.
 
-  std::uint64_t written_ = 0;  // For the task that writes.
+  // For the task that leads, and then for the one that reads.
+  std::optional<Attempt> attempt_;
+  std::optional<TaskHandle<void>> uploader_;
+  Visited visited_;
+  Tries tries_;
+  std::atomic<Duration> patience_;
+  int status_ = 0;
+  std::exception_ptr failure_;  // What has ended the call before its reply.
+
+  // For the task that writes.
+  std::uint64_t written_ = 0;
   bool finished_ = false;
+
   std::atomic<TimePoint> sent_at_{never};
   std::atomic<bool> switched_{false};  // To another protocol, after a 101.
-  int status_ = 0;                     // For the task that reads.
+  bool has_reply_ = false;             // For the task that reads.
 };
 
 }  // namespace weft::client

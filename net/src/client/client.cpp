@@ -1,8 +1,40 @@
 #include "weft/client.hpp"
 
 #include "client/call_state.hpp"
+#include "client/health_check.hpp"
+#include "weft/client/hosting.hpp"
+#include "weft/http/syntax.hpp"
 
 namespace weft {
+namespace client {
+
+struct Access {
+  static const std::shared_ptr<Cluster>& cluster(const Client& client) noexcept {
+    return client.cluster_;
+  }
+};
+
+Call relay(const Client& client, ClientRequest& request, bool whole, RelayTerms terms) {
+  auto state =
+      std::make_unique<CallState>(Access::cluster(client), request, whole, std::move(terms));
+  state->begin(request.body);
+  return Call(std::move(state));
+}
+
+bool names_endpoint(const Client& client, std::string_view host, std::uint16_t port) {
+  const Membership::Snapshot backends = Access::cluster(client)->members().current();
+  return std::ranges::any_of(*backends, [&](const std::shared_ptr<Backend>& backend) {
+    const Origin& origin = backend->origin;
+    return origin.port == port &&
+           (http::iequals(origin.host, host) || backend->address.ip() == host);
+  });
+}
+
+void start_health_checks(const Client& client, Scheduler& scheduler) {
+  ensure_health_checks(Access::cluster(client), &scheduler);
+}
+
+}  // namespace client
 
 Call::Call(std::unique_ptr<client::CallState> state) noexcept : state_(std::move(state)) {}
 Call::Call(Call&& other) noexcept = default;
@@ -14,7 +46,7 @@ void Call::finish(const Headers& trailers) { state_->finish(trailers); }
 int Call::status() { return state_->await_reply().status(); }
 const Headers& Call::headers() { return state_->await_reply().headers(); }
 std::string_view Call::read() { return state_->read(); }
-const Headers& Call::trailers() const noexcept { return state_->transport().trailers(); }
+const Headers& Call::trailers() const noexcept { return state_->trailers(); }
 
 void Call::allow_pauses() noexcept { state_->allow_pauses(); }
 
@@ -24,15 +56,7 @@ std::string Call::body() {
   return whole;
 }
 
-void Call::append_body(std::string& to) {
-  const std::size_t limit = state_->options().max_body_size;
-  for (std::string_view piece; !(piece = read()).empty(); to += piece) {
-    if (to.size() + piece.size() > limit) {
-      throw CallError(
-          502, "the reply is larger than the client's max_body_size of " + std::to_string(limit));
-    }
-  }
-}
+void Call::append_body(std::string& to) { state_->append_body(to); }
 
 Client::Client(std::string_view endpoint, ClientOptions options)
     : Client(std::vector{std::string(endpoint)}, std::move(options)) {}
@@ -43,20 +67,17 @@ Client::Client(const std::vector<std::string>& endpoints, ClientOptions options)
 const ClientOptions& Client::options() const noexcept { return cluster_->options(); }
 
 Reply Client::fetch(const ClientRequest& request) const {
-  Call call = send(request);
-  return {call.status(), call.headers(), call.body()};
+  Reply reply;
+  ClientRequest copy = request;
+  Call call =
+      client::relay(*this, copy, true, {.read_ahead = &reply.body, .most_read_ahead = UINT64_MAX});
+  reply.status = call.status();
+  reply.headers = call.headers();
+  call.append_body(reply.body);
+  return reply;
 }
 
-Call Client::send(ClientRequest request) const {
-  auto state = std::make_unique<client::CallState>(cluster_, request, true);
-  state->send(request.body);
-  return Call(std::move(state));
-}
-
-Call Client::open(ClientRequest request) const {
-  auto state = std::make_unique<client::CallState>(cluster_, request, false);
-  state->start({});
-  return Call(std::move(state));
-}
+Call Client::send(ClientRequest request) const { return client::relay(*this, request, true, {}); }
+Call Client::open(ClientRequest request) const { return client::relay(*this, request, false, {}); }
 
 }  // namespace weft

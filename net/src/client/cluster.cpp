@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "client/outliers.hpp"
+#include "weft/http/request_head.hpp"
+#include "weft/metrics/log.hpp"
+
 namespace weft::client {
 namespace {
 
@@ -27,32 +31,77 @@ std::optional<net::TlsContext> tls_for(const Sources& sources, const ClientOptio
   throw std::invalid_argument("TLS files are given, but no endpoint starts with https://");
 }
 
+void check(const HealthCheckOptions& check, ClientOptions::Protocol protocol) {
+  if (check.grpc && !check.path.empty())
+    throw std::invalid_argument("a health check has a path or is gRPC's, but not both");
+  if (check.grpc && protocol != ClientOptions::Protocol::http2)
+    throw std::invalid_argument("a gRPC health check needs the protocol http2");
+  if (!check.path.empty() && !check.path.starts_with('/'))
+    throw std::invalid_argument("the path of a health check must start with /");
+  if (check.interval <= Duration::zero() || check.timeout <= Duration::zero())
+    throw std::invalid_argument("the interval and the timeout of a health check must be positive");
+  try {
+    http::check_host(check.host);
+  } catch (const Error& error) {
+    throw std::invalid_argument(error.what());
+  }
+}
+
+ClusterTerms terms_for(const Sources& sources, ClientOptions options) {
+  check(options.health_check, options.protocol);
+  const Origin& first = sources.front().origin;
+  if (options.name.empty())
+    options.name = first.path.empty() ? first.authority : "unix:" + first.path;
+  std::optional<net::TlsContext> tls = tls_for(sources, options);
+  return {std::move(options), std::move(tls)};
+}
+
 }  // namespace
 
 Cluster::Cluster(const std::vector<std::string>& endpoints, ClientOptions chosen)
-    : options_(std::move(chosen)),
-      members_(sources_of(endpoints),
+    : members_(sources_of(endpoints),
                [this](const Origin& origin, const net::Endpoint& address) {
-                 return std::make_shared<Backend>(origin, address, options_, tls_);
+                 return std::make_shared<Backend>(origin, address, terms_);
                }),
-      tls_(tls_for(members_.sources(), options_)),
-      metrics_(options_.name.empty() ? members_.sources().front().origin.authority
-                                     : options_.name) {}
+      terms_(terms_for(members_.sources(), std::move(chosen))),
+      metrics_(options().name),
+      checked_(options().health_check.path.empty() && !options().health_check.grpc),
+      retry_policy_(options().retries) {}
 
-std::shared_ptr<Backend> Cluster::pick(std::span<const std::shared_ptr<Backend>> tried,
-                                       TimePoint now) {
+std::shared_ptr<Backend> Cluster::pick(const Visited& visited, TimePoint now) {
   if (members_.is_stale(now)) members_.refresh(shared_from_this(), now);
   Membership::Snapshot backends = members_.current();
-  Backend* chosen = balancer_.choose(*backends, tried, now);
+  Backend* chosen = balancer_.choose(*backends, visited, now);
   // A look-up that is under way may bring an address that has not been tried.
-  if (!chosen && (backends->empty() || !tried.empty())) {
-    members_.await_refresh(options_.timeout);
+  if (!chosen && (backends->empty() || !visited.unreachable.empty())) {
+    members_.await_refresh(options().timeout);
     backends = members_.current();
-    chosen = balancer_.choose(*backends, tried, now);
+    chosen = balancer_.choose(*backends, visited, now);
   }
   if (!chosen) return nullptr;
-  ++chosen->in_flight;
+  chosen->health->note_chosen(now, options().connect_timeout);
   return {std::move(backends), chosen};
+}
+
+Membership::Snapshot Cluster::look_up() {
+  members_.refresh(shared_from_this(), Clock::now());
+  if (members_.current()->empty()) members_.await_refresh(options().timeout);
+  return members_.current();
+}
+
+void Cluster::note_failure(Backend& backend) noexcept try {
+  const TimePoint now = Clock::now();
+  backend.health->note_failure(now);
+  if (options().breaker.failures > 0) return;
+  const Membership::Snapshot all = members_.current();
+  std::unique_lock lock(ejecting_);
+  if (!is_outlier(backend, *all, now)) return;
+  const auto seconds = std::chrono::round<std::chrono::seconds>(backend.health->eject(now));
+  lock.unlock();
+  logger().warn(backend.describe(), " fails more than its peers, and is ejected for ",
+                seconds.count(), " s");
+} catch (const std::bad_alloc&) {
+  // Its next failure may have more luck.
 }
 
 }  // namespace weft::client

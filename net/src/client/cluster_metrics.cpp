@@ -23,8 +23,8 @@ ClusterMetrics::ClusterMetrics(std::string name)
   calls_.with(200, [this] { return std::vector<std::string>{name_, "200"}; });
 }
 
-void ClusterMetrics::count_call(int status, Duration duration) noexcept {
-  durations_.observe(duration);
+void ClusterMetrics::count_call(int status, std::optional<Duration> duration) noexcept {
+  if (duration) durations_.observe(*duration);
   calls_.add(status,
              [&] { return std::vector{name_, status == 0 ? "none" : std::to_string(status)}; });
 }

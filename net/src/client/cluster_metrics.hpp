@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "weft/metrics/labelled_counters.hpp"
@@ -13,8 +14,8 @@ class ClusterMetrics {
   /// `name` is their `upstream` label.
   explicit ClusterMetrics(std::string name);
 
-  /// `status` is 0 if there was no reply.
-  void count_call(int status, Duration duration) noexcept;
+  /// `status` is 0 if there was no reply. A stream has no `duration`.
+  void count_call(int status, std::optional<Duration> duration) noexcept;
 
  private:
   const std::string name_;

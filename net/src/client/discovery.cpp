@@ -17,9 +17,16 @@ class DnsDiscovery final : public Discovery {
   const std::uint16_t port_;
 };
 
+class UnixDiscovery final : public Discovery {
+ public:
+  // The origin's path is the address.
+  Answer look_up() override { return {{net::Endpoint()}, Duration::max()}; }
+};
+
 }  // namespace
 
 std::unique_ptr<Discovery> discovery_for(const Origin& origin) {
+  if (!origin.path.empty()) return std::make_unique<UnixDiscovery>();
   return std::make_unique<DnsDiscovery>(origin);
 }
 

@@ -1,5 +1,6 @@
 #include "client/http1_pool.hpp"
 
+#include <algorithm>
 #include <array>
 #include <system_error>
 
@@ -10,6 +11,18 @@ namespace weft::client {
 namespace {
 
 constexpr Duration longest_idle = std::chrono::seconds(30);
+// The shortest default among common servers is Gunicorn's, of 2 s.
+constexpr Duration surely_kept = std::chrono::milliseconds(1800);
+
+struct AllPools {
+  static AllPools& instance() {
+    static AllPools& all = *new AllPools;  // Outlives static destructors.
+    return all;
+  }
+
+  std::mutex lock;  // Guards the rest, and is taken before a shard's.
+  detail::IntrusiveList<Http1Pool> pools;
+};
 
 // Whatever a server sends unasked is the end of the connection.
 bool is_quiet(net::Socket& socket) noexcept {
@@ -30,13 +43,34 @@ std::size_t Http1Pool::Shard::likely_size() const noexcept {
   return size.load(std::memory_order_relaxed);
 }
 
-std::optional<net::Socket> Http1Pool::Shard::take_latest() {
-  const std::scoped_lock held(lock);
-  if (idle.empty()) return std::nullopt;
-  std::optional<net::Socket> latest(std::move(idle.back().socket));
-  idle.pop_back();
-  note_size();
-  return latest;
+Http1Pool::Http1Pool() {
+  AllPools& all = AllPools::instance();
+  const std::scoped_lock lock(all.lock);
+  all.pools.push_back(*this);
+}
+
+Http1Pool::~Http1Pool() {
+  AllPools& all = AllPools::instance();
+  const std::scoped_lock lock(all.lock);
+  all.pools.erase(all.pools.iterator_to(*this));
+}
+
+bool Http1Pool::close_any() noexcept {
+  AllPools& all = AllPools::instance();
+  const std::scoped_lock lock(all.lock);
+  return std::ranges::any_of(all.pools, &Http1Pool::close_oldest);
+}
+
+bool Http1Pool::close_oldest() noexcept {
+  for (Shard& shard : shards_.all()) {
+    if (shard.likely_size() == 0) continue;
+    const std::scoped_lock lock(shard.lock);
+    if (shard.idle.empty()) continue;
+    shard.idle.erase(shard.idle.begin());
+    shard.note_size();
+    return true;
+  }
+  return false;
 }
 
 // The first shard whose size suits, from this processor's on. Null if there is none.
@@ -51,17 +85,30 @@ Http1Pool::Shard* Http1Pool::nearest(Predicate suits) noexcept {
   return nullptr;
 }
 
-std::optional<net::Socket> Http1Pool::take(bool may_be_stale) {
+std::optional<Http1Connection> Http1Pool::take(bool repeatable, TimePoint now) {
   while (Shard* shard = nearest([](std::size_t size) { return size > 0; })) {
-    std::optional<net::Socket> socket = shard->take_latest();
-    if (!socket || !socket->file().is_watched()) continue;
-    if ((may_be_stale && !socket->file().has_input_edge()) || is_quiet(*socket)) return socket;
+    std::unique_lock lock(shard->lock);
+    if (shard->idle.empty()) continue;
+    Idle latest = std::move(shard->idle.back());
+    shard->idle.pop_back();
+    shard->note_size();
+    lock.unlock();
+    net::Socket& socket = latest.connection.socket;
+    if (now >= (repeatable ? latest.expires_at : latest.safe_until) || !socket.file().is_watched())
+      continue;
+    // The poller may not have seen yet that the server has closed it.
+    if ((repeatable && !socket.file().has_input_edge()) || is_quiet(socket))
+      return std::move(latest.connection);
   }
   return std::nullopt;
 }
 
 // A full shard overflows into the others, so that a few processors can use the whole limit.
-void Http1Pool::give(net::Socket socket) noexcept {
+void Http1Pool::give(Http1Connection connection, std::optional<Duration> kept_for) noexcept {
+  // It lets go first, or a request could cross with the server's close.
+  if (kept_for)
+    kept_for = std::min(longest_idle,
+                        *kept_for - std::min<Duration>(*kept_for / 2, std::chrono::seconds(1)));
   const TimePoint now = Clock::now();
   Shard* roomy = nearest([this](std::size_t size) { return size < most_in_shard_; });
   Shard& shard = roomy ? *roomy : shards_.local();
@@ -69,7 +116,8 @@ void Http1Pool::give(net::Socket socket) noexcept {
   if (shard.idle.size() >= most_in_shard_) shard.idle.erase(shard.idle.begin());
   try {
     if (!has_sweeper_) start_sweeper();
-    shard.idle.push_back({std::move(socket), now});
+    shard.idle.push_back({std::move(connection), now + kept_for.value_or(surely_kept),
+                          now + kept_for.value_or(longest_idle)});
   } catch (const std::exception&) {
     // It is closed instead.
   }
@@ -110,8 +158,8 @@ bool Http1Pool::close_unwanted(bool all) noexcept {
   for (Shard& shard : shards_.all()) {
     const std::scoped_lock lock(shard.lock);
     std::erase_if(shard.idle, [&](Idle& idle) {
-      return all || now - idle.since > longest_idle ||
-             (idle.socket.file().has_input_edge() && !is_quiet(idle.socket));
+      net::Socket& socket = idle.connection.socket;
+      return all || now >= idle.expires_at || (socket.file().has_input_edge() && !is_quiet(socket));
     });
     shard.note_size();
     some_left = some_left || !shard.idle.empty();

@@ -6,31 +6,47 @@
 #include <optional>
 #include <vector>
 
+#include "client/socket_permit.hpp"
 #include "weft/metrics/per_processor.hpp"
 #include "weft/net/socket.hpp"
+#include "weft/scheduler/detail/intrusive_list.hpp"
 
 namespace weft::client {
+
+struct Http1Connection {
+  SocketPermit permit;
+  net::Socket socket;
+};
 
 /// The idle HTTP/1.1 connections to one address, split by processor.
 ///
 /// A socket stays in the epoll set of the processor that opened it. Its reply wakes the caller on
 /// that processor, so the socket is nearly always given back there, and next used from there.
-class Http1Pool : public std::enable_shared_from_this<Http1Pool> {
+class Http1Pool : public std::enable_shared_from_this<Http1Pool>, public detail::ListHook {
  public:
   static constexpr std::size_t most_idle = 1024;
 
-  /// This processor's latest, or else another's, which costs less than a new connection. With
-  /// `may_be_stale`, it trusts the poller to have seen whether the server has closed it.
-  std::optional<net::Socket> take(bool may_be_stale);
-  void give(net::Socket socket) noexcept;
+  Http1Pool();
+  Http1Pool(const Http1Pool&) = delete;
+  Http1Pool& operator=(const Http1Pool&) = delete;
+  ~Http1Pool();
+
+  /// This processor's latest, or else another's, which costs less than a new connection. A request
+  /// that is not `repeatable` gets only one that the server is unlikely to be closing.
+  std::optional<Http1Connection> take(bool repeatable, TimePoint now);
+  /// `kept_for` is how long the server has said that it keeps an idle connection.
+  void give(Http1Connection connection, std::optional<Duration> kept_for) noexcept;
+
+  /// Closes an idle connection of any pool. False if there is none.
+  static bool close_any() noexcept;
 
  private:
   struct Idle {
-    net::Socket socket;
-    TimePoint since;
+    Http1Connection connection;
+    TimePoint safe_until;
+    TimePoint expires_at;
   };
   struct Shard {
-    std::optional<net::Socket> take_latest();
     void note_size() noexcept;
     [[nodiscard]] std::size_t likely_size() const noexcept;
 
@@ -41,6 +57,7 @@ class Http1Pool : public std::enable_shared_from_this<Http1Pool> {
 
   template <class Predicate>
   Shard* nearest(Predicate suits) noexcept;
+  bool close_oldest() noexcept;
   void start_sweeper();
   static void sweep(const std::weak_ptr<Http1Pool>& weak) noexcept;
   bool close_unwanted(bool all) noexcept;

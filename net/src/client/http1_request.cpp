@@ -2,7 +2,9 @@
 
 #include <atomic>
 #include <system_error>
+#include <utility>
 
+#include "client/reply_framing.hpp"
 #include "http/http1/reader.hpp"
 #include "http/http1/writer.hpp"
 #include "socket/pool.hpp"
@@ -24,8 +26,8 @@ auto& buffer_pool() { return net::Pool<Buffers, 256>::instance(); }
 
 class OutgoingRequest final : public client::Transport {
  public:
-  OutgoingRequest(net::Socket socket, bool reused, client::Backend& home)
-      : socket_(std::move(socket)), reused_(reused), home_(home) {
+  OutgoingRequest(client::Http1Connection connection, bool reused, client::Connections& home)
+      : connection_(std::move(connection)), reused_(reused), home_(home) {
     reader_.attach(socket_, client::max_reply_head);
     next_head();
   }
@@ -33,8 +35,8 @@ class OutgoingRequest final : public client::Transport {
   ~OutgoingRequest() override {
     if (reusable_) reader_.skip_arrived_body(0);
     if (reusable_ && sent_all_ && !writer_.broken() && reader_.body_ended() &&
-        !reader_.has_input()) {
-      home_.give_back(std::move(socket_));
+        !reader_.has_input() && !reader_.parser().was_irregular() && !interrupted_) {
+      home_.give_back(std::move(connection_), kept_for_);
     } else if (!read_all_) {
       socket_.reset_on_close();  // To a server, a FIN alone does not mean that the caller has gone.
     }
@@ -64,6 +66,7 @@ class OutgoingRequest final : public client::Transport {
       out.append("\r\n");
     }
     out.append("\r\n");
+    if (whole) whole_size_ = out.size() + body.size();
     writer_.add_bytes(body);
     writer_.flush();
     writer_.shrink();
@@ -84,24 +87,28 @@ class OutgoingRequest final : public client::Transport {
     sent_all_ = true;
   }
 
+  void interrupt() noexcept override {
+    interrupted_ = true;
+    shutdown(socket_.descriptor(), SHUT_RDWR);
+  }
+
   bool await_reply(TimePoint timeout) override {
     try {
-      do {
-        if (status_ != 0) next_head();
-        while (!reader_.parse_head()) {
-          const Reader::Fill result = reader_.fill(timeout);
-          if (result == Reader::Fill::nothing_yet) return false;
-          if (result == Reader::Fill::closed) fail("it closed the connection without a reply");
-          heard_ = true;
-        }
-        status_ = reader_.parser().state().status_code;
-      } while (status_ >= 100 && status_ < 200 && status_ != 101);
+      if (status_ != 0) next_head();
+      while (!reader_.parse_head()) {
+        const Reader::Fill result = reader_.fill(timeout);
+        if (result == Reader::Fill::nothing_yet) return false;
+        if (result == Reader::Fill::closed) fail_for_close();
+        heard_ = true;
+      }
+      status_ = reader_.parser().state().status_code;
+      if (status_ >= 100 && status_ < 200 && status_ != 101) return true;
       learn_framing();
       head_charge_.resize(http::RawFields::memory(headers()));
     } catch (const http::Rejection& rejection) {
       fail(std::string("its reply is not valid HTTP: ") + rejection.what());
     } catch (const std::system_error& error) {
-      fail(error.what());
+      fail_as_broken(error.what());
     }
     return true;
   }
@@ -109,13 +116,15 @@ class OutgoingRequest final : public client::Transport {
   std::optional<std::string_view> read(Duration patience) override {
     try {
       const std::string_view piece = reader_.read_body(patience);
+      if (piece.empty() && ends_with_close_ && socket_.was_cut())
+        fail_as_broken("its reply was cut short, without the goodbye of TLS");
       read_all_ = reader_.body_ended();
       return piece;
     } catch (const http::Rejection& rejection) {
       if (rejection.reason() == http::Rejection::Reason::timeout) return std::nullopt;
-      fail(rejection.what());
+      fail_as_broken(rejection.what());
     } catch (const std::system_error& error) {
-      fail(error.what());
+      fail_as_broken(error.what());
     }
   }
 
@@ -136,33 +145,46 @@ class OutgoingRequest final : public client::Transport {
     if (status_ < 100 || status_ > 599 || (status_ == 101 && !asked_to_switch_)) {
       fail("its reply has the status " + std::to_string(status_));
     }
-    const std::vector<std::string_view> codings = headers().get_all("Transfer-Encoding");
-    if (!codings.empty() && (codings.size() > 1 || !http::iequals(codings.front(), "chunked"))) {
-      fail("its reply has a transfer coding other than chunked");
-    }
+    const client::ReplyFraming framing = client::framing_of(buffers_->headers);
+    if (framing.problem) fail(framing.problem);
     switched_ = status_ == 101;
-    reusable_ = parsed.http_minor == 1 && !headers().has_token("Connection", "close");
+    reusable_ = parsed.http_minor == 1 && !framing.closes;
+    kept_for_ = framing.kept_for;
     if (!switched_ && (asked_for_head_ || status_ == 204 || status_ == 304)) return;
-    if (!switched_ && !codings.empty()) return reader_.expect_chunks();
-    if (!switched_ && (parsed.flags & F_CONTENT_LENGTH))
-      return reader_.expect_bytes(parsed.content_length);
+    if (!switched_ && framing.chunked) return reader_.expect_chunks();
+    if (!switched_ && framing.length) return reader_.expect_bytes(*framing.length);
     reusable_ = false;
+    ends_with_close_ = !switched_;
     reader_.expect_close();
   }
 
   [[noreturn]] void fail(const std::string& cause) {
     reusable_ = false;
-    const bool maybe_refused =
-        home_.origin.secure && !reused_ && !heard_;  // TLS 1.3 tells only now.
-    const std::string message = home_.describe() + ": " + cause +
-                                (maybe_refused ? "; it may want a client certificate" : "");
-    if (reused_ && !heard_) throw client::EarlyFailure(message, false);
-    throw CallError(502, message);
+    throw CallError(502, home_.describe() + ": " + cause);
   }
 
-  net::Socket socket_;
+  // A FIN acknowledges all that had arrived, so one that acknowledges nothing was sent before that.
+  [[noreturn]] void fail_for_close() {
+    const bool crossed = reused_ && !heard_ && whole_size_ && home_.is_tcp() &&
+                         std::cmp_greater_equal(socket_.unacknowledged_bytes(), *whole_size_);
+    fail_as_broken("it closed the connection without a reply", crossed);
+  }
+
+  [[noreturn]] void fail_as_broken(const std::string& cause, bool unprocessed = false) {
+    using Kind = client::Broken::Kind;
+    reusable_ = false;
+    const bool maybe_refused = socket_.tls() && !reused_ && !heard_;  // TLS 1.3 tells only now.
+    throw client::Broken(unprocessed ? Kind::unprocessed
+                         : reused_   ? Kind::stale
+                                     : Kind::reset,
+                         home_.describe() + ": " + cause +
+                             (maybe_refused ? "; it may want a client certificate" : ""));
+  }
+
+  client::Http1Connection connection_;
+  net::Socket& socket_ = connection_.socket;
   const bool reused_;
-  client::Backend& home_;
+  client::Connections& home_;
   std::unique_ptr<Buffers> buffers_ = buffer_pool().take();
   Reader& reader_ = buffers_->reader;
   Writer& writer_ = buffers_->writer;
@@ -176,13 +198,17 @@ class OutgoingRequest final : public client::Transport {
   bool heard_ = false;
   bool reusable_ = false;
   bool read_all_ = false;
+  bool ends_with_close_ = false;
+  bool interrupted_ = false;
+  std::optional<std::size_t> whole_size_;
+  std::optional<Duration> kept_for_;
 };
 
 }  // namespace
 
-std::unique_ptr<client::Transport> begin_request(net::Socket socket, bool reused,
-                                                 client::Backend& home) {
-  return std::make_unique<OutgoingRequest>(std::move(socket), reused, home);
+std::unique_ptr<client::Transport> begin_request(client::Http1Connection connection, bool reused,
+                                                 client::Connections& home) {
+  return std::make_unique<OutgoingRequest>(std::move(connection), reused, home);
 }
 
 }  // namespace weft::http1

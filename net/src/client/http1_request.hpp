@@ -3,12 +3,12 @@
 
 #include <memory>
 
-#include "client/backend.hpp"
+#include "client/connections.hpp"
 
 namespace weft::http1 {
 
-/// It gives `socket` back to `home` when it ends, if another request can follow.
-std::unique_ptr<client::Transport> begin_request(net::Socket socket, bool reused,
-                                                 client::Backend& home);
+/// It gives `connection` back to `home` when it ends, if another request can follow.
+std::unique_ptr<client::Transport> begin_request(client::Http1Connection connection, bool reused,
+                                                 client::Connections& home);
 
 }  // namespace weft::http1

@@ -1,5 +1,7 @@
 #include "client/http2_connection.hpp"
 
+#include <system_error>
+
 #include "client/own_deadline.hpp"
 #include "weft/http/fields.hpp"
 #include "weft/scheduler/task.hpp"
@@ -14,7 +16,8 @@ class ClientStream final : public Stream {
 
   using Stream::may_wait_for_window_, Stream::await_head, Stream::end, Stream::failure,
       Stream::outgoing_head_, Stream::outgoing_trailers_, Stream::post_head, Stream::receive_piece,
-      Stream::release, Stream::send_piece;
+      Stream::release, Stream::send_piece, Stream::interrupt, Stream::add_interim,
+      Stream::take_interim;
 
   // The owner's, until the head or the body's end has arrived.
   int status = 0;
@@ -23,6 +26,13 @@ class ClientStream final : public Stream {
 
   std::string small_body;
 };
+
+// As gRPC defines it.
+Code code_for_reset(std::uint32_t code) noexcept {
+  if (code == NGHTTP2_CANCEL) return Code::cancelled;
+  if (code == NGHTTP2_ENHANCE_YOUR_CALM) return Code::resource_exhausted;
+  return code == NGHTTP2_INADEQUATE_SECURITY ? Code::permission_denied : Code::internal;
+}
 
 class StreamRequest final : public client::Transport {
  public:
@@ -53,56 +63,68 @@ class StreamRequest final : public client::Transport {
     stream_.end({}, false);
   }
 
+  void interrupt() noexcept override { stream_.interrupt(); }
+
   bool await_reply(TimePoint timeout) override {
     const Stream::Outcome outcome = stream_.await_head(timeout);
-    if (outcome != Stream::Outcome::broken) return outcome == Stream::Outcome::done;
-    client::throw_if_deadline_is_due();
-    const std::uint32_t code = stream_.failure().value();
-    if (code != NGHTTP2_REFUSED_STREAM && code != NGHTTP2_CONNECT_ERROR)
-      throw CallError(502, cause());
-    throw client::EarlyFailure(cause(), code == NGHTTP2_REFUSED_STREAM);
+    if (outcome == Stream::Outcome::broken) fail(true);
+    if (outcome == Stream::Outcome::timed_out) return false;
+    if (!(interim_ = stream_.take_interim())) return true;
+    interim_status_ = http::parse_number<int>(interim_->get(":status").value()).value();
+    interim_->remove(":status");
+    return true;
   }
 
   std::optional<std::string_view> read(Duration patience) override {
     std::string_view piece;
     const Stream::Outcome outcome = stream_.receive_piece(piece, patience);
-    if (outcome == Stream::Outcome::broken) {
-      client::throw_if_deadline_is_due();
-      throw CallError(502, cause());
-    }
+    if (outcome == Stream::Outcome::broken) fail(false);
     if (outcome == Stream::Outcome::timed_out) return std::nullopt;
     ended_ = piece.empty();
     return piece;
   }
 
-  [[nodiscard]] int status() const noexcept override { return stream_.status; }
-  [[nodiscard]] const Headers& headers() const noexcept override { return stream_.headers; }
+  [[nodiscard]] int status() const noexcept override {
+    return interim_ ? interim_status_ : stream_.status;
+  }
+  [[nodiscard]] const Headers& headers() const noexcept override {
+    return interim_ ? *interim_ : stream_.headers;
+  }
   [[nodiscard]] const Headers& trailers() const noexcept override {
     return ended_ ? stream_.trailers : none_;
   }
 
  private:
-  [[nodiscard]] std::string cause() const {
+  [[noreturn]] void fail(bool before_head) const {
+    using Kind = client::Broken::Kind;
+    client::throw_if_deadline_is_due();
     const std::uint32_t code = stream_.failure().value();
-    if (code == NGHTTP2_CONNECT_ERROR || code == NGHTTP2_REFUSED_STREAM) {
-      return host_ +
-             ": it broke the connection or refused the call; if that persists, check that it "
-             "speaks HTTP/2, and whether it wants TLS or a client certificate";
+    if (code != NGHTTP2_CONNECT_ERROR && code != NGHTTP2_REFUSED_STREAM) {
+      throw client::Broken(Kind::reset,
+                           host_ + ": the stream was reset with " + nghttp2_http2_strerror(code),
+                           code_for_reset(code));
     }
-    return host_ + ": the stream was reset with " + nghttp2_http2_strerror(code);
+    const bool unprocessed = code == NGHTTP2_REFUSED_STREAM && before_head;
+    throw client::Broken(
+        unprocessed ? Kind::unprocessed : Kind::stale,
+        host_ +
+            ": it broke the connection or refused the call; if that persists, check that it "
+            "speaks HTTP/2, and whether it wants TLS or a client certificate");
   }
 
   const std::shared_ptr<ClientConnection> connection_;
   ClientStream& stream_;
   std::string host_;
+  std::optional<Headers> interim_;
+  int interim_status_ = 0;
   bool ended_ = false;
   const Headers none_;
 };
 
 }  // namespace
 
-ClientConnection::ClientConnection(net::Socket socket, Duration stall_timeout)
-    : OwnedSocket{std::move(socket)},
+ClientConnection::ClientConnection(OwnedSocket socket, Duration stall_timeout)
+    : OwnedSocket(std::move(socket)),
       Engine(Role::client, own_socket, client::max_reply_head, stall_timeout) {}
 
 ClientConnection::~ClientConnection() {
@@ -128,6 +150,17 @@ std::unique_ptr<client::Transport> ClientConnection::try_begin_request() {
   return nullptr;
 }
 
+void ClientConnection::await_settings() {
+  if (has_settings_ || settings_came_.try_acquire_until(settings_due_)) return;
+  std::uint32_t unchanged = 1;
+  if (!has_settings_)
+    most_calls_.compare_exchange_strong(unchanged, 100);  // The least that is advised.
+}
+
+void ClientConnection::end_wait_for_settings() noexcept {
+  if (!has_settings_.exchange(true)) settings_came_.release();
+}
+
 void ClientConnection::close_when_idle() noexcept {
   calls_ |= closed;
   wake_owner();
@@ -136,10 +169,13 @@ void ClientConnection::close_when_idle() noexcept {
 void ClientConnection::own() noexcept {
   try {
     run({});
+  } catch (const std::system_error&) {
+    read_rest();
   } catch (...) {
     // `break_streams` tells the callers.
   }
   calls_ |= closed;
+  end_wait_for_settings();
   break_streams();
   socket_.shutdown_write();
   for (serve_notices(); calls_ != closed; serve_notices()) await_notices();
@@ -156,7 +192,10 @@ bool ClientConnection::on_head(Stream& stream, bool too_large) {
   auto& reply = static_cast<ClientStream&>(stream);
   if (too_large || reply.status > 599) reset(stream, NGHTTP2_PROTOCOL_ERROR);
   if (!too_large && reply.status >= 200 && reply.status <= 599) return true;
-  reply.headers.clear();
+  Headers interim = std::exchange(reply.headers, {});
+  if (too_large || reply.status < 100 || reply.status > 199) return false;
+  http::add_unchecked(interim, ":status", std::to_string(reply.status));
+  reply.add_interim(std::move(interim));
   return false;
 }
 
@@ -166,6 +205,7 @@ void ClientConnection::on_connection_frame(const nghttp2_frame& frame) {
   most_calls_ = std::clamp(
       nghttp2_session_get_remote_settings(session_.get(), NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS),
       1U, max_streams);
+  end_wait_for_settings();
 }
 
 void ClientConnection::submit_head(Stream& stream) {

@@ -75,6 +75,7 @@ void Membership::look_up() noexcept {
 // left.
 void Membership::publish(Backends backends) noexcept {
   backends_ = std::move(backends);
+  has_several_ = backends_.size() > 1;
   for (Shard& shard : shards_.all()) {
     Snapshot old;  // Destroyed once the shard's lock is free.
     const std::scoped_lock shard_lock(shard.lock);

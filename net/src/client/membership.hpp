@@ -31,6 +31,7 @@ class Membership {
 
   [[nodiscard]] const std::vector<Source>& sources() const noexcept { return sources_; }
   Snapshot current();
+  [[nodiscard]] bool has_several() const noexcept { return has_several_; }
 
   [[nodiscard]] bool is_stale(TimePoint now) const noexcept { return now >= stale_at_.load(); }
   /// Starts a look-up in a task of its own, which holds `owner`, unless one is under way.
@@ -50,6 +51,7 @@ class Membership {
   const std::vector<Source> sources_;
   const MakeBackend make_backend_;
   PerProcessor<Shard> shards_;
+  std::atomic<bool> has_several_{false};
   std::atomic<TimePoint> stale_at_{};  // Written under the lock. It is `never` during a look-up.
 
   std::mutex lock_;  // Guards the rest, and is taken before a shard's.

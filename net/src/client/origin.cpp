@@ -1,5 +1,7 @@
 #include "client/origin.hpp"
 
+#include <sys/un.h>
+
 #include <boost/url/parse.hpp>
 #include <boost/url/url_view.hpp>
 #include <stdexcept>
@@ -9,6 +11,12 @@
 namespace weft::client {
 
 Origin Origin::parse(std::string_view endpoint) {
+  if (endpoint.starts_with("unix:/")) {
+    const std::string_view path = endpoint.substr(endpoint.starts_with("unix:///") ? 7 : 5);
+    if (path.size() >= sizeof(sockaddr_un::sun_path) || path.find('\0') != std::string_view::npos)
+      throw std::invalid_argument("the path of a Unix socket can have at most 107 bytes");
+    return {.host = "localhost", .port = 80, .authority = "localhost", .path = std::string(path)};
+  }
   const bool has_scheme = endpoint.find("://") != std::string_view::npos;
   const std::string text = (has_scheme ? "" : "http://") + std::string(endpoint);
   const auto url = boost::urls::parse_uri(text);
@@ -16,7 +24,7 @@ Origin Origin::parse(std::string_view endpoint) {
     if (holds) return;
     throw std::invalid_argument(
         '"' + std::string(endpoint) +
-        "\" is not an endpoint such as host:8080 or https://host, without a path");
+        "\" is not an endpoint such as host:8080, https://host without a path, or unix:/path");
   };
   require(url.has_value());
   const bool secure = url->scheme_id() == boost::urls::scheme::https;

@@ -15,6 +15,7 @@ struct Origin {
   std::string host;
   std::uint16_t port = 0;
   std::string authority;
+  std::string path = {};  // Of a Unix socket.
 };
 
 }  // namespace weft::client

@@ -1,9 +1,13 @@
-// When a request whose connection failed before any of the reply is sent again.
+// When a request is sent again.
 #pragma once
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <optional>
 #include <string_view>
+
+#include "weft/client.hpp"
 
 namespace weft::client {
 
@@ -12,24 +16,54 @@ constexpr bool is_idempotent(std::string_view method) noexcept {
   return std::ranges::find(methods, method) != methods.end();
 }
 
-struct FailedAttempt {
-  int number = 1;
-  std::string_view method;
-  /// The server has said that it did not start on the request.
-  bool unprocessed = false;
+/// How an attempt has gone wrong.
+struct Setback {
+  enum class Kind { unprocessed, stale, reset, timeout, reply };
+
+  Kind kind;
+  int status = 0;
+  std::optional<Code> code = {};  // What a gRPC caller would get.
 };
 
-struct RetryDecision {
-  bool retries = false;
-  bool counts_against_address = false;
+/// One call's standing with the policy.
+struct Tries {
+  bool idempotent = false;
+  unsigned unprocessed = 0;
+  unsigned stale = 0;
+  unsigned retries = 0;
 };
 
-constexpr RetryDecision decide_retry(const FailedAttempt& attempt) noexcept {
-  constexpr int most_attempts = 3;
-  const bool retries =
-      attempt.number < most_attempts && (attempt.unprocessed || is_idempotent(attempt.method));
-  // The first attempt may only have drawn a stale connection.
-  return {.retries = retries, .counts_against_address = !retries || attempt.number > 1};
-}
+/// One cluster's. Any task may use it.
+class RetryPolicy {
+ public:
+  /// `options` must outlive it.
+  explicit RetryPolicy(const RetryOptions& options) noexcept : options_(options) {}
+
+  /// Each call earns a fifth of a retry. What is saved up is enough for one address to fail with
+  /// the calls that it has, but not for a storm.
+  void note_call(int in_flight) noexcept {
+    if (credit_ < (least_saved + in_flight) * price) ++credit_;
+  }
+
+  /// Whether anything but the server's word that it has not started could lead to a retry.
+  [[nodiscard]] bool may_repeat(bool idempotent, bool is_grpc) const noexcept {
+    return idempotent || options_.any_method || (is_grpc && !options_.on_codes.empty());
+  }
+  [[nodiscard]] bool looks_at_replies() const noexcept {
+    return !options_.on_statuses.empty() || !options_.on_codes.empty();
+  }
+
+  /// If it says yes, it has counted the retry.
+  bool allows(const Setback& setback, Tries& tries, bool has_other_address) noexcept;
+
+ private:
+  static constexpr int price = 5;
+  static constexpr int least_saved = 8;
+
+  [[nodiscard]] bool is_wanted(const Setback& setback, bool has_other_address) const noexcept;
+
+  const RetryOptions& options_;
+  alignas(64) std::atomic<int> credit_{least_saved * price};
+};
 
 }  // namespace weft::client

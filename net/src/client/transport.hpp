@@ -20,13 +20,25 @@ struct OutgoingHead {
   bool may_pause = false;
 };
 
-/// A failure before any of the reply, after which the request may be worth sending again.
-class EarlyFailure : public CallError {
+/// The connection or the stream broke, so another may do better.
+class Broken : public CallError {
  public:
-  EarlyFailure(const std::string& message, bool certainly_unprocessed)
-      : CallError(502, message), unprocessed(certainly_unprocessed) {}
+  enum class Kind {
+    unprocessed,  ///< The server has certainly not started on the request.
+    stale,  ///< Other requests have used the connection, or could. It may just have been closing.
+    reset,
+  };
 
-  bool unprocessed;
+  Broken(Kind how, const std::string& message, Code code = Code::unavailable)
+      : CallError(502, code, message), kind(how) {}
+
+  Kind kind;
+};
+
+/// This process could not make the call, which says nothing of the server.
+class OwnFault : public CallError {
+ public:
+  using CallError::CallError;
 };
 
 /// One request on one connection. Failures are thrown as `CallError`.
@@ -38,8 +50,10 @@ class Transport {
   virtual void start(const OutgoingHead& head, std::string_view body, bool whole) = 0;
   virtual bool write(std::string_view piece) = 0;
   virtual void finish(const Headers& request_trailers) = 0;
+  /// Ends a write that another task is waiting in. Nothing can be sent or read afterwards.
+  virtual void interrupt() noexcept = 0;
 
-  /// False if `timeout` comes first.
+  /// False if `timeout` comes first. After a 1xx other than 101, call it again.
   virtual bool await_reply(TimePoint timeout) = 0;
   /// Empty if `patience` runs out, and an empty piece at the end.
   virtual std::optional<std::string_view> read(Duration patience) = 0;

@@ -12,10 +12,12 @@ class SharedLimit {
   /// What one route holds.
   using Share = std::atomic<std::int64_t>;
 
-  explicit SharedLimit(std::int64_t greed) noexcept : greed_(greed) {}
+  explicit constexpr SharedLimit(std::int64_t greed, std::int64_t limit = 0) noexcept
+      : greed_(greed), limit_(limit) {}
 
   void set_limit(std::int64_t limit) noexcept { limit_ = limit; }
   [[nodiscard]] std::int64_t limit() const noexcept { return limit_; }
+  [[nodiscard]] std::int64_t taken() const noexcept { return taken_; }
 
   [[nodiscard]] bool try_take(Share& share, std::int64_t amount) noexcept {
     // Looking first keeps a route that is being refused from taking, for a moment, what is left.
@@ -38,7 +40,7 @@ class SharedLimit {
   }
 
   const std::int64_t greed_;
-  std::atomic<std::int64_t> limit_{0};
+  std::atomic<std::int64_t> limit_;
   alignas(64) std::atomic<std::int64_t> taken_{0};
 };
 

@@ -67,7 +67,7 @@ class Socket {
   /// What the kernel has yet to get through to the peer.
   [[nodiscard]] int unacknowledged_bytes() const noexcept;
   /// Has the kernel find out, within about a minute, that the peer's machine has gone, even while
-  /// there are bytes on their way to it.
+  /// there are bytes on their way to it. A longer `patience` lets the peer not read for that long.
   void probe_when_silent(Duration patience = {}) noexcept;
   /// Whether the input has ended without the goodbye that TLS has for it.
   [[nodiscard]] bool was_cut() const noexcept;

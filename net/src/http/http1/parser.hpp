@@ -39,6 +39,14 @@ class Parser {
   [[nodiscard]] bool in_request_line() const noexcept {
     return parts_.request_line && !parts_.request_line->complete();
   }
+  /// After the head. A reply's fields have no meaning to the parser.
+  void expect_chunks() noexcept {
+    state_.flags |= F_CHUNKED;
+    at_size_line_ = !parts_.request_line;
+  }
+  /// Whether a reply has had a bare line feed or a padded chunk size. Its sender may then frame
+  /// messages in other ways than Weft does.
+  [[nodiscard]] bool was_irregular() const noexcept { return irregular_; }
   [[nodiscard]] const llhttp_t& state() const noexcept { return state_; }
 
  private:
@@ -47,6 +55,8 @@ class Parser {
 
   Headers& fields() noexcept { return in_body_ ? parts_.trailers : parts_.headers; }
   bool execute(std::span<char>& input);
+  void mend_size_line(std::span<char>& input);
+  void inspect_framing(const char* end) noexcept;
 
   llhttp_t state_{};
   llhttp_t at_start_{};
@@ -54,6 +64,11 @@ class Parser {
   http::RawFields::Builder builder_;
   bool begun_ = false;
   bool in_body_ = false;
+  bool irregular_ = false;
+  bool at_size_line_ = false;  // Of a reply's chunk.
+  bool ended_ = false;
+  char last_framing_byte_ = 0;
+  const char* inspected_to_ = nullptr;
   std::span<char> input_;
   char* piece_end_ = nullptr;
   const char* last_data_end_ = nullptr;

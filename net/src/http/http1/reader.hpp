@@ -34,7 +34,10 @@ class Reader {
 
   /// After the head, says how the body is framed. Without any of these calls there is none.
   void expect_bytes(std::uint64_t size) noexcept { bytes_left_ = std::min(size, until_close - 1); }
-  void expect_chunks() noexcept { in_chunks_ = true; }
+  void expect_chunks() noexcept {
+    in_chunks_ = true;
+    parser_.expect_chunks();
+  }
   void expect_close() noexcept { bytes_left_ = until_close; }
   /// Drops what has come of the body, up to `most` bytes, without a wait. True if that was all.
   bool skip_arrived_body(std::uint64_t most) noexcept;

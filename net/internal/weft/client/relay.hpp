@@ -1,0 +1,31 @@
+// What a proxy needs of a client, beyond what a program does.
+#pragma once
+
+#include <functional>
+
+#include "weft/client.hpp"
+#include "weft/http/attachment.hpp"
+
+namespace weft::client {
+
+/// All of it is used only until the reply's head has been returned.
+struct RelayTerms {
+  /// Gets each 1xx but 101.
+  std::function<void(int status, const Headers&)> on_interim = {};
+  /// Gets a body of at most `most_read_ahead` bytes before the head is returned, so that the
+  /// request can still be sent again if that breaks off. `UINT64_MAX` includes unknown lengths.
+  std::string* read_ahead = nullptr;
+  std::uint64_t most_read_ahead = 0;
+  /// Keeps the connections that the request's own connection has signed in.
+  http::Attachment* owner = nullptr;
+  /// Set to each address that is tried.
+  std::string* address = nullptr;
+};
+
+/// As `Client::send` if `whole`, and otherwise as `Client::open`.
+Call relay(const Client& client, ClientRequest& request, bool whole, RelayTerms terms);
+
+/// Whether that is one of the client's endpoints, by name or by address.
+bool names_endpoint(const Client& client, std::string_view host, std::uint16_t port);
+
+}  // namespace weft::client

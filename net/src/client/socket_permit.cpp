@@ -1,0 +1,44 @@
+#include "client/socket_permit.hpp"
+
+#include "weft/client/hosting.hpp"
+
+namespace weft::client {
+namespace {
+
+constinit net::SharedLimit sockets(9, INT64_MAX);
+constinit std::atomic<std::size_t> shares{0};
+
+}  // namespace
+
+bool any_client_exists() noexcept { return shares > 0; }
+
+void set_socket_limit(std::size_t most) noexcept {
+  sockets.set_limit(static_cast<std::int64_t>(most));
+}
+
+bool sockets_are_scarce() noexcept { return sockets.taken() > sockets.limit() / 2; }
+
+SocketPermit::Share SocketPermit::new_share() {
+  struct Counted {
+    Counted() noexcept { ++shares; }
+    Counted(const Counted&) = delete;
+    Counted& operator=(const Counted&) = delete;
+    ~Counted() { --shares; }
+
+    net::SharedLimit::Share held{0};
+  };
+  const auto counted = std::make_shared<Counted>();
+  return {counted, &counted->held};
+}
+
+SocketPermit::~SocketPermit() {
+  if (share_) sockets.give(*share_, 1);
+}
+
+bool SocketPermit::try_take(const Share& share) noexcept {
+  if (!sockets.try_take(*share, 1)) return false;
+  share_ = share;
+  return true;
+}
+
+}  // namespace weft::client
