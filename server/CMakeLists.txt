@@ -1,5 +1,5 @@
 find_package(OpenSSL 3 REQUIRED)
-find_package(Boost 1.81 CONFIG REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS url)
 weft_find_protobuf(REQUIRED)
 # libbacktrace comes with g++, in a folder of its own that other compilers must not search.
 find_file(WEFT_BACKTRACE_HEADER backtrace.h REQUIRED
@@ -29,6 +29,7 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/process/spare_memory.cpp
   src/process/writer_watch.cpp
   src/routing/configured_routes.cpp
+  src/routing/configured_upstreams.cpp
   src/routing/host_bypass.cpp
   src/routing/pattern.cpp
   src/routing/router.cpp
@@ -45,13 +46,18 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/testing.cpp
   HEAVY_SOURCES
   src/debug/chrome_trace.cpp
+  src/handlers/canary.cpp
   src/handlers/conditions.cpp
   src/handlers/etag.cpp
   src/handlers/files.cpp
   src/handlers/folder.cpp
   src/handlers/forwarding.cpp
+  src/handlers/mapping.cpp
+  src/handlers/mirror.cpp
+  src/handlers/networks.cpp
   src/handlers/path_walk.cpp
   src/handlers/proxy.cpp
+  src/handlers/tunnel.cpp
   src/process/signals.cpp
   PROTOBUF_SOURCES
   src/rpc/described_service.cpp
@@ -63,7 +69,7 @@ weft_library(server USES scheduler metrics net config SOURCES
 target_compile_definitions(weft_server PRIVATE WEFT_VERSION="${PROJECT_VERSION}"
                            WEFT_BACKTRACE_HEADER="${WEFT_BACKTRACE_HEADER}")
 target_link_libraries(weft_server PRIVATE protobuf::libprotobuf backtrace ${CMAKE_DL_LIBS})
-target_link_libraries(weft_server PRIVATE OpenSSL::Crypto)
+target_link_libraries(weft_server PRIVATE Boost::url OpenSSL::Crypto)
 if(TARGET absl::log_initialize)
   target_link_libraries(weft_server PRIVATE absl::log_globals absl::log_initialize absl::log_sink_registry)
 endif()

@@ -12,10 +12,29 @@ namespace {
 
 using namespace std::chrono_literals;
 
+void declare_health_check(Section& section, UpstreamSettings& upstream) {
+  HealthCheckOptions& check = upstream.health_check;
+  section.optional(upstream.has_health_check);
+  section.add("path", check.path, "What each address is asked for; 2xx and 3xx pass").optional();
+  section.add("grpc", check.grpc, "Ask gRPC's health service instead");
+  section.add("interval", check.interval, "From one check to the next").range(10ms, 24h);
+  section.add("timeout", check.timeout, "For one check, with its connection").range(1ms, 24h);
+}
+
+void declare_retries(Section& section, UpstreamSettings& upstream) {
+  section.optional(upstream.has_retries);
+  section.add("attempts", upstream.retry_attempts, "How many may follow the first").range(0, 10);
+  section.add("on", upstream.retry_on,
+              "Any of reset, timeout, a status, 5xx, and a gRPC code such as unavailable");
+  section.add("any_method", upstream.retry_any_method,
+              "Also repeat methods that are not idempotent, such as POST");
+}
+
 void declare_upstream(Section& section, UpstreamSettings& upstream) {
   section
       .add("endpoints", upstream.endpoints,
-           "Each is host:port or https://host:port, and stands for every address of its name")
+           "Each is host:port, https://host:port or unix:/path; a name stands for all of its "
+           "addresses")
       .required();
   section.add(
       "protocol", upstream.protocol, "What it speaks; http2 carries gRPC",
@@ -26,7 +45,9 @@ void declare_upstream(Section& section, UpstreamSettings& upstream) {
       .add("connect_timeout", upstream.connect_timeout, "For each address, with the TLS handshake")
       .range(1ms, 24h);
   section.add("host", upstream.host, "The Host header to send instead of the client's").optional();
-  Section& breaker = section.section("breaker");
+  declare_health_check(section.section("health_check"), upstream);
+  declare_retries(section.section("retries"), upstream);
+  Section& breaker = section.section("breaker").optional(upstream.has_breaker);
   breaker
       .add("failures", upstream.breaker_failures,
            "Failures in a row after which one address gets no requests; 0 turns that off")
@@ -68,6 +89,17 @@ void declare_cors(Section& section, RouteSettings::Cors& cors) {
       .range(0s, 24h);
 }
 
+void declare_portions(Section& section, RouteSettings& route) {
+  Section& canary = section.section("canary").optional(route.canary.given);
+  canary.add("to", route.canary.to, "An upstream that serves some requests in place of proxy")
+      .required();
+  canary.add("percent", route.canary.percent, "How many").range(0, 100).required();
+  Section& mirror = section.section("mirror").optional(route.mirror.given);
+  mirror.add("to", route.mirror.to, "An upstream that gets copies, and whose replies are dropped")
+      .required();
+  mirror.add("percent", route.mirror.percent, "How many requests are copied").range(0, 100);
+}
+
 void declare_route(Section& section, RouteSettings& route) {
   section
       .add("host", route.host,
@@ -88,10 +120,11 @@ void declare_route(Section& section, RouteSettings& route) {
       .add("fallback", route.fallback,
            "A file in that folder, for requests for a page that has no file")
       .optional();
+  section.add("proxy", route.proxy, "The name of the upstream that gets the request").optional();
   section
-      .add("proxy", route.proxy,
-           "The name of the upstream that gets the request, with its path as it is")
+      .add("strip_prefix", route.strip_prefix, "Take the route's path off what the upstream gets")
       .optional();
+  declare_portions(section, route);
   declare_fields(section.section("headers"), route.headers, "A header to set on replies");
   declare_fields(section.section("request_headers"), route.request_headers,
                  "A header to set on requests, in place of the client's");
@@ -144,6 +177,32 @@ std::string problem_with_proxy(const std::string& name, const std::set<std::stri
                        : "expected the name of an upstream: " + detail::list_alternatives(names);
 }
 
+void check_upstream(const UpstreamSettings& upstream, const Assignments& assignments) {
+  const std::string key = "upstreams." + upstream.name;
+  if (upstream.endpoints.empty())
+    throw fault_at(assignments, key + ".endpoints", "it needs an endpoint, such as host:8080");
+  if (upstream.tls_certificate.empty() != upstream.tls_key.empty())
+    throw fault_at(assignments, key + ".tls",
+                   "a client certificate needs both certificate and key");
+  if (upstream.has_health_check && upstream.health_check.path.empty() != upstream.health_check.grpc)
+    throw fault_at(assignments, key + ".health_check", "it needs either a path or grpc: true");
+}
+
+template <class RefuseIf>
+void check_proxy(const RouteSettings& route, const std::set<std::string>& upstreams,
+                 RefuseIf refuse_if) {
+  if (route.proxy.empty()) {
+    const std::string problem = "it needs a route with proxy";
+    if (route.strip_prefix) refuse_if(".strip_prefix", problem);
+    if (route.canary.given) refuse_if(".canary", problem);
+    if (route.mirror.given) refuse_if(".mirror", problem);
+    return;
+  }
+  refuse_if(".proxy", problem_with_proxy(route.proxy, upstreams));
+  if (route.canary.given) refuse_if(".canary.to", problem_with_proxy(route.canary.to, upstreams));
+  if (route.mirror.given) refuse_if(".mirror.to", problem_with_proxy(route.mirror.to, upstreams));
+}
+
 }  // namespace
 
 void declare_routing(Section& root, Settings& settings) {
@@ -165,14 +224,7 @@ void declare_routing(Section& root, Settings& settings) {
 }
 
 void check_routes(const Settings& settings, const Assignments& assignments) {
-  for (const UpstreamSettings& upstream : settings.upstreams) {
-    const std::string key = "upstreams." + upstream.name;
-    if (upstream.endpoints.empty())
-      throw fault_at(assignments, key + ".endpoints", "it needs an endpoint, such as host:8080");
-    if (upstream.tls_certificate.empty() != upstream.tls_key.empty())
-      throw fault_at(assignments, key + ".tls",
-                     "a client certificate needs both certificate and key");
-  }
+  for (const UpstreamSettings& upstream : settings.upstreams) check_upstream(upstream, assignments);
   std::set<std::string> upstreams;
   for (const UpstreamSettings& upstream : settings.upstreams)
     upstreams.insert(lower_case(upstream.name));
@@ -206,7 +258,7 @@ void check_routes(const Settings& settings, const Assignments& assignments) {
     }
     if (!route.fallback.empty() && (route.files.empty() || !route.path.ends_with('/')))
       refuse_if(".fallback", "it needs a route with files, and a path that ends in /");
-    if (!route.proxy.empty()) refuse_if(".proxy", problem_with_proxy(route.proxy, upstreams));
+    check_proxy(route, upstreams, refuse_if);
   }
 }
 

@@ -49,6 +49,7 @@ void RequestContext::end() noexcept {
   edited_headers_.clear();
   route.protocol = &Protocol::plain();
   route.deadline_is_callers = false;
+  upstream.address.clear();
   place.release();
   preemption.reset();
   reader.end();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "weft/http/fields.hpp"
+#include "weft/http/request_context.hpp"
 
 namespace weft::server {
 namespace {
@@ -17,49 +18,29 @@ bool tells_of_origin(std::string_view name) noexcept {
          same(name, "x-real-ip");
 }
 
+// RFC 8586. A request that has come through no proxy cannot be in a loop yet, and is left unmarked.
+void count_hop(const Headers& given, Headers& out) {
+  constexpr int most_hops = 8;
+  if (!given.contains("X-Forwarded-Host")) return;
+  const std::string earlier = http::joined(given, "CDN-Loop", ", ");
+  int hops = 0;
+  for (std::string_view rest = earlier; !rest.empty();)
+    hops += http::trimmed(http::take_until(rest, ',')) == "weft" ? 1 : 0;
+  if (hops >= most_hops) throw Error(508, "the request is going round a loop of proxies");
+  out.set("CDN-Loop", earlier.empty() ? "weft" : earlier + ", weft");
+}
+
 }  // namespace
 
-Networks::Networks(const std::vector<std::string>& texts) {
-  for (const std::string& text : texts) {
-    std::string_view length = text;
-    const std::string address(http::take_until(length, '/'));
-    const unsigned most = address.find(':') == std::string::npos ? 32 : 128;
-    const unsigned bits =
-        address == text ? most : http::parse_number<unsigned>(length).value_or(most + 1);
-    if (bits > most)
-      throw std::invalid_argument("the length after the / must be from 0 to " +
-                                  std::to_string(most) + ", in \"" + text + '"');
-    networks_.push_back({net::Endpoint(address, 0).as_ipv6(), 128 - most + bits});
-  }
-}
-
-bool Networks::Network::has(const std::array<unsigned char, 16>& other) const noexcept {
-  const unsigned whole = bits / 8;
-  return std::equal(other.begin(), other.begin() + whole, address.begin()) &&
-         (whole == 16 || (other[whole] ^ address[whole]) >> (8 - bits % 8) == 0);
-}
-
-bool Networks::contain(const net::Endpoint& peer) const noexcept {
-  return std::ranges::any_of(networks_,
-                             [&](const Network& network) { return network.has(peer.as_ipv6()); });
-}
-
-bool Networks::cover(const Networks& other) const noexcept {
-  return std::ranges::all_of(other.networks_, [this](const Network& inner) {
-    return std::ranges::any_of(networks_, [&](const Network& outer) {
-      return outer.bits <= inner.bits && outer.has(inner.address);
-    });
-  });
-}
-
-Headers forwarded_headers(const Request& request, bool trusted) {
+Headers forwarded_headers(const Request& request, bool trusted, std::string_view prefix) {
+  const http::RequestContext& context = http::RequestContext::of(request);
   const Headers& given = request.headers();
   Headers out;
   http::RawFields::reserve_like(out, given);
-  http::copy_end_to_end(given, out, [trusted](std::string_view name) {
+  http::copy_end_to_end(given, out, [&](std::string_view name) {
     constexpr std::array<std::string_view, 5> replaced{"Host", "Expect", "Content-Length",
                                                        "X-Forwarded-For", "X-Request-Id"};
-    return (trusted || !tells_of_origin(name)) &&
+    return (trusted || !tells_of_origin(name) || context.is_own_header(name)) &&
            std::ranges::none_of(replaced,
                                 [name](std::string_view own) { return http::iequals(name, own); });
   });
@@ -72,7 +53,21 @@ Headers forwarded_headers(const Request& request, bool trusted) {
   if (!out.contains("X-Forwarded-Host"))
     http::add_unchecked(out, "X-Forwarded-Host", request.host());
   http::add_unchecked(out, "X-Request-Id", request.id());
+  if (!prefix.empty() && !context.is_own_header("X-Forwarded-Prefix"))
+    out.set("X-Forwarded-Prefix",
+            std::string(out.get("X-Forwarded-Prefix").value_or("")).append(prefix));
+  count_hop(context.head().headers, out);
   return out;
+}
+
+PublicName public_name(const Request& request, bool trusted, std::string_view prefix) {
+  const auto believed = [&](std::string_view name, std::string_view otherwise) {
+    const bool is_believed = trusted || http::RequestContext::of(request).is_own_header(name);
+    std::string_view list = is_believed ? request.header(name).value_or(otherwise) : otherwise;
+    return http::trimmed(http::take_until(list, ','));
+  };
+  return {believed("X-Forwarded-Proto", request.tls() ? "https" : "http"),
+          believed("X-Forwarded-Host", request.host()), prefix};
 }
 
 }  // namespace weft::server

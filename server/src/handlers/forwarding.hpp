@@ -1,35 +1,16 @@
 // Which fields a proxy passes on, and which it adds.
 #pragma once
 
-#include <array>
-#include <string>
-#include <vector>
-
+#include "handlers/mapping.hpp"
 #include "weft/http/request.hpp"
 
 namespace weft::server {
 
-/// A set of IP networks.
-class Networks {
- public:
-  /// Each is an address, or one with a prefix length. Throws `std::invalid_argument`.
-  explicit Networks(const std::vector<std::string>& texts);
+/// What the upstream gets. Only a `trusted` client may say where a request came from. `prefix` is
+/// what was taken off the path. Throws an `Error` for a request that is going round in circles.
+Headers forwarded_headers(const Request& request, bool trusted, std::string_view prefix);
 
-  [[nodiscard]] bool contain(const net::Endpoint& peer) const noexcept;
-  /// Whether each of the other's networks lies within one of these.
-  [[nodiscard]] bool cover(const Networks& other) const noexcept;
-
- private:
-  struct Network {
-    std::array<unsigned char, 16> address;
-    unsigned bits;
-
-    [[nodiscard]] bool has(const std::array<unsigned char, 16>& other) const noexcept;
-  };
-  std::vector<Network> networks_;
-};
-
-/// What the upstream gets. Only a `trusted` client may say where a request came from.
-Headers forwarded_headers(const Request& request, bool trusted);
+/// As the client knows this server.
+PublicName public_name(const Request& request, bool trusted, std::string_view prefix);
 
 }  // namespace weft::server

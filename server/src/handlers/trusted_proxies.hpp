@@ -1,6 +1,6 @@
 #pragma once
 
-#include "handlers/forwarding.hpp"
+#include "handlers/networks.hpp"
 #include "weft/http/request_context.hpp"
 
 namespace weft::server {

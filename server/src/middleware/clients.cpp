@@ -1,5 +1,5 @@
 // Telling clients apart.
-#include "handlers/forwarding.hpp"
+#include "handlers/networks.hpp"
 #include "weft/http/request_context.hpp"
 #include "weft/server/middleware.hpp"
 

@@ -1,6 +1,7 @@
 #include "process/frontend.hpp"
 
 #include "process/resources.hpp"
+#include "weft/client/hosting.hpp"
 #include "weft/config/command_line.hpp"
 #include "weft/scheduler/machine.hpp"
 
@@ -15,17 +16,28 @@ bool serves_anything(const Routes& program) {
 
 enum class Port { main, redirect };
 
-std::size_t connection_limit(const config::Settings& settings, Port port) {
-  if (settings.limits.max_connections) return *settings.limits.max_connections;
+// Each connection may need a socket to an upstream, and one upstream gets nine tenths of those.
+std::size_t connection_limit(const config::Settings& settings) {
+  const std::size_t descriptors = claim_descriptors();
+  const bool calls_out = client::any_client_exists();
   // An idle connection is charged to no budget, so together they get a quarter of the memory.
   const std::size_t each = settings.tls.certificate.empty() ? 4 * 1024 : 24 * 1024;
-  const auto all = std::min<std::size_t>(claim_descriptors(), memory_limit() / 4 / each);
+  const std::size_t wanted = settings.limits.max_connections.value_or(
+      std::min<std::size_t>(descriptors, memory_limit() / 4 / each));
+  return calls_out ? std::min(wanted, descriptors * 45 / 100) : wanted;
+}
+
+std::size_t connection_limit(const config::Settings& settings, Port port) {
+  const std::size_t all = connection_limit(settings);
+  if (settings.limits.max_connections == all) return all;
   const std::size_t for_redirects = settings.tls.redirect_from ? all / 8 : 0;
   return port == Port::redirect ? for_redirects : all - for_redirects;
 }
 
 void configure_listener(Listener& listener, const config::Settings& settings, Port port) {
   listener.set_max_connections(connection_limit(settings, port));
+  const std::size_t descriptors = claim_descriptors();
+  client::set_socket_limit(descriptors - std::min(connection_limit(settings), descriptors / 2));
   listener.set_proxies(
       settings.proxy_protocol ? std::make_shared<Networks>(settings.trusted_proxies) : nullptr);
 }

@@ -23,6 +23,8 @@ class Frontend {
 
   /// Replaces the routes, the limits and TLS, or throws and changes nothing. For one thread.
   void reconfigure(const config::Settings& settings);
+  /// After the constructor, and after each `reconfigure`.
+  void start_health_checks(Scheduler& scheduler) { configured_.start_health_checks(scheduler); }
 
   // For any thread.
   void begin_drain() noexcept;

@@ -156,6 +156,7 @@ void Lifecycle::start_up(Jobs& listening) {
   frontend_.emplace(
       std::move(acceptor_), final_routes_(), settings_, plan_.metrics, [this] { return health(); },
       listening);
+  frontend_->start_health_checks(main_);
   started_frontend_ = &*frontend_;
 }
 
@@ -171,6 +172,7 @@ Health Lifecycle::health() {
 
 void Lifecycle::apply(const config::Settings& settings) {
   frontend_->reconfigure(settings);
+  frontend_->start_health_checks(main_);
   set_up_log(settings.log);
   if (settings.scheduler.procs == reloader_.running().settings.scheduler.procs)
     return;  // The program may have set it.

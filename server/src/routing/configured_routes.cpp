@@ -1,38 +1,18 @@
 #include "routing/configured_routes.hpp"
 
-#include <map>
 #include <set>
 
-#include "handlers/forwarding.hpp"
+#include "handlers/networks.hpp"
+#include "routing/blaming.hpp"
 #include "routing/host_bypass.hpp"
 #include "routing/pattern.hpp"
-#include "weft/config/command_line.hpp"
+#include "weft/client/hosting.hpp"
 #include "weft/http/fields.hpp"
 #include "weft/server/handlers.hpp"
 #include "weft/server/middleware.hpp"
 
 namespace weft::server {
 namespace {
-
-template <class Step>
-auto blaming(const std::string& key, Step step) {
-  try {
-    return step();
-  } catch (const std::exception& error) {
-    throw config::SettingError(key, error.what());
-  }
-}
-
-Client client_for(const config::UpstreamSettings& upstream) {
-  return {upstream.endpoints,
-          {.protocol = upstream.protocol,
-           .timeout = upstream.timeout,
-           .connect_timeout = upstream.connect_timeout,
-           .tls = {upstream.tls_certificate, upstream.tls_key, upstream.tls_ca},
-           .server_name = upstream.tls_server_name,
-           .breaker = {upstream.breaker_failures, upstream.breaker_cool_down},
-           .name = upstream.name}};
-}
 
 Handler responder(const config::RouteSettings& route) {
   const Headers checked{{"Content-Type", route.content_type}};
@@ -116,15 +96,10 @@ Middleware sharing(std::shared_ptr<Middleware> middleware) {
 
 std::unique_ptr<Routes> ConfiguredRoutes::build(const config::Settings& settings) {
   blaming("trusted_proxies", [&] { return Networks(settings.trusted_proxies); });
-  clients_.forget_unused();
   rate_limits_.forget_unused();
   in_flight_limits_.forget_unused();
   const std::set<std::filesystem::path> keys = private_keys(settings);
-  std::map<std::string_view, Handler, http::LessIgnoringCase> proxies;
-  for (const config::UpstreamSettings& upstream : settings.upstreams) {
-    proxies.emplace(upstream.name, blaming("upstreams." + upstream.name,
-                                           [&] { return proxy_to(upstream, settings); }));
-  }
+  const ConfiguredUpstreams upstreams(settings, clients_);
   auto routes = std::make_unique<Routes>();
   for (std::size_t index = 0; index < settings.routes.size(); ++index) {
     const config::RouteSettings& route = settings.routes[index];
@@ -135,7 +110,7 @@ std::unique_ptr<Routes> ConfiguredRoutes::build(const config::Settings& settings
       handler = blaming(key + ".redirect", [&] { return redirect(route.redirect); });
     if (!route.files.empty())
       handler = blaming(key + ".files", [&] { return file_server(route, keys); });
-    if (!route.proxy.empty()) handler = proxies.at(route.proxy);
+    if (!route.proxy.empty()) handler = upstreams.proxy_for(route);
     Routes& group = route.host.empty()
                         ? *routes
                         : *blaming(key + ".host", [&] { return &routes->host(route.host); });
@@ -145,20 +120,13 @@ std::unique_ptr<Routes> ConfiguredRoutes::build(const config::Settings& settings
     apply_options(route, key, added);
   }
   refuse_host_bypass(settings.routes);
+  built_clients_ = upstreams.clients();
   return routes;
 }
 
-Handler ConfiguredRoutes::proxy_to(const config::UpstreamSettings& upstream,
-                                   const config::Settings& settings) {
-  const ProxyOptions options{settings.trusted_proxies, upstream.host};
-  // Its files may have changed, and are read only by a new client.
-  if (!upstream.tls_ca.empty() || !upstream.tls_certificate.empty())
-    return proxy(client_for(upstream), options);
-  const std::shared_ptr<Client> client =
-      clients_.find_or(upstream.name, upstream, [&] { return client_for(upstream); });
-  return [client, relay = proxy(*client, options)](Request& request, Response& response) {
-    relay(request, response);
-  };
+void ConfiguredRoutes::start_health_checks(Scheduler& scheduler) {
+  for (const Client& client : std::exchange(built_clients_, {}))
+    client::start_health_checks(client, scheduler);
 }
 
 void ConfiguredRoutes::apply_options(const config::RouteSettings& settings, const std::string& key,

@@ -3,9 +3,11 @@
 #include <memory>
 #include <utility>
 
+#include "routing/configured_upstreams.hpp"
 #include "routing/survivors.hpp"
 #include "weft/client.hpp"
 #include "weft/config/settings.hpp"
+#include "weft/scheduler/run.hpp"
 #include "weft/server/routes.hpp"
 
 namespace weft::server {
@@ -16,12 +18,14 @@ class ConfiguredRoutes {
  public:
   /// Throws `config::SettingError`.
   std::unique_ptr<Routes> build(const config::Settings& settings);
+  /// Of the upstreams in what was last built, once that is in use.
+  void start_health_checks(Scheduler& scheduler);
 
  private:
-  Handler proxy_to(const config::UpstreamSettings& upstream, const config::Settings& settings);
   void apply_options(const config::RouteSettings& settings, const std::string& key, Route& route);
 
-  Survivors<config::UpstreamSettings, Client> clients_;
+  ConfiguredUpstreams::Clients clients_;
+  std::vector<Client> built_clients_;
   Survivors<std::pair<config::Rate, std::string>, Middleware> rate_limits_;
   Survivors<std::size_t, Middleware> in_flight_limits_;
 };

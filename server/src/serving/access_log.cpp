@@ -9,6 +9,9 @@ namespace weft::server {
 
 void AccessLog::on_finished(const FinishedRequest& finished) noexcept try {
   const Request& request = finished.request;
+  const auto microseconds = [](Duration time) {
+    return std::chrono::round<std::chrono::microseconds>(time).count();
+  };
   const std::string peer = request.peer().ip();
   const std::string client = request.client_ip();
   std::vector<LogField> fields{
@@ -21,8 +24,13 @@ void AccessLog::on_finished(const FinishedRequest& finished) noexcept try {
       {"route", request.route()},
       {"status", finished.status},
       {"bytes", static_cast<std::int64_t>(finished.bytes_sent)},
-      {"duration_us", std::chrono::round<std::chrono::microseconds>(finished.duration).count()}};
+      {"duration_us", microseconds(finished.duration)}};
   if (finished.code) fields.push_back({"code", name_of(*finished.code)});
+  if (const http::UpstreamVisit& visit = http::RequestContext::of(request).upstream;
+      !visit.address.empty()) {
+    fields.push_back({"upstream_address", visit.address});
+    fields.push_back({"upstream_duration_us", microseconds(visit.duration)});
+  }
   if (const std::string_view trace = http::trace_id(request.headers()); !trace.empty())
     fields.push_back({"trace_id", trace});
   if (const auto hops = request.header("X-Forwarded-For");

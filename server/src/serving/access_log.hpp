@@ -1,6 +1,6 @@
 #pragma once
 
-#include "handlers/forwarding.hpp"
+#include "handlers/networks.hpp"
 #include "serving/observer.hpp"
 
 namespace weft::server {

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "handlers/forwarding.hpp"
+#include "handlers/networks.hpp"
 #include "serving/certificates.hpp"
 #include "serving/connection.hpp"
 #include "weft/http/service.hpp"

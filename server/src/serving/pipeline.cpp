@@ -166,6 +166,7 @@ TimePoint Pipeline::serve(http::RequestHead& head, http::Codec& codec) noexcept 
   const Destination& destination = table->router.match(head, context->route);
   RouteState& route = table->routes[destination.index];
   context->charge_to(memory_, *route.share);
+  context->route.is_logged = table->logs_access;
   context->route.client_finder = &table->trusted_proxies;
   context->route.protocol = &protocol_of(head, destination);
   const Duration allowance =

@@ -43,10 +43,11 @@ struct RouteTable {
         router(program, with(extras, configured.get())),
         limits(settings.limits),
         trusted_proxies(settings.trusted_proxies),
+        logs_access(settings.log.access),
         access_log(Networks(settings.trusted_proxies)) {
     for (const Destination& destination : router.destinations()) {
       RouteState& route = routes.emplace_back(registry, destination);
-      if (settings.log.access) route.observers.push_back(&access_log);
+      if (logs_access) route.observers.push_back(&access_log);
     }
   }
 
@@ -54,6 +55,7 @@ struct RouteTable {
   const Router router;
   const config::Settings::Limits limits;
   const TrustedProxies trusted_proxies;
+  const bool logs_access;
   AccessLog access_log;
   std::deque<RouteState> routes;  // By the destination's index.
 

@@ -24,12 +24,19 @@ struct UpstreamSettings {
   std::chrono::nanoseconds timeout = std::chrono::seconds(30);
   std::chrono::nanoseconds connect_timeout = std::chrono::seconds(5);
   std::string host;
+  bool has_breaker = false;
   unsigned breaker_failures = 5;
   std::chrono::nanoseconds breaker_cool_down = std::chrono::seconds(10);
   std::filesystem::path tls_ca;
   std::filesystem::path tls_certificate;
   std::filesystem::path tls_key;
   std::string tls_server_name;
+  bool has_health_check = false;
+  HealthCheckOptions health_check;
+  bool has_retries = false;
+  unsigned retry_attempts = 2;
+  std::vector<std::string> retry_on{"reset"};
+  bool retry_any_method = false;
 
   bool operator==(const UpstreamSettings&) const = default;
 };
@@ -47,6 +54,13 @@ struct RouteSettings {
     std::chrono::seconds max_age = std::chrono::minutes(10);
   };
 
+  /// Some of the requests, for another upstream.
+  struct Portion {
+    bool given = false;
+    std::string to;
+    double percent = 100;
+  };
+
   std::string host;
   std::string path;
   bool responds = false;
@@ -57,6 +71,9 @@ struct RouteSettings {
   std::filesystem::path files;
   std::string fallback;
   std::string proxy;
+  bool strip_prefix = false;
+  Portion canary;
+  Portion mirror;
   Fields headers;
   Fields request_headers;
   std::vector<std::string> remove_headers;

@@ -41,6 +41,13 @@ struct RouteMatch {
   const ClientFinder* client_finder = nullptr;
   /// Whether the deadline is one that the caller has chosen.
   bool deadline_is_callers = false;
+  bool is_logged = false;
+};
+
+/// Where a proxy has sent a request, for the access log.
+struct UpstreamVisit {
+  std::string address;  ///< The last that was tried, if any.
+  Duration duration{};
 };
 
 /// All that the server keeps for one request. The pipeline owns it, and a handler sees only its
@@ -107,6 +114,7 @@ class RequestContext {
   RouteMatch route;
   Request request{*this};
   Response response{writer};
+  UpstreamVisit upstream;
   Place place;
   Preemption preemption;
   std::optional<Drain::Watch> drain_watch;

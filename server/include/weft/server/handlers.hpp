@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,16 +29,31 @@ Handler files(const std::filesystem::path& folder, const FileOptions& options = 
 /// `std::invalid_argument` for a bad pattern.
 Handler redirect(std::string_view pattern);
 
+/// A second upstream that gets a copy of some requests, and whose replies are dropped.
+struct MirrorOptions {
+  Client to;
+  double percent = 100;
+  /// The `Host` to send, if not the client's.
+  std::string host = {};
+};
+
 /// What is not a matter for the `Client`.
 struct ProxyOptions {
   /// Addresses and networks, such as `10.0.0.0/8`, whose `X-Forwarded-*` headers are passed on.
   std::vector<std::string> trusted_proxies = {};
   /// The `Host` to send, if not the client's.
   std::string host = {};
+  /// Such as `/api`, which is then taken off the start of the path.
+  std::string strip_prefix = {};
+  std::optional<MirrorOptions> mirror = {};
 };
 
-/// Relays each request, with its path as it is: `app.any("/api/*", proxy(client))`. Throws
-/// `std::invalid_argument` for a bad network.
+/// Relays each request: `app.any("/api/*", proxy(client))`. Throws
+/// `std::invalid_argument` for a bad network, host or share.
 Handler proxy(Client upstream, const ProxyOptions& options = {});
+
+/// Gives `percent` of the requests to `next`, evenly spread, and the rest to `usual`. Throws
+/// `std::invalid_argument` unless that is from 0 to 100.
+Handler canary(Handler usual, Handler next, double percent);
 
 }  // namespace weft

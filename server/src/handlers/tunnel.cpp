@@ -1,0 +1,42 @@
+#include "handlers/tunnel.hpp"
+
+#include <memory>
+
+#include "handlers/both_ways.hpp"
+#include "weft/http/fields.hpp"
+
+namespace weft::server {
+namespace {
+
+void relay_tunnel(http::UpgradedConnection& client, Call& call) {
+  const auto upload = [&] {
+    for (std::string_view piece; !(piece = client.read()).empty();) {
+      if (!call.write(piece)) return false;
+    }
+    call.finish();
+    return true;
+  };
+  const auto download = [&] {
+    for (std::string_view piece; !(piece = call.read()).empty();) client.write(piece);
+  };
+  relay_both_ways(upload, download, std::chrono::seconds(1));
+}
+
+}  // namespace
+
+void open_tunnel(Call call, http::RequestContext& context) {
+  http::copy_end_to_end(call.headers(), context.response.headers());
+  context.place.expect(two_directions);
+  const auto upstream = std::make_shared<Call>(std::move(call));
+  context.writer.upgrade(upstream->headers().get("Upgrade").value_or(""),
+                         [upstream, log = context.request.log()](http::UpgradedConnection& client) {
+                           try {
+                             relay_tunnel(client, *upstream);
+                           } catch (const CallError& error) {
+                             log.error("a tunnel broke: ", error.what());
+                             throw;
+                           }
+                         });
+}
+
+}  // namespace weft::server

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string_view>
+
+#include "routing/survivors.hpp"
+#include "weft/config/settings.hpp"
+#include "weft/http/fields.hpp"
+#include "weft/server/routes.hpp"
+
+namespace weft::server {
+
+/// The clients for one version of the settings, which must outlive it.
+class ConfiguredUpstreams {
+ public:
+  using Clients = Survivors<config::UpstreamSettings, Client>;
+
+  /// A client in `earlier` whose settings are the same carries on. Throws `config::SettingError`.
+  ConfiguredUpstreams(const config::Settings& settings, Clients& earlier);
+
+  /// For a route with `proxy`.
+  [[nodiscard]] Handler proxy_for(const config::RouteSettings& route) const;
+  [[nodiscard]] std::vector<Client> clients() const;
+
+ private:
+  struct Upstream {
+    const config::UpstreamSettings& settings;
+    std::shared_ptr<Client> client;
+  };
+
+  [[nodiscard]] Handler proxy_to(const Upstream& upstream,
+                                 const config::RouteSettings& route) const;
+
+  const config::Settings& settings_;
+  std::map<std::string_view, Upstream, http::LessIgnoringCase> upstreams_;
+};
+
+}  // namespace weft::server
