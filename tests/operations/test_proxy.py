@@ -14,20 +14,6 @@ from rpc_support import DEMO, Code, channel_to, failure_of
 from support import SANITIZED, eventually, request
 from upstream import Upstream
 
-
-@pytest.fixture
-def proxy_to(start_yaml):
-    def start_proxy(*endpoints, options="", more="", **others):
-        upstream = f"{{endpoints: [{', '.join(endpoints)}], {options}}}"
-        return start_yaml(
-            f"upstreams: {{up: {upstream}}}\n"
-            f"routes: [{{path: /, proxy: up, max_body_size: 1GiB}}]\n{more}",
-            **others,
-        )
-
-    return start_proxy
-
-
 FORGED = (
     "X-Forwarded-For: 1.2.3.4\r\nX-Forwarded-Proto: https\r\n"
     "X_Forwarded_Host: a\r\nForwarded: for=1\r\nX-Real-IP: 1\r\n"
