@@ -26,10 +26,10 @@ def test_the_host_the_path_and_the_query_are_kept(start_redirecting):
     server = start_redirecting()
     with Connection(redirect_port(server)) as connection:
         for target, host, expected in (
-            ("/", "a.test", "a.test:{}/"),
-            ("/a%20b/c%2Fd?e=%26&f", "a.test:80", "a.test:{}/a%20b/c%2Fd?e=%26&f"),
-            ("//b.test/", "[::1]:80", "[::1]:{}//b.test/"),
-            ("/x", "[::1]", "[::1]:{}/x"),
+            ("/", "a.test", "a.test/"),
+            ("/a%20b/c%2Fd?e=%26&f", "a.test:80", "a.test/a%20b/c%2Fd?e=%26&f"),
+            ("//b.test/", "[::1]:8080", "[::1]:{}//b.test/"),
+            ("/x", "[::1]", "[::1]/x"),
             ("http://b.test:81?x", "b.test:81", "b.test:{}/?x"),
         ):
             reply = connection.send(

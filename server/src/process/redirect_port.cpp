@@ -7,9 +7,11 @@
 namespace weft::server {
 namespace {
 
-std::string https_url_of(const Request& request, std::uint16_t port) {
-  std::string_view host = request.host();
-  if (!host.ends_with(']')) host = host.substr(0, host.rfind(':'));
+std::string https_url_of(const Request& request, std::uint16_t own_port, std::uint16_t port) {
+  const std::string_view asked = request.host();
+  const std::string_view host = asked.ends_with(']') ? asked : asked.substr(0, asked.rfind(':'));
+  // Whatever has mapped port 80 to this one, such as a load balancer, maps 443 too.
+  if (own_port != 80 && (asked == host || asked.ends_with(":80"))) port = 443;
   if (host.empty()) throw http::malformed("a redirect to https needs the Host header");
   std::string url = "https://" + std::string(host);
   if (port != 443) url += ':' + std::to_string(port);
@@ -40,8 +42,9 @@ RedirectPort::RedirectPort(net::Acceptor acceptor, config::Address address,
 
 std::shared_ptr<RouteTable> RedirectPort::table_for(const config::Settings& settings) {
   auto routes = std::make_unique<Routes>();
-  routes->any("/{to_https...}", [port = https_port_](Request& request, Response& response) {
-    response.status(308).header("Location", https_url_of(request, port));
+  routes->any("/{to_https...}", [own_port = endpoint_.port(), port = https_port_](
+                                    Request& request, Response& response) {
+    response.status(308).header("Location", https_url_of(request, own_port, port));
   });
   return std::make_shared<RouteTable>(no_program_, Router::Extras{}, std::move(routes), settings,
                                       registry_);
