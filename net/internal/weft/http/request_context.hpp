@@ -71,6 +71,7 @@ class RequestContext {
   [[nodiscard]] Codec& codec() const noexcept { return *codec_; }
   /// Call it once the route is known, before any body is read or written.
   void charge_to(net::MemoryBudget& memory, net::RouteShare& share) noexcept {
+    if (account_.is_for(memory, share)) return;
     account_ = net::Charge(memory, &share);
     reader.charge_to(account_);
     writer.charge_to(account_);

@@ -113,6 +113,9 @@ class Charge {
   }
 
   [[nodiscard]] MemoryBudget& budget() const noexcept { return *budget_; }
+  [[nodiscard]] bool is_for(const MemoryBudget& budget, const RouteShare& route) const noexcept {
+    return budget_ == &budget && route_ == &route;
+  }
   /// One that holds nothing yet, on the same terms.
   [[nodiscard]] Charge another() const noexcept { return Charge(*budget_, route_); }
 
