@@ -55,8 +55,7 @@ Target upstream() {
           {"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok",
            "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n0\r\nT: 1\r\n\r\n",
            "HTTP/1.1 200 OK\nTransfer-Encoding: chunked\n\n1 \r\na\n1\nb\n0\n\n",
-           "HTTP/1.1 103 X\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 1, 1\r\nKeep-Alive: "
-           "timeout=1\r\n\r\na",
+           "HTTP/1.1 103 X\n\nHTTP/1.1 200 OK\nContent-Length: 1, 1\nKeep-Alive: timeout=1\n\na",
            "HTTP/1.0 404 No\r\nConnection: close\r\n\r\nuntil the end",
            http2_frame(4, 0, 0, "") + http2_frame(1, 4, 1, "\x88") + http2_frame(0, 0, 1, "ok") +
                http2_frame(1, 5, 1, "\0\x01t\x01v"s),

@@ -248,10 +248,16 @@ void CallState::lead(bool waits) {
   }
 }
 
+Setback CallState::judge(const Broken& broken) {
+  // A first stale connection may be the pool's fault, but only another attempt can show that.
+  const bool is_excused =
+      broken.kind == Broken::Kind::stale && tries_.stale == 0 && tries_.idempotent;
+  if (broken.kind == Broken::Kind::unprocessed || is_excused) attempt_->excuse(is_excused);
+  attempt_->note_failure(broken);
+  return {kind_of(broken), 0, is_grpc_ ? std::optional(broken.code()) : std::nullopt};
+}
+
 void CallState::follow_attempt(bool waits) {
-  const auto code_of = [this](const CallError& error) {
-    return is_grpc_ ? std::optional(error.code()) : std::nullopt;
-  };
   Setback setback{Setback::Kind::reply};
   std::exception_ptr failure;
   try {
@@ -265,12 +271,7 @@ void CallState::follow_attempt(bool waits) {
     attempt_->note_head(sent_at_);
     read_ahead();
   } catch (const Broken& broken) {
-    setback = {kind_of(broken), 0, code_of(broken)};
-    // A first stale connection may be the pool's fault, but only another attempt can show that.
-    const bool is_excused =
-        broken.kind == Broken::Kind::stale && tries_.stale == 0 && tries_.idempotent;
-    if (broken.kind == Broken::Kind::unprocessed || is_excused) attempt_->excuse(is_excused);
-    attempt_->note_failure(broken);
+    setback = judge(broken);
     failure = std::current_exception();
   } catch (const CallError& error) {
     attempt_->note_failure(error);

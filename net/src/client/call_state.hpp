@@ -42,6 +42,7 @@ class CallState {
   bool send_with_replay(Send send);
   void lead(bool waits);
   void follow_attempt(bool waits);
+  Setback judge(const Broken& broken);
   bool wait_for_head(bool waits);
   void read_ahead();
   std::string_view read_piece();

@@ -69,7 +69,8 @@ class StreamRequest final : public client::Transport {
     const Stream::Outcome outcome = stream_.await_head(timeout);
     if (outcome == Stream::Outcome::broken) fail(true);
     if (outcome == Stream::Outcome::timed_out) return false;
-    if (!(interim_ = stream_.take_interim())) return true;
+    interim_ = stream_.take_interim();
+    if (!interim_) return true;
     interim_status_ = http::parse_number<int>(interim_->get(":status").value()).value();
     interim_->remove(":status");
     return true;
