@@ -30,7 +30,7 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/process/writer_watch.cpp
   src/routing/configured_routes.cpp
   src/routing/configured_upstreams.cpp
-  src/routing/host_bypass.cpp
+  src/routing/entrances.cpp
   src/routing/pattern.cpp
   src/routing/router.cpp
   src/routing/routes.cpp

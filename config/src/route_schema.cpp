@@ -122,7 +122,8 @@ void declare_route(Section& section, RouteSettings& route) {
       .optional();
   section.add("proxy", route.proxy, "The name of the upstream that gets the request").optional();
   section
-      .add("strip_prefix", route.strip_prefix, "Take the route's path off what the upstream gets")
+      .add("strip_prefix", route.strip_prefix,
+           "Take the route's path, or the given start of it, off what the upstream gets")
       .optional();
   declare_portions(section, route);
   declare_fields(section.section("headers"), route.headers, "A header to set on replies");
@@ -174,7 +175,8 @@ std::string problem_with_proxy(const std::string& name, const std::set<std::stri
   const std::vector<std::string> names(upstreams.begin(), upstreams.end());
   if (names.size() > 20) return "expected a name from upstreams, got " + in_quotes(name);
   return names.empty() ? "expected a name from upstreams, which has none"
-                       : "expected the name of an upstream: " + detail::list_alternatives(names);
+                       : "expected the name of an upstream: " + detail::list_alternatives(names) +
+                             ", got " + in_quotes(name);
 }
 
 void check_upstream(const UpstreamSettings& upstream, const Assignments& assignments) {
@@ -184,6 +186,8 @@ void check_upstream(const UpstreamSettings& upstream, const Assignments& assignm
   if (upstream.tls_certificate.empty() != upstream.tls_key.empty())
     throw fault_at(assignments, key + ".tls",
                    "a client certificate needs both certificate and key");
+  if (const std::string& path = upstream.health_check.path; !path.empty() && !path.starts_with('/'))
+    throw fault_at(assignments, key + ".health_check.path", "it must start with /");
   if (upstream.has_health_check && upstream.health_check.path.empty() != upstream.health_check.grpc)
     throw fault_at(assignments, key + ".health_check", "it needs either a path or grpc: true");
 }
@@ -191,9 +195,12 @@ void check_upstream(const UpstreamSettings& upstream, const Assignments& assignm
 template <class RefuseIf>
 void check_proxy(const RouteSettings& route, const std::set<std::string>& upstreams,
                  RefuseIf refuse_if) {
+  const std::string prefix = route.strip_prefix.of(route.path);
+  if (!(route.path + '/').starts_with(prefix + '/'))
+    refuse_if(".strip_prefix", "the route's path must start with it");
   if (route.proxy.empty()) {
     const std::string problem = "it needs a route with proxy";
-    if (route.strip_prefix) refuse_if(".strip_prefix", problem);
+    if (!prefix.empty()) refuse_if(".strip_prefix", problem);
     if (route.canary.given) refuse_if(".canary", problem);
     if (route.mirror.given) refuse_if(".mirror", problem);
     return;

@@ -102,7 +102,7 @@ def test_www_redirects_to_the_bare_name(get):
 def test_cleartext_redirects_to_https(sites):
     port = int(sites.await_log(r"redirecting to https from \S+:(\d+)")[1])
     reply = get_over(socket.create_connection(("127.0.0.1", port), PATIENCE), "blog.test", "/a?b")
-    assert (reply.status, reply.headers["location"]) == (308, f"https://blog.test:{sites.port}/a?b")
+    assert (reply.status, reply.headers["location"]) == (308, "https://blog.test/a?b")
 
 
 def test_another_host_gets_404(get):

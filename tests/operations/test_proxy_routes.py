@@ -33,6 +33,24 @@ def test_the_prefix_is_taken_off_as_the_client_spelt_it(start_route, upstream):
     assert upstream.seen[0].headers["x-forwarded-prefix"] == "/api"
 
 
+def test_a_prefix_leads_around_no_guard(start_yaml, upstream):
+    upstream.always(lambda caller: caller.answer())
+    proxy = start_yaml(f"""
+        upstreams: {{up: {{endpoints: ["{upstream.endpoint}"]}}}}
+        routes:
+          - {{path: /, proxy: up}}
+          - {{path: /api/, proxy: up, strip_prefix: true}}
+          - {{path: /api/admin/, proxy: up, strip_prefix: /api, allow: [10.0.0.0/8]}}
+          - {{path: /internal/, proxy: up, allow: [10.0.0.0/8]}}
+          - {{path: /login, proxy: up, rate_limit: 2/h}}""")
+    for target in ("/api/internal/a", "/api/%69nternal/", "/admin/a", "/api/admin/a"):
+        assert proxy.ask(target).status == 403
+    assert proxy.ask("/api//internal/a").status == 400
+    logins = [proxy.ask(target).status for target in ("/login", "/api/login") * 2]
+    assert logins == [200, 200, 429, 429]
+    assert [seen.line for seen in upstream.seen] == ["GET /login HTTP/1.1"] * 2
+
+
 def test_a_location_that_names_the_upstream_gets_the_public_name(start_route, upstream):
     proxy = start_route("strip_prefix: true")
     for given, seen in {
@@ -98,7 +116,9 @@ def test_a_grpc_call_is_mirrored(start_yaml, start_weftd, weftd):
         ("", "{path: /, proxy: up, canary: {to: nxt, percent: 5}}", "canary.to"),
         ("", "{path: /, proxy: up, canary: {to: up}}", "canary.percent"),
         ("", "{path: /, proxy: up, mirror: {to: up, percent: 101}}", "from 0 to 100"),
-        ("", "{path: /, respond: {}, strip_prefix: true}", "needs a route with proxy"),
+        ("", "{path: /apiary/, proxy: up, strip_prefix: /api}", "must start with it"),
+        ("retries: 3", "{path: /, proxy: up}", "keys such as attempts"),
+        ("", "{path: /a/, respond: {}, strip_prefix: true}", "needs a route with proxy"),
         (
             "",
             "{path: /in/, proxy: up, allow: [10.0.0.0/8]},"

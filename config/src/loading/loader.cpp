@@ -42,6 +42,13 @@ std::span<const YamlNode> scalars_for(const Setting& setting, const YamlNode& no
   return node.children;
 }
 
+std::string expected_keys(const Section& section, const Section& root) {
+  const std::string lines = "lines of the form \"key: value\"";
+  if (&section == &root || section.kind() != Section::Kind::keys || section.entries().empty())
+    return lines;
+  return lines + ", with keys such as " + section.entries().front().key;
+}
+
 }  // namespace
 
 Layer Layer::from_file(const std::filesystem::path& file) {
@@ -97,9 +104,9 @@ void Loader::load_section(Section& section, const YamlNode& node) {
   if (node.kind != (is_list ? YamlNode::Kind::list : YamlNode::Kind::map) &&
       node.kind != YamlNode::Kind::null) {
     throw Fault(place_in(file_name_, node.line) + (&section == &root_ ? "" : ": " + section.path()),
-                unexpected_value(is_list ? "a list, with a - before each item"
-                                         : "lines of the form \"key: value\"",
-                                 describe(node)));
+                unexpected_value(
+                    is_list ? "a list, with a - before each item" : expected_keys(section, root_),
+                    describe(node)));
   }
   note_given(section, place_in(file_name_, node.line));
   for (const YamlNode& member : node.children) {

@@ -1,10 +1,11 @@
 #include "routing/configured_routes.hpp"
 
+#include <map>
 #include <set>
 
 #include "handlers/networks.hpp"
 #include "routing/blaming.hpp"
-#include "routing/host_bypass.hpp"
+#include "routing/entrances.hpp"
 #include "routing/pattern.hpp"
 #include "weft/client/hosting.hpp"
 #include "weft/http/fields.hpp"
@@ -86,6 +87,16 @@ std::string host_of(const config::RouteSettings& route) {
   return route.host.empty() ? "" : parse_host_pattern(route.host);
 }
 
+Route& add_route(Routes& routes, const config::RouteSettings& settings, const std::string& key,
+                 const std::string& path, Handler handler) {
+  Routes& group = settings.host.empty()
+                      ? routes
+                      : *blaming(key + ".host", [&] { return &routes.host(settings.host); });
+  Route& added = group.any(path.ends_with('/') ? path + '*' : path, std::move(handler));
+  add_outer_middleware(settings, key, added);
+  return added;
+}
+
 Middleware sharing(std::shared_ptr<Middleware> middleware) {
   return [middleware = std::move(middleware)](Request& request, Response& response, Next next) {
     (*middleware)(request, response, next);
@@ -111,17 +122,44 @@ std::unique_ptr<Routes> ConfiguredRoutes::build(const config::Settings& settings
     if (!route.files.empty())
       handler = blaming(key + ".files", [&] { return file_server(route, keys); });
     if (!route.proxy.empty()) handler = upstreams.proxy_for(route);
-    Routes& group = route.host.empty()
-                        ? *routes
-                        : *blaming(key + ".host", [&] { return &routes->host(route.host); });
-    Route& added =
-        group.any(route.path.ends_with('/') ? route.path + '*' : route.path, std::move(handler));
-    add_outer_middleware(route, key, added);
-    apply_options(route, key, added);
+    apply_options(route, key, add_route(*routes, route, key, route.path, std::move(handler)));
   }
-  refuse_host_bypass(settings.routes);
+  guard_side_entrances(settings, upstreams, *routes);
   built_clients_ = upstreams.clients();
   return routes;
+}
+
+void ConfiguredRoutes::guard_side_entrances(const config::Settings& settings,
+                                            const ConfiguredUpstreams& upstreams, Routes& routes) {
+  std::map<std::pair<std::size_t, std::string>, std::set<std::size_t>> guards;
+  for (const auto& [route, guarded, path] : check_entrances(settings.routes))
+    guards[{route, path}].insert(guarded);
+  for (const auto& [place, guarded_routes] : guards) {
+    const config::RouteSettings& route = settings.routes[place.first];
+    Route& added = add_route(routes, route, "routes", http::escape_url(place.second),
+                             upstreams.proxy_for(route));
+    for (const std::size_t index : guarded_routes) {
+      const config::RouteSettings& guarded = settings.routes[index];
+      if (!guarded.allow.empty()) added.use(allow(guarded.allow));
+      limit_rate(guarded, "routes", added);
+    }
+    apply_options(route, "routes", added);
+  }
+}
+
+void ConfiguredRoutes::limit_rate(const config::RouteSettings& settings, const std::string& key,
+                                  Route& route) {
+  const std::string name = host_of(settings) + settings.path;
+  const RateLimitKey client =
+      settings.rate_limit_by.empty() ? nullptr : blaming(key + ".rate_limit_by", [&] {
+        return parse_rate_limit_key(settings.rate_limit_by);
+      });
+  if (const config::Rate rate = settings.rate_limit; rate.count > 0) {
+    route.use(sharing(rate_limits_.find_or(name, {rate, settings.rate_limit_by}, [&] {
+      return client ? rate_limit(rate.count, rate.period, client)
+                    : rate_limit(rate.count, rate.period);
+    })));
+  }
 }
 
 void ConfiguredRoutes::start_health_checks(Scheduler& scheduler) {
@@ -136,16 +174,7 @@ void ConfiguredRoutes::apply_options(const config::RouteSettings& settings, cons
   route.priority(settings.priority);
   if (settings.timeout) route.timeout(*settings.timeout);
   if (settings.max_body_size) route.max_body_size(settings.max_body_size->bytes);
-  const RateLimitKey client =
-      settings.rate_limit_by.empty() ? nullptr : blaming(key + ".rate_limit_by", [&] {
-        return parse_rate_limit_key(settings.rate_limit_by);
-      });
-  if (const config::Rate rate = settings.rate_limit; rate.count > 0) {
-    route.use(sharing(rate_limits_.find_or(name, {rate, settings.rate_limit_by}, [&] {
-      return client ? rate_limit(rate.count, rate.period, client)
-                    : rate_limit(rate.count, rate.period);
-    })));
-  }
+  limit_rate(settings, key, route);
   if (const auto most = settings.max_requests_in_flight) {
     route.use(
         sharing(in_flight_limits_.find_or(name, *most, [&] { return limit_in_flight(*most); })));

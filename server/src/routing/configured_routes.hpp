@@ -22,6 +22,9 @@ class ConfiguredRoutes {
   void start_health_checks(Scheduler& scheduler);
 
  private:
+  void guard_side_entrances(const config::Settings& settings, const ConfiguredUpstreams& upstreams,
+                            Routes& routes);
+  void limit_rate(const config::RouteSettings& settings, const std::string& key, Route& route);
   void apply_options(const config::RouteSettings& settings, const std::string& key, Route& route);
 
   ConfiguredUpstreams::Clients clients_;

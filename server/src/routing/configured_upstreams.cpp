@@ -90,7 +90,7 @@ Handler ConfiguredUpstreams::proxy_for(const config::RouteSettings& route) const
 Handler ConfiguredUpstreams::proxy_to(const Upstream& upstream,
                                       const config::RouteSettings& route) const {
   ProxyOptions options{settings_.trusted_proxies, upstream.settings.host,
-                       route.strip_prefix ? route.path : ""};
+                       route.strip_prefix.of(route.path)};
   const Upstream* const shadow = route.mirror.given ? &upstreams_.at(route.mirror.to) : nullptr;
   if (shadow) options.mirror = {*shadow->client, route.mirror.percent, shadow->settings.host};
   // Holding them is what lets the next settings find them.

@@ -13,6 +13,7 @@
 #include "weft/client.hpp"
 #include "weft/config/byte_size.hpp"
 #include "weft/config/rate.hpp"
+#include "weft/config/strip_prefix.hpp"
 #include "weft/scheduler/task.hpp"
 
 namespace weft::config {
@@ -71,7 +72,7 @@ struct RouteSettings {
   std::filesystem::path files;
   std::string fallback;
   std::string proxy;
-  bool strip_prefix = false;
+  StripPrefix strip_prefix;
   Portion canary;
   Portion mirror;
   Fields headers;

@@ -1,4 +1,4 @@
-#include "routing/host_bypass.hpp"
+#include "routing/entrances.hpp"
 
 #include <map>
 #include <set>
@@ -16,17 +16,18 @@ struct Entrance {
   std::size_t index;
   const config::RouteSettings* settings;
   std::string host;
-  std::string path;  // Decoded.
+  std::string path;    // Decoded.
+  std::string prefix;  // What is taken off its start on the way to the upstream. Decoded.
   Networks allowed;
 
-  /// What is taken off the start of a path on its way to the upstream.
-  [[nodiscard]] std::string prefix() const {
-    return settings->strip_prefix ? path.substr(0, path.size() - (path.ends_with('/') ? 1 : 0))
-                                  : "";
+  [[nodiscard]] bool is_guarded() const noexcept {
+    return !settings->allow.empty() || settings->rate_limit.count > 0;
   }
-  [[nodiscard]] std::string upstream_path() const { return settings->strip_prefix ? "/" : path; }
+  [[nodiscard]] std::string upstream_path() const {
+    return path.size() > prefix.size() ? path.substr(prefix.size()) : "/";
+  }
   [[nodiscard]] std::string public_path(const std::string& at_upstream) const {
-    return at_upstream == upstream_path() ? path : prefix() + at_upstream;
+    return at_upstream == upstream_path() ? path : prefix + at_upstream;
   }
 };
 
@@ -58,7 +59,7 @@ const char* missing_guard(const Entrance& guarded, const Entrance& other) noexce
 void refuse_way_around(const Entrance& guarded, const Entrance& other, std::string_view upstream,
                        const std::set<std::string>& taken) {
   const char* guard = missing_guard(guarded, other);
-  if (!guard || guarded.host == other.host) return;
+  if (!guard) return;
   const std::string path =
       std::ranges::max(guarded.upstream_path(), other.upstream_path(), {}, &std::string::size);
   const auto reaches = [&](const Entrance& route) {
@@ -75,27 +76,55 @@ void refuse_way_around(const Entrance& guarded, const Entrance& other, std::stri
           ", or use an upstream of another name if it keeps the hosts apart");
 }
 
+std::string decoded(const std::string& path) { return http::percent_decode(path).value_or(path); }
+
+// A broad route reaches a narrower one's path by another prefix.
+std::optional<SideEntrance> side_entrance(const Entrance& guarded, const Entrance& other,
+                                          const std::set<std::string>& taken) {
+  if (guarded.prefix == other.prefix) return std::nullopt;
+  const std::string path = other.public_path(guarded.upstream_path());
+  if (path == other.path || !covers_path(other, path) || !serves_path(other, path, taken))
+    return std::nullopt;
+  return SideEntrance{other.index, guarded.index, path};
+}
+
 }  // namespace
 
-void refuse_host_bypass(const std::deque<config::RouteSettings>& routes) {
-  if (std::ranges::all_of(routes, [](const auto& route) { return route.host.empty(); })) return;
+std::vector<SideEntrance> check_entrances(const std::deque<config::RouteSettings>& routes) {
+  constexpr std::size_t most_side_entrances = 10'000;
   std::set<std::string> taken;
   std::map<std::string_view, std::vector<Entrance>, http::LessIgnoringCase> by_upstream;
   for (std::size_t index = 0; index < routes.size(); ++index) {
     const config::RouteSettings& route = routes[index];
-    Entrance entrance{index, &route, route.host.empty() ? "" : parse_host_pattern(route.host),
-                      http::percent_decode(route.path).value_or(route.path), Networks(route.allow)};
+    Entrance entrance{index,
+                      &route,
+                      route.host.empty() ? "" : parse_host_pattern(route.host),
+                      decoded(route.path),
+                      decoded(route.strip_prefix.of(route.path)),
+                      Networks(route.allow)};
     taken.insert(entrance.host + entrance.path);
     if (route.canary.given) by_upstream[route.canary.to].push_back(entrance);
     if (route.mirror.given) by_upstream[route.mirror.to].push_back(entrance);
     if (!route.proxy.empty()) by_upstream[route.proxy].push_back(std::move(entrance));
   }
+  std::vector<SideEntrance> found;
+  const auto compare = [&](const Entrance& guarded, const Entrance& other,
+                           std::string_view upstream) {
+    if (guarded.host != other.host) return refuse_way_around(guarded, other, upstream, taken);
+    if (auto side = side_entrance(guarded, other, taken)) found.push_back(std::move(*side));
+    if (found.size() > most_side_entrances) {
+      throw config::SettingError(
+          "routes",
+          "guarded routes can be reached through other prefixes in more than 10,000 ways");
+    }
+  };
   for (const auto& [upstream, entrances] : by_upstream) {
     for (const Entrance& guarded : entrances) {
-      if (guarded.settings->allow.empty() && guarded.settings->rate_limit.count == 0) continue;
-      for (const Entrance& other : entrances) refuse_way_around(guarded, other, upstream, taken);
+      if (!guarded.is_guarded()) continue;
+      for (const Entrance& other : entrances) compare(guarded, other, upstream);
     }
   }
+  return found;
 }
 
 }  // namespace weft::server
