@@ -74,6 +74,20 @@ def test_the_only_address_is_used_as_soon_as_it_is_back(proxy_to, cleanup, refus
     assert (metrics[available(endpoint)], metrics[requests(endpoint, "none")]) == (1, 10)
 
 
+def test_a_reply_on_an_old_connection_shows_that_an_address_is_reachable(proxy_to, upstream):
+    proxy = proxy_to(upstream.endpoint)
+    with proxy.connect() as client:
+        client.send(request("/"))
+        caller = upstream.accept()
+        upstream.listener.close()
+        assert proxy.ask("/").status == 502
+        assert proxy.metrics()[available(upstream.endpoint)] == 0
+        caller.request()
+        caller.answer()
+        assert client.reply().status == 200
+    assert proxy.metrics()[available(upstream.endpoint)] == 1
+
+
 def test_an_address_that_fails_at_once_is_ejected(proxy_to, cleanup):
     sick = answering(cleanup, 500)
     proxy = proxy_to(sick.endpoint, answering(cleanup).endpoint, answering(cleanup).endpoint)

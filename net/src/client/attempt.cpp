@@ -41,6 +41,7 @@ void Attempt::connect(std::shared_ptr<SignedIn::Entry> own, Connections::Reuse r
 
 void Attempt::note_head(TimePoint sent_at) noexcept {
   status_ = transport_->status();
+  backend_->health->note_reached();
   report_to_breaker(status_ >= 502 && status_ <= 504 ? Outcome::failure : Outcome::success);
   bool failed = status_ >= 500;
   if (!is_grpc_) {

@@ -59,7 +59,7 @@ net::Socket Connections::connect() {
     try {
       const Deadline deadline(due);
       net::Socket socket = connect_without_limit();
-      backend_.health->note_connected();
+      backend_.health->note_reached();
       return socket;
     } catch (const Cancelled&) {
       this_task::throw_if_cancelled();

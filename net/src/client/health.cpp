@@ -26,12 +26,8 @@ bool AddressHealth::report(Ticket ticket, Outcome outcome, TimePoint now) noexce
 }
 
 void AddressHealth::note_failed_connect(TimePoint now) noexcept {
-  unreachable_ = true;
   avoided_until_ = now + 1s;
-}
-
-void AddressHealth::note_connected() noexcept {
-  if (unreachable_.exchange(false)) avoided_until_ = TimePoint();
+  unreachable_ = true;
 }
 
 void AddressHealth::note_reply(bool failed, TimePoint now) noexcept {

@@ -21,7 +21,7 @@ class AddressHealth {
       : breaker_(options), healthy_ticket_(breaker_.admit().value_or(in_doubt)) {}
 
   [[nodiscard]] Standing standing(TimePoint now) const noexcept {
-    if (now < avoided_until_.load()) return Standing::unreachable;
+    if (unreachable_ && now < avoided_until_.load()) return Standing::unreachable;
     if (fails_checks_) return Standing::fails_checks;
     return now < ejected_until_.load() ? Standing::ejected : Standing::good;
   }
@@ -40,7 +40,10 @@ class AddressHealth {
   // Connecting.
 
   void note_failed_connect(TimePoint now) noexcept;
-  void note_connected() noexcept;
+  /// By a new connection, or by a reply on an old one.
+  void note_reached() noexcept {
+    if (unreachable_) unreachable_ = false;
+  }
   /// While one call finds out whether an unreachable address is back, the others keep away.
   void note_chosen(TimePoint now, Duration connect_timeout) noexcept {
     if (unreachable_) avoided_until_ = after(connect_timeout, now);
