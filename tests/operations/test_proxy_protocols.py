@@ -21,11 +21,12 @@ def test_a_connection_that_has_signed_in_stays_with_its_client(proxy_to, upstrea
         user = getattr(caller, "user", b"")
         caller.answer(user, 200 if user else 401)
 
-    proxy = proxy_to(upstream.always(reply).endpoint)
+    proxy = proxy_to(upstream.always(reply).endpoint, more="trusted_proxies: [127.0.0.1]")
     with proxy.connect() as ann:
         assert ann.ask("/").status == 401
         assert ann.ask("/", headers=f"Authorization: {scheme} abc\r\n").body == b"ann"
         assert proxy.ask("/").status == 401
+        assert ann.ask("/", headers="X-Forwarded-For: 192.0.2.2\r\n").status == 401
         assert ann.ask("/", "POST").body == b"ann"
     assert proxy.ask("/").status == 401
 

@@ -93,7 +93,8 @@ void CallState::connect(TimePoint now) {
   using enum Connections::Reuse;
   const bool signs_in = signs_in_connection(head_.headers);
   SignedIn* const owner = SignedIn::for_request(terms_.owner, signs_in);
-  std::shared_ptr<SignedIn::Entry> own = owner ? owner->find(*cluster_) : nullptr;
+  const std::string user = owner && terms_.user ? terms_.user() : "";
+  std::shared_ptr<SignedIn::Entry> own = owner ? owner->find(*cluster_, user) : nullptr;
   const bool is_private = signs_in || own;
   if (!visited_.failed.empty()) own = nullptr;
   // A sign-in would be lost with its connection, so an owner takes the small risk of an old one.
@@ -103,7 +104,8 @@ void CallState::connect(TimePoint now) {
   std::exception_ptr failure;
   for (std::shared_ptr<Backend> backend;
        (backend = own ? own->backend : cluster_->pick(visited_, now)); now = Clock::now()) {
-    if (is_private && !own) owner->keep(own = std::make_shared<SignedIn::Entry>(cluster_, backend));
+    if (is_private && !own)
+      owner->keep(own = std::make_shared<SignedIn::Entry>(cluster_, user, backend));
     if (terms_.address) *terms_.address = backend->address_text;
     try {
       attempt_.emplace(*cluster_, backend, is_grpc_, now)

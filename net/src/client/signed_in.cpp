@@ -25,10 +25,10 @@ SignedIn* SignedIn::for_request(http::Attachment* owner, bool signs_in) {
   return static_cast<SignedIn*>(value);
 }
 
-std::shared_ptr<SignedIn::Entry> SignedIn::find(const Cluster& cluster) {
+std::shared_ptr<SignedIn::Entry> SignedIn::find(const Cluster& cluster, std::string_view user) {
   const std::scoped_lock lock(lock_);
   for (const std::shared_ptr<Entry>& entry : entries_) {
-    if (entry->cluster.lock().get() == &cluster) return entry;
+    if (entry->cluster.lock().get() == &cluster && entry->user == user) return entry;
   }
   return nullptr;
 }
@@ -36,8 +36,11 @@ std::shared_ptr<SignedIn::Entry> SignedIn::find(const Cluster& cluster) {
 void SignedIn::keep(const std::shared_ptr<Entry>& entry) {
   const std::scoped_lock lock(lock_);
   std::erase_if(entries_, [&](const std::shared_ptr<Entry>& old) {
-    return old->cluster.expired() || old->cluster.lock() == entry->cluster.lock();
+    return old->cluster.expired() ||
+           (old->cluster.lock() == entry->cluster.lock() && old->user == entry->user);
   });
+  constexpr std::size_t most = 64;
+  if (entries_.size() == most) entries_.erase(entries_.begin());
   entries_.push_back(entry);
 }
 

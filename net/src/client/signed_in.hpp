@@ -17,10 +17,11 @@ bool signs_in_connection(const Headers& request) noexcept;
 class SignedIn final : public http::Attachment::Value {
  public:
   struct Entry {
-    Entry(const std::shared_ptr<Cluster>& of, std::shared_ptr<Backend> at)
-        : cluster(of), backend(std::move(at)), connections(*backend) {}
+    Entry(const std::shared_ptr<Cluster>& of, std::string for_user, std::shared_ptr<Backend> at)
+        : cluster(of), user(std::move(for_user)), backend(std::move(at)), connections(*backend) {}
 
     const std::weak_ptr<Cluster> cluster;
+    const std::string user;
     const std::shared_ptr<Backend> backend;
     Connections connections;
   };
@@ -29,8 +30,8 @@ class SignedIn final : public http::Attachment::Value {
   /// `signs_in` gets the task's, since one task may call for many users.
   static SignedIn* for_request(http::Attachment* owner, bool signs_in);
 
-  std::shared_ptr<Entry> find(const Cluster& cluster);
-  /// It replaces the cluster's earlier one.
+  std::shared_ptr<Entry> find(const Cluster& cluster, std::string_view user);
+  /// It replaces that user's earlier one for the cluster, or the oldest of too many.
   void keep(const std::shared_ptr<Entry>& entry);
 
  private:

@@ -67,6 +67,7 @@ class Relay {
         .read_ahead = is_grpc_ ? nullptr : &response_.body(),
         .most_read_ahead = small_body,
         .owner = head_.attachment,
+        .user = [this] { return request_.client_ip(); },
         .address = visit ? &visit->address : nullptr};
     is_whole ? relay_whole(outgoing, std::move(terms)) : relay_streamed(outgoing, std::move(terms));
   }

@@ -18,6 +18,8 @@ struct RelayTerms {
   std::uint64_t most_read_ahead = 0;
   /// Keeps the connections that the request's own connection has signed in.
   http::Attachment* owner = nullptr;
+  /// Tells apart the users that a load balancer sends down that one connection.
+  std::function<std::string()> user = {};
   /// Set to each address that is tried.
   std::string* address = nullptr;
 };
