@@ -12,7 +12,7 @@ import pytest
 from http2 import GRPC, Http2
 from rpc_support import DEMO, channel_to
 from support import eventually, output_of, request
-from upstream import Upstream
+from upstream import Caller, Upstream
 
 # Each processor takes turns among the addresses by itself.
 IN_TURN = {"scheduler.procs": 1}
@@ -149,6 +149,20 @@ def test_a_streamed_body_is_sent_again_from_its_start(proxy_to, upstream):
         assert second.request().body == b"ab"
         second.answer(b"second")
         assert client.reply().body == b"second"
+
+
+def test_an_early_reply_is_heard_while_a_body_is_being_sent_again(proxy_to, cleanup, tmp_path):
+    listener = cleanup.enter_context(socket.socket(socket.AF_UNIX))
+    listener.bind(path := str(tmp_path / "s"))
+    listener.listen()
+    proxy = proxy_to(f"unix:{path}", options="timeout: 1h, retries: {on: [503]}")
+    with proxy.connect() as client:
+        client.send(request("/", "PUT", body=bytes(255_000)))
+        first = cleanup.enter_context(Caller(listener.accept()[0]))
+        first.request()
+        first.answer(status=503)
+        cleanup.enter_context(Caller(listener.accept()[0])).answer(status=413)
+        assert client.reply().status == 413
 
 
 def test_a_silent_address_is_left_for_another_if_the_policy_says_so(proxy_to, cleanup, upstream):

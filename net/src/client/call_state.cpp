@@ -13,6 +13,10 @@
 namespace weft::client {
 namespace {
 
+// More goes by a task of its own. A server may reply before it has read everything, and then read
+// no more until that reply is taken.
+constexpr std::size_t sent_at_once = 32 * 1024;
+
 Setback::Kind kind_of(const Broken& broken) noexcept {
   if (broken.kind == Broken::Kind::unprocessed) return Setback::Kind::unprocessed;
   return broken.kind == Broken::Kind::stale ? Setback::Kind::stale : Setback::Kind::reset;
@@ -118,8 +122,10 @@ void CallState::connect(TimePoint now) {
       attempt_.reset();
     }
   }
-  if (!failure) throw BreakerOpen();
-  std::rethrow_exception(failure);
+  if (failure) std::rethrow_exception(failure);
+  if (visited_.failed.empty()) throw BreakerOpen();
+  throw CallError(502,
+                  visited_.failed.back()->describe() + " has failed, and every breaker is open");
 }
 
 void CallState::start_attempt(TimePoint now) {
@@ -128,11 +134,10 @@ void CallState::start_attempt(TimePoint now) {
   Transport& transport = attempt_->transport();
   head_.host = host_.empty() ? origin.authority : host_;
   head_.secure = origin.secure;
-  const bool at_once = whole_ && whole_body_.size() <= 32 * 1024;
+  const bool at_once = whole_ && whole_body_.size() <= sent_at_once;
   transport.start(head_, at_once ? whole_body_ : "", at_once);
   sent_at_ = at_once ? Clock::now() : never;
   if (at_once || !whole_) return;
-  // A server may reply before it has read everything, and then read no more until that is taken.
   uploader_ = spawn({.name = "upload"}, [this, &transport, copy = std::string(whole_body_)] {
     if (transport.write(copy)) transport.finish({});
     sent_at_ = Clock::now();
@@ -158,13 +163,27 @@ bool CallState::restart(const Setback& setback) {
   visited_.failed.push_back(attempt_->backend());
   drop_attempt();
   start_attempt(Clock::now());
-  if (replay_) {
-    Transport& transport = attempt_->transport();
-    const bool taken = replay_->bytes().empty() || transport.write(replay_->bytes());
-    if (taken && replay_->trailers()) transport.finish(*replay_->trailers());
-    if (!taken || replay_->trailers()) sent_at_ = Clock::now();
-  }
+  if (replay_) resend();
   return started = true;
+}
+
+void CallState::resend() {
+  Transport& transport = attempt_->transport();
+  auto send = [this, &transport, bytes = std::string(replay_->bytes()),
+               trailers = replay_->trailers()] {
+    const detail::ScopeExit let_writer_go_on([this] { replay_->end_resending(); });
+    try {
+      const bool taken = bytes.empty() || transport.write(bytes);
+      if (taken && trailers) transport.finish(*trailers);
+      if (!taken || trailers) sent_at_ = Clock::now();
+    } catch (...) {
+      transport.interrupt();  // Or the writer would go on after a gap.
+      throw;
+    }
+  };
+  replay_->begin_resending();
+  if (replay_->bytes().size() <= sent_at_once) return send();
+  uploader_ = spawn({.name = "upload"}, std::move(send));
 }
 
 // `send` writes to the attempt, and returns false if that write is lost.
@@ -191,7 +210,6 @@ bool CallState::write(std::string_view piece) {
     if (head_.length && piece.size() > *head_.length - written_) {
       throw std::logic_error("more was written than the request's Content-Length");
     }
-    written_ += piece.size();
   }
   const auto send = [&] {
     if (attempt_->transport().write(piece)) return !replay_ || replay_->end_write(piece);
@@ -199,7 +217,9 @@ bool CallState::write(std::string_view piece) {
     if (replay_) replay_->fail_write(false);
     return false;
   };
-  return replay_ ? send_with_replay(send) : send();
+  const bool taken = replay_ ? send_with_replay(send) : send();
+  written_ += piece.size();
+  return taken;
 }
 
 void CallState::finish(const Headers& trailers) {

@@ -38,6 +38,7 @@ class CallState {
   void start_attempt(TimePoint now);
   void drop_attempt() noexcept;
   bool restart(const Setback& setback);
+  void resend();
   template <class Send>
   bool send_with_replay(Send send);
   void lead(bool waits);

@@ -6,7 +6,7 @@ namespace weft::client {
 
 std::optional<unsigned> Replay::begin_write() {
   std::unique_lock lock(lock_);
-  changed_.wait(lock, [this] { return !restarting_; });
+  changed_.wait(lock, [this] { return failed_ || (!restarting_ && !resending_); });
   if (failed_) return std::nullopt;
   writing_ = true;
   return attempt_;
@@ -82,7 +82,18 @@ void Replay::end_leading(bool for_good) noexcept {
 void Replay::await_writer() noexcept {
   const Shield shield;
   std::unique_lock lock(lock_);
-  changed_.wait(lock, [this] { return !writing_; });
+  changed_.wait(lock, [this] { return !writing_ && !resending_; });
+}
+
+void Replay::begin_resending() noexcept {
+  const std::scoped_lock lock(lock_);
+  resending_ = true;
+}
+
+void Replay::end_resending() noexcept {
+  const std::scoped_lock lock(lock_);
+  resending_ = false;
+  changed_.notify_all();
 }
 
 void Replay::end_restart(bool started) noexcept {

@@ -51,6 +51,9 @@ class Replay {
   void await_writer() noexcept;
   [[nodiscard]] std::string_view bytes() const noexcept { return bytes_; }
   [[nodiscard]] const std::optional<Headers>& trailers() const noexcept { return trailers_; }
+  /// While these two enclose the sending of those bytes, the writer keeps waiting.
+  void begin_resending() noexcept;
+  void end_resending() noexcept;
   void end_restart(bool started) noexcept;
 
  private:
@@ -66,6 +69,7 @@ class Replay {
   unsigned attempt_ = 0;
   bool intact_ = true;
   bool writing_ = false;
+  bool resending_ = false;
   bool led_ = false;
   bool restarting_ = false;
   bool failed_ = false;

@@ -144,7 +144,7 @@ bool Engine::read_some() {
   if (stream_count_ > 0) nghttp2_submit_ping(session_.get(), NGHTTP2_FLAG_NONE, nullptr);
   for (Stream& stream : streams_) {
     if (stream.shared_.input_ended) continue;
-    stream.fail(code_for_broken(stream));
+    stream.fail(NGHTTP2_CONNECT_ERROR);
     reset(stream, NGHTTP2_CANCEL);
   }
   return false;
