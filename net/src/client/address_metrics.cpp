@@ -1,6 +1,5 @@
 #include "client/address_metrics.hpp"
 
-#include <algorithm>
 #include <map>
 
 #include "weft/client.hpp"
@@ -43,10 +42,11 @@ class AddressMetrics::All {
     for (const auto& [labels, known] : known_) {
       std::shared_ptr<AddressMetrics> metrics = known.lock();
       if (!metrics) continue;
-      const bool available = std::ranges::any_of(metrics->healths_, [now](const auto& weak) {
-        const std::shared_ptr<AddressHealth> health = weak.lock();
-        return health && health->is_available(now);
-      });
+      std::shared_ptr<AddressHealth> newest;
+      for (const auto& weak : metrics->healths_) {
+        if (std::shared_ptr<AddressHealth> health = weak.lock()) newest = std::move(health);
+      }
+      const bool available = newest && newest->is_available(now);
       live.emplace_back(std::move(metrics), available);
     }
     lock.unlock();

@@ -2,7 +2,6 @@
 
 #include <stdexcept>
 
-#include "client/health_check.hpp"
 #include "client/own_deadline.hpp"
 #include "weft/grpc/fields.hpp"
 #include "weft/http/fields.hpp"
@@ -80,7 +79,6 @@ void CallState::drop_attempt() noexcept {
 }
 
 void CallState::begin(std::string_view body) {
-  ensure_health_checks(cluster_);
   RetryPolicy& policy = cluster_->retry_policy();
   // Only HTTP/2 can say, once a body has begun, that the server has not started on it.
   if (!whole_ && (options().protocol == ClientOptions::Protocol::http2 ||

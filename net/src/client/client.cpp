@@ -15,8 +15,10 @@ struct Access {
 };
 
 Call relay(const Client& client, ClientRequest& request, bool whole, RelayTerms terms) {
+  const std::shared_ptr<Cluster>& cluster = Access::cluster(client);
   auto state =
-      std::make_unique<CallState>(Access::cluster(client), request, whole, std::move(terms));
+      std::make_unique<CallState>(cluster->shared_from_this(), request, whole, std::move(terms));
+  ensure_health_checks(cluster);
   state->begin(request.body);
   return Call(std::move(state));
 }
@@ -61,8 +63,12 @@ void Call::append_body(std::string& to) { state_->append_body(to); }
 Client::Client(std::string_view endpoint, ClientOptions options)
     : Client(std::vector{std::string(endpoint)}, std::move(options)) {}
 
-Client::Client(const std::vector<std::string>& endpoints, ClientOptions options)
-    : cluster_(std::make_shared<client::Cluster>(endpoints, std::move(options))) {}
+Client::Client(const std::vector<std::string>& endpoints, ClientOptions options) {
+  // Copies count apart from calls, so that health checks end with the last copy, and not with the
+  // last tunnel.
+  const auto cluster = std::make_shared<client::Cluster>(endpoints, std::move(options));
+  cluster_ = {std::make_shared<decltype(cluster)>(cluster), cluster.get()};
+}
 
 const ClientOptions& Client::options() const noexcept { return cluster_->options(); }
 
