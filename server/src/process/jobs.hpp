@@ -13,14 +13,19 @@ class Jobs {
  public:
   explicit Jobs(Scheduler& scheduler) : group_(scheduler) {}
 
-  /// `job` must not throw. Calls must not overlap with `ended`.
+  /// `job` must not throw.
   template <class F>
   void go(TaskName name, F job) {
-    group_.go({.name = name}, [this, job = std::move(job)] {
-      job();
-      --running_;
-    });
     ++running_;
+    try {
+      group_.go({.name = name}, [this, job = std::move(job)] {
+        job();
+        --running_;
+      });
+    } catch (...) {
+      --running_;
+      throw;
+    }
   }
 
   void cancel() noexcept { group_.cancel(); }
