@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
+#include <random>
 #include <system_error>
 
 #include "client/balancer.hpp"
@@ -134,29 +135,47 @@ TEST_F(ClusterParts, TheBalancerAvoidsOneThatIsSlowOrFailsFastButNotForEver) {
     all[1]->latency.add(10ms, {});
   }
   all[1]->latency.add(400ms, {});
-  EXPECT_LT(all[1]->latency.milliseconds({}), 22);
+  EXPECT_LT(all[1]->latency.milliseconds(), 22);
   all[1]->in_flight = 3;
-  EXPECT_FALSE(gets_a_turn({}));
+  for (int turn = 0; turn < 8; ++turn) EXPECT_FALSE(gets_a_turn(TimePoint(1h)));
+  for (int turn = 0; turn < 8; ++turn) EXPECT_FALSE(gets_a_turn({}));
   EXPECT_TRUE(gets_a_turn(TimePoint(2s)));
 
-  all[0]->health->note_failure(TimePoint(2s));
+  for (int refusal = 0; refusal < 2; ++refusal) all[0]->health->note_refusal(TimePoint(2s));
   EXPECT_NE(balancer.choose(all, {}, TimePoint(2s)), balancer.choose(all, {}, TimePoint(2s)));
+}
+
+TEST_F(ClusterParts, ThoseThatAreLeftTakeEqualTurns) {
+  const Backends all{backend(origin, first), backend(origin, second), backend(origin, third)};
+  all[0]->health->eject({});
+  Balancer balancer;
+  for (int turn = 0; turn < 6; ++turn)
+    EXPECT_EQ(balancer.choose(all, {}, {}), all[1 + turn % 2].get());
 }
 
 TEST_F(ClusterParts, OnlyOneThatDoesWorseThanItsPeersIsAnOutlierAndAtMostHalfAre) {
   const Backends all{backend(origin, first), backend(origin, second), backend(origin, third)};
-  const auto fail_thrice = [](const Backend& one) {
-    for (int count = 0; count < 3; ++count) one.health->note_failure({});
-  };
-  fail_thrice(*all[0]);
-  EXPECT_FALSE(is_outlier(*all[0], {all[0]}, {}));
-  EXPECT_TRUE(is_outlier(*all[0], all, {}));
+  for (const bool is_outlier : {false, false, true})
+    EXPECT_EQ(fails_as_outlier(*all[0], all, {}), is_outlier);
+  EXPECT_FALSE(fails_as_outlier(*all[0], {all[0]}, {}));
   EXPECT_EQ(all[0]->health->eject({}), 1s);
-  fail_thrice(*all[1]);
-  EXPECT_FALSE(is_outlier(*all[1], all, {}));
-  fail_thrice(*all[2]);
-  EXPECT_FALSE(is_outlier(*all[0], all, TimePoint(1s)));
+  for (int count = 0; count < 10; ++count) EXPECT_FALSE(fails_as_outlier(*all[1], all, {}));
   EXPECT_EQ(all[0]->health->eject(TimePoint(1s)), 2s);
+}
+
+TEST_F(ClusterParts, NoneIsAnOutlierIfAllFailAlikeAtRandom) {
+  std::mt19937 random(1);
+  for (const unsigned percent : {2, 20, 60, 100}) {
+    const Backends all{backend(origin, first), backend(origin, second), backend(origin, third)};
+    for (int call = 0; call < 30'000; ++call) {
+      const Backend& one = *all[call % 3];
+      if (random() % 100 >= percent) {
+        one.health->note_success();
+      } else if (fails_as_outlier(one, all, {})) {
+        ASSERT_LT(call, 100) << percent << "% fail";  // Before the peers' rate is known.
+      }
+    }
+  }
 }
 
 TEST_F(ClusterParts, MembersFollowDiscoveryAndOutlastItsFailure) {

@@ -97,7 +97,13 @@ def test_an_address_that_fails_at_once_is_ejected(proxy_to, cleanup):
     proxy.await_log(f"{sick.endpoint} fails more than its peers")
 
 
-def test_so_is_one_that_answers_unavailable(proxy_to, start_yaml, weftd):
+@pytest.mark.parametrize("status", [404, 429])
+def test_one_that_refuses_at_once_does_not_make_the_others_look_slow(proxy_to, cleanup, status):
+    working = [answering(cleanup, pause=0.01).endpoint for _ in range(2)]
+    assert statuses(proxy_to(answering(cleanup, status).endpoint, *working), 90)[status] < 60
+
+
+def test_one_that_answers_unavailable_is_ejected(proxy_to, start_yaml, weftd):
     sick = f"127.0.0.1:{grpc_failing(start_yaml).port}"
     proxy = proxy_to(sick, healthy := f"127.0.0.1:{weftd.port}", options="protocol: http2")
     counts = say(proxy, 400)

@@ -43,16 +43,18 @@ void Attempt::note_head(TimePoint sent_at) noexcept {
   status_ = transport_->status();
   backend_->health->note_reached();
   report_to_breaker(status_ >= 502 && status_ <= 504 ? Outcome::failure : Outcome::success);
-  bool failed = status_ >= 500;
+  bool refused = status_ >= 400;
   if (!is_grpc_) {
-    judge(failed);
+    judge(status_ >= 500);
   } else if (const std::optional<Code> code = rpc::grpc_code(transport_->headers());
              code || status_ != 200) {
     judge(code.value_or(rpc::grpc_code_for_http(status_)));
-    failed = code != Code::ok;
+    refused = code != Code::ok;
   }
-  // A quick failure says nothing of its speed.
-  if (failed || sent_at == never || !cluster_.members().has_several()) return;
+  if (!cluster_.members().has_several()) return;
+  if (refused) return backend_->health->note_refusal(Clock::now());  // It says nothing of speed.
+  backend_->health->note_served();
+  if (sent_at == never) return;
   const TimePoint now = Clock::now();
   backend_->latency.add(std::max(now - sent_at, Duration::zero()), now);
 }
@@ -64,6 +66,7 @@ void Attempt::note_end() noexcept {
 void Attempt::note_failure(const CallError& error) noexcept {
   report_to_breaker(Outcome::failure);
   if (is_grpc_ && !code_) code_ = error.code();
+  if (!judged_) backend_->health->note_refusal(Clock::now());
   judge(true);
 }
 
@@ -78,8 +81,7 @@ void Attempt::note_abandoned(TimePoint sent_at) noexcept {
   const TimePoint now = Clock::now();
   if (sent_at > now) return;
   const std::chrono::duration<float, std::milli> waited = now - sent_at;
-  if (waited.count() > backend_->latency.milliseconds(now))
-    backend_->latency.add(now - sent_at, now);
+  if (waited.count() > backend_->latency.milliseconds()) backend_->latency.add(now - sent_at, now);
 }
 
 void Attempt::judge(Code code) noexcept {

@@ -23,7 +23,7 @@ class Balancer {
 
  private:
   struct Turn {
-    std::atomic<std::size_t> count{1};
+    std::atomic<std::size_t> next{1};
   };
 
   PerProcessor<Turn> turns_;

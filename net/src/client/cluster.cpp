@@ -83,6 +83,14 @@ std::shared_ptr<Backend> Cluster::pick(const Visited& visited, TimePoint now) {
   return {std::move(backends), chosen};
 }
 
+int Cluster::in_flight() {
+  int calls = 0;
+  for (const Membership::Snapshot all = members_.current();
+       const std::shared_ptr<Backend>& one : *all)
+    calls += one->in_flight;
+  return calls;
+}
+
 Membership::Snapshot Cluster::look_up() {
   members_.refresh(shared_from_this(), Clock::now());
   if (members_.current()->empty()) members_.await_refresh(options().timeout);
@@ -91,11 +99,10 @@ Membership::Snapshot Cluster::look_up() {
 
 void Cluster::note_failure(Backend& backend) noexcept try {
   const TimePoint now = Clock::now();
-  backend.health->note_failure(now);
   if (options().breaker.failures > 0) return;
   const Membership::Snapshot all = members_.current();
   std::unique_lock lock(ejecting_);
-  if (!is_outlier(backend, *all, now)) return;
+  if (!fails_as_outlier(backend, *all, now)) return;
   const auto seconds = std::chrono::round<std::chrono::seconds>(backend.health->eject(now));
   lock.unlock();
   logger().warn(backend.describe(), " fails more than its peers, and is ejected for ",

@@ -28,6 +28,7 @@ class Cluster : public std::enable_shared_from_this<Cluster> {
   std::shared_ptr<Backend> pick(const Visited& visited, TimePoint now);
   /// The backends, after a look-up if one is due. Throws as `pick` does.
   Membership::Snapshot look_up();
+  [[nodiscard]] int in_flight();
   /// Ejects the backend if that makes it an outlier.
   void note_failure(Backend& backend) noexcept;
   /// True for the one caller that is to start them. They are off again once it calls `end_checks`.

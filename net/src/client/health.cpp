@@ -1,6 +1,7 @@
 #include "client/health.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace weft::client {
@@ -30,14 +31,26 @@ void AddressHealth::note_failed_connect(TimePoint now) noexcept {
   unreachable_ = true;
 }
 
-void AddressHealth::note_reply(bool failed, TimePoint now) noexcept {
-  constexpr float weight = 1.F / 8;
-  constexpr float recovered = 0.01F;
+// The evidence is a cumulative sum (Page's test) of how much likelier each outcome is if the
+// address fails half of the calls that its peers would serve, than if it is like them.
+void AddressHealth::note_reply(bool failed, float peers_rate) noexcept {
+  constexpr float least_rate =
+      0.004F;  // With sound peers, three failures in a row are then enough.
+  const float usual = std::max(peers_rate, least_rate);
+  const float step = std::log(failed ? (1 + usual) / 2 / usual : 0.5F);
   const std::scoped_lock lock(lock_);
-  const float rate = failure_rate_ * (1 - weight) + (failed ? weight : 0);
-  failure_rate_ = rate < recovered ? 0 : rate;
-  if (rate < recovered) last_ejection_ = {};
-  if (failed) doubted_until_ = std::max(doubted_until_.load(), now + 1s);
+  evidence_ = std::clamp(evidence_ + step, 0.F, enough_evidence);
+  if (evidence_ == 0) last_ejection_ = {};
+  const float outcome = failed ? 1 : 0;
+  short_rate_ = short_rate_ + (outcome - short_rate_) / 8;
+  long_rate_ = long_rate_ + (outcome - long_rate_) / 64;
+  if (long_rate_ < least_rate) short_rate_ = long_rate_ = 0;
+}
+
+void AddressHealth::note_refusal(TimePoint now) noexcept {
+  const std::scoped_lock lock(lock_);
+  if (refusals_in_a_row_ < 2) ++refusals_in_a_row_;
+  doubted_until_ = std::max(doubted_until_.load(), now + 1s);
 }
 
 Duration AddressHealth::eject(TimePoint now) noexcept {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <optional>
@@ -52,14 +53,27 @@ class AddressHealth {
   // Replies.
 
   void note_success() noexcept {
-    if (failure_rate_ > 0) note_reply(false, {});
+    if (long_rate_ > 0) note_reply(false, 0);
   }
-  void note_failure(TimePoint now) noexcept { note_reply(true, now); }
-  /// Over about the last eight calls.
-  [[nodiscard]] float failure_rate() const noexcept { return failure_rate_; }
-  /// Whether its last calls have failed, within a second or before an ejection that has just ended.
+  /// `peers_rate` is how often the other addresses fail.
+  void note_failure(float peers_rate) noexcept { note_reply(true, peers_rate); }
+  /// The higher of that over about the last 8 calls, and that over the last 64.
+  [[nodiscard]] float failure_rate() const noexcept {
+    return std::max(short_rate_.load(), long_rate_.load());
+  }
+  /// Whether an address that is as good as its peers would fail so less than once in a million
+  /// calls.
+  [[nodiscard]] bool does_worse() const noexcept { return evidence_ >= enough_evidence; }
+
+  /// For any reply that did not do the work, such as a 404 or a 429.
+  void note_refusal(TimePoint now) noexcept;
+  void note_served() noexcept {
+    if (refusals_in_a_row_ > 0) refusals_in_a_row_ = 0;
+  }
+  /// Whether its last calls were refused, within a second or before an ejection that has just
+  /// ended.
   [[nodiscard]] bool is_doubted(TimePoint now) const noexcept {
-    return failure_rate_ > 0.1F && now < doubted_until_.load();
+    return refusals_in_a_row_ >= 2 && now < doubted_until_.load();
   }
   /// For 1 s, and twice as long each time that it has not recovered since, up to 30 s.
   Duration eject(TimePoint now) noexcept;
@@ -69,18 +83,22 @@ class AddressHealth {
 
  private:
   static constexpr Ticket in_doubt = ~Ticket{0};
+  static constexpr float enough_evidence = 14;  // The logarithm of a million.
 
-  void note_reply(bool failed, TimePoint now) noexcept;
+  void note_reply(bool failed, float peers_rate) noexcept;
 
   CircuitBreaker breaker_;
   std::atomic<bool> unreachable_{false};
   std::atomic<TimePoint> avoided_until_{};
+  std::atomic<int> refusals_in_a_row_{0};
 
   std::mutex lock_;  // Guards the rest, though the atomics may be read without.
   /// What the breaker gives to every call while it is closed and has counted no failure. Only a
   /// failure can change that state, so other calls leave the breaker and its lock alone.
   std::atomic<Ticket> healthy_ticket_;
-  std::atomic<float> failure_rate_{0};
+  std::atomic<float> short_rate_{0};
+  std::atomic<float> long_rate_{0};
+  std::atomic<float> evidence_{0};
   std::atomic<TimePoint> ejected_until_{};
   std::atomic<TimePoint> doubted_until_{};
   Duration last_ejection_{};

@@ -19,26 +19,37 @@ class Latency {
     const int count = count_.load(relaxed);
     float mean = before * std::sqrt(std::sqrt(std::min(latest / before, 4.F)));
     // The first samples include connecting, and after a pause a quick one shows a recovery.
-    if (count < enough || now >= stale_at_.load(relaxed))
-      mean = count == 0 ? latest : std::min(mean, latest);
+    if (count < enough || is_stale(now)) mean = count == 0 ? latest : std::min(mean, latest);
     if (count < enough) count_.store(count + 1, relaxed);
     mean_.store(mean, relaxed);
+    passed_over_.store(0, relaxed);
     stale_at_.store(now + std::max<Duration>(std::chrono::seconds(2), 4 * sample), relaxed);
   }
 
-  /// 0 without recent samples, so that a slow address gets a call now and then to show its
-  /// recovery.
-  [[nodiscard]] float milliseconds(TimePoint now) const noexcept {
-    return count_.load(relaxed) >= enough && now < stale_at_.load(relaxed) ? mean_.load(relaxed)
-                                                                           : 0;
+  /// 0 until there are enough samples.
+  [[nodiscard]] float milliseconds() const noexcept {
+    return count_.load(relaxed) >= enough ? mean_.load(relaxed) : 0;
+  }
+
+  /// For a slow address, at each choice. False once it is time for a call to show its recovery.
+  [[nodiscard]] bool pass_over(TimePoint now) noexcept {
+    if (const int times = passed_over_.load(relaxed); times < between_probes)
+      passed_over_.store(times + 1, relaxed);
+    return !is_stale(now);
   }
 
  private:
   static constexpr auto relaxed = std::memory_order_relaxed;
   static constexpr int enough = 3;
+  static constexpr int between_probes = 20;
+
+  [[nodiscard]] bool is_stale(TimePoint now) const noexcept {
+    return passed_over_.load(relaxed) >= between_probes && now >= stale_at_.load(relaxed);
+  }
 
   std::atomic<float> mean_{1};
   std::atomic<int> count_{0};
+  std::atomic<int> passed_over_{0};
   std::atomic<TimePoint> stale_at_{};
 };
 
