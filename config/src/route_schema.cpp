@@ -50,7 +50,8 @@ void declare_upstream(Section& section, UpstreamSettings& upstream) {
   Section& breaker = section.section("breaker").optional(upstream.has_breaker);
   breaker
       .add("failures", upstream.breaker_failures,
-           "Failures in a row after which one address gets no requests; 0 turns that off")
+           "Failures in a row after which one address gets no requests; off without this section, "
+           "or with 0")
       .range(0, 1'000'000);
   breaker.add("cool_down", upstream.breaker_cool_down, "How long until one request may probe it")
       .range(1ms, 24h);

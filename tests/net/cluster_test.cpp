@@ -24,7 +24,7 @@ int retries_allowed(const RetryOptions& options, const Setback& setback, bool id
   RetryPolicy policy(options);
   Tries tries{.idempotent = idempotent};
   int count = 0;
-  while (policy.allows(setback, tries, has_other)) ++count;
+  while (policy.allows(setback, tries, has_other, 1)) ++count;
   return count;
 }
 
@@ -48,6 +48,17 @@ TEST(RetryPolicy, RepeatsAPostOnlyIfToldThatItIsSafe) {
   EXPECT_EQ(retries_allowed(options, {Kind::reply, 503}, false), 2);
 }
 
+TEST(RetryPolicy, CoversAllCallsOfAnAddressThatDiesInTheFirstBurst) {
+  const RetryOptions options;
+  RetryPolicy policy(options);
+  int retries = 0;
+  for (int call = 0; call < 300; ++call) {
+    Tries tries{.idempotent = true};
+    retries += policy.allows({Kind::reset}, tries, true, 300) ? 1 : 0;
+  }
+  EXPECT_NEAR(retries, 150, 10);
+}
+
 TEST(RetryPolicy, AddsAFifthHoweverLongAllHasGoneWell) {
   const RetryOptions options{.on_statuses = {503}};
   RetryPolicy policy(options);
@@ -55,7 +66,7 @@ TEST(RetryPolicy, AddsAFifthHoweverLongAllHasGoneWell) {
   int retries = 0;
   for (int call = 0; call < 1000; ++call) {
     policy.note_call(1);
-    for (Tries tries{.idempotent = true}; policy.allows({Kind::reply, 503}, tries, true);)
+    for (Tries tries{.idempotent = true}; policy.allows({Kind::reply, 503}, tries, true, 1);)
       ++retries;
   }
   EXPECT_NEAR(retries, 200, 10);

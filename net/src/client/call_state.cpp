@@ -145,7 +145,8 @@ void CallState::start_attempt(TimePoint now) {
 // False if the setback stands. If it throws, the call has no attempt left.
 bool CallState::restart(const Setback& setback) {
   const auto wanted = [&] {
-    return cluster_->retry_policy().allows(setback, tries_, cluster_->members().has_several());
+    return cluster_->retry_policy().allows(setback, tries_, cluster_->members().has_several(),
+                                           cluster_->in_flight());
   };
   if (!(whole_ ? wanted() : replay_ && replay_->begin_restart(wanted))) return false;
   bool started = false;
@@ -304,7 +305,8 @@ void CallState::follow_attempt(bool waits) {
     if (setback.status == 0) attempt_->note_abandoned(sent_at_);
     throw;
   }
-  if ((failure || cluster_->retry_policy().looks_at_replies()) && restart(setback)) {
+  const bool may_be_retried = setback.status >= 400 || setback.code.value_or(Code::ok) != Code::ok;
+  if ((failure || may_be_retried) && restart(setback)) {
     if (terms_.read_ahead) terms_.read_ahead->clear();
     return;
   }

@@ -2,7 +2,8 @@
 
 namespace weft::client {
 
-bool RetryPolicy::allows(const Setback& setback, Tries& tries, bool has_other_address) noexcept {
+bool RetryPolicy::allows(const Setback& setback, Tries& tries, bool has_other_address,
+                         int in_flight) noexcept {
   constexpr unsigned most_unprocessed = 10;
   if (setback.kind == Setback::Kind::unprocessed) return ++tries.unprocessed <= most_unprocessed;
   const bool is_safe = tries.idempotent || options_.any_method;
@@ -12,7 +13,11 @@ bool RetryPolicy::allows(const Setback& setback, Tries& tries, bool has_other_ad
     return true;
   if (!is_named_code && !(is_safe && is_wanted(setback, has_other_address))) return false;
   if (tries.retries >= options_.attempts) return false;
-  for (int credit = credit_; credit >= price;) {
+  // An address may die with calls that have not earned their retries yet. Later calls pay for
+  // those.
+  const bool broke = setback.kind == Setback::Kind::reset || setback.kind == Setback::Kind::stale;
+  const int overdraft = broke && has_other_address ? in_flight / 2 * price : 0;
+  for (int credit = credit_; credit + overdraft >= price;) {
     if (!credit_.compare_exchange_weak(credit, credit - price)) continue;
     ++tries.retries;
     return true;

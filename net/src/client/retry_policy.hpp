@@ -49,12 +49,9 @@ class RetryPolicy {
   [[nodiscard]] bool may_repeat(bool idempotent, bool is_grpc) const noexcept {
     return idempotent || options_.any_method || (is_grpc && !options_.on_codes.empty());
   }
-  [[nodiscard]] bool looks_at_replies() const noexcept {
-    return !options_.on_statuses.empty() || !options_.on_codes.empty();
-  }
 
-  /// If it says yes, it has counted the retry.
-  bool allows(const Setback& setback, Tries& tries, bool has_other_address) noexcept;
+  /// If it says yes, it has counted the retry. `in_flight` is the cluster's.
+  bool allows(const Setback& setback, Tries& tries, bool has_other_address, int in_flight) noexcept;
 
  private:
   static constexpr int price = 5;
