@@ -1,5 +1,6 @@
 """Which address gets a request, and when one is sent again."""
 
+import contextlib
 import os
 import signal
 import socket
@@ -29,6 +30,11 @@ def answering(cleanup, status=200, pause=0):
 def statuses(proxy, count, target="/", method="GET"):
     with proxy.connect() as client:
         return Counter(client.ask(target, method).status for _ in range(count))
+
+
+def send_quietly(connection, data):
+    with contextlib.suppress(OSError):
+        connection.send(data)
 
 
 def available(endpoint):
@@ -178,6 +184,18 @@ def test_a_silent_address_is_left_for_another_if_the_policy_says_so(proxy_to, cl
     )
     assert statuses(proxy, 2) == {200: 2}
     assert upstream.accept().request()
+
+
+def test_an_upload_that_is_never_read_gets_504(proxy_to, upstream):
+    proxy = proxy_to(upstream.endpoint, options="timeout: 200ms")
+    with proxy.connect() as client:
+        sending = threading.Thread(
+            target=send_quietly, args=(client, request("/", "POST", body=bytes(30 << 20)))
+        )
+        sending.start()
+        assert client.reply().status == 504
+        sending.join()
+    proxy.await_log("for longer than the timeout")
 
 
 def test_naming_a_grpc_code_retries_calls(proxy_to, start_yaml, weftd):

@@ -77,7 +77,8 @@ net::Socket Connections::connect_without_limit() {
   const ClientOptions& options = backend_.terms.options;
   if (!is_tcp()) return net::Socket::connect_unix(origin.path);
   net::Socket socket = net::Socket::connect(backend_.address);
-  socket.probe_when_silent(options.timeout);
+  // Twice, so that it is the timeout that ends a stall.
+  socket.probe_when_silent(std::min<Duration>(options.timeout, std::chrono::hours(48)) * 2);
   if (!origin.secure) return socket;
   std::string name = options.server_name.empty() ? origin.host : options.server_name;
   if (name.ends_with('.')) name.pop_back();  // It only tells DNS that the name is complete.

@@ -77,6 +77,9 @@ class OutgoingRequest final : public client::Transport {
     chunked_ && !switched_ ? writer_.add_chunk(piece) : writer_.add_bytes(piece);
     writer_.flush();
     writer_.shrink();
+    // The server has had its time, so the task that waits for the head need not wait as long again.
+    if (writer_.stalled() && !has_head_ && !stalled_.exchange(true))
+      shutdown(socket_.descriptor(), SHUT_RD);
     return !writer_.broken();
   }
 
@@ -103,6 +106,7 @@ class OutgoingRequest final : public client::Transport {
       }
       status_ = reader_.parser().state().status_code;
       if (status_ >= 100 && status_ < 200 && status_ != 101) return true;
+      has_head_ = true;
       learn_framing();
       head_charge_.resize(http::RawFields::memory(headers()));
     } catch (const http::Rejection& rejection) {
@@ -116,8 +120,8 @@ class OutgoingRequest final : public client::Transport {
   std::optional<std::string_view> read(Duration patience) override {
     try {
       const std::string_view piece = reader_.read_body(patience);
-      if (piece.empty() && ends_with_close_ && socket_.was_cut())
-        fail_as_broken("its reply was cut short, without the goodbye of TLS");
+      if (piece.empty() && ends_with_close_ && (stalled_ || socket_.was_cut()))
+        fail_as_broken("its reply was cut short");
       read_all_ = reader_.body_ended();
       return piece;
     } catch (const http::Rejection& rejection) {
@@ -165,6 +169,8 @@ class OutgoingRequest final : public client::Transport {
 
   // A FIN acknowledges all that had arrived, so one that acknowledges nothing was sent before that.
   [[noreturn]] void fail_for_close() {
+    if (stalled_)
+      throw CallError(504, home_.describe() + " did not read for longer than the timeout");
     const bool crossed = reused_ && !heard_ && whole_size_ && home_.is_tcp() &&
                          std::cmp_greater_equal(socket_.unacknowledged_bytes(), *whole_size_);
     fail_as_broken("it closed the connection without a reply", crossed);
@@ -194,6 +200,8 @@ class OutgoingRequest final : public client::Transport {
   bool chunked_ = false;
   bool sent_all_ = false;
   std::atomic<bool> switched_{false};
+  std::atomic<bool> has_head_{false};
+  std::atomic<bool> stalled_{false};
   int status_ = 0;
   bool heard_ = false;
   bool reusable_ = false;
