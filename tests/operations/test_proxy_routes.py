@@ -55,7 +55,11 @@ def test_a_location_that_names_the_upstream_gets_the_public_name(start_route, up
     proxy = start_route("strip_prefix: true")
     for given, seen in {
         f"http://{upstream.endpoint}/login?next=/a": "http://test/api/login?next=/a",
-        f"//{upstream.endpoint}": "http://test/api",
+        f"//{upstream.endpoint}": "http://test/api/",
+        f"http://test:{upstream.port}/sub/": "http://test/api/sub/",
+        "http://test/sub/": "http://test/api/sub/",
+        "https://test/sub/": "https://test/api/sub/",
+        "https://test:8443/sub/": None,
         "/login": "/api/login",
         "/apiary": "/api/apiary",
         "/api/login": None,

@@ -28,7 +28,7 @@ bool names_endpoint(const Client& client, std::string_view host, std::uint16_t p
   return std::ranges::any_of(*backends, [&](const std::shared_ptr<Backend>& backend) {
     const Origin& origin = backend->origin;
     return origin.port == port &&
-           (http::iequals(origin.host, host) || backend->address.ip() == host);
+           (host.empty() || http::iequals(origin.host, host) || backend->address.ip() == host);
   });
 }
 

@@ -11,17 +11,25 @@
 namespace weft::server {
 namespace {
 
-bool names_upstream(std::string_view origin, const Client& upstream, std::string_view host) {
+enum class Named { other, upstream, host_that_was_sent };
+
+// A server builds its URLs from its own address, or from the Host that it got and often its own
+// port.
+Named what_is_named(std::string_view origin, const Client& upstream, std::string_view sent_host) {
   const auto url = boost::urls::parse_uri_reference(origin);
-  if (!url || !url->has_authority()) return false;
+  if (!url || url->encoded_host().empty()) return Named::other;
   const bool secure = url->scheme_id() == boost::urls::scheme::https;
-  if (url->has_scheme() && !secure && url->scheme_id() != boost::urls::scheme::http) return false;
+  if (url->has_scheme() && !secure && url->scheme_id() != boost::urls::scheme::http)
+    return Named::other;
   const std::uint16_t usual_port = secure ? 443 : 80;
   const auto port = http::parse_number<std::uint16_t>(url->port()).value_or(usual_port);
-  if (client::names_endpoint(upstream, url->host_address(), port)) return true;
-  // A server may add the port that it listens on to the host that it was sent.
-  return !host.empty() && (http::iequals(url->encoded_host_and_port(), host) ||
-                           http::iequals(url->encoded_host(), host));
+  const std::string_view sent_name =
+      sent_host.ends_with(']') ? sent_host : sent_host.substr(0, sent_host.rfind(':'));
+  const bool has_sent_name = http::iequals(url->encoded_host(), sent_name);
+  if (client::names_endpoint(upstream, has_sent_name ? "" : url->host_address(), port))
+    return Named::upstream;
+  return http::iequals(url->encoded_host_and_port(), sent_host) ? Named::host_that_was_sent
+                                                                : Named::other;
 }
 
 bool lies_under(std::string_view path, std::string_view prefix) noexcept {
@@ -63,26 +71,27 @@ std::string upstream_target(const http::Target& target, std::string_view prefix)
 }
 
 std::optional<std::string> public_location(std::string_view location, const Client& upstream,
-                                           std::string_view host, const PublicName& name) {
+                                           std::string_view sent_host, const PublicName& name) {
   const std::size_t slashes = location.find("//");
   const bool has_authority =
       slashes != std::string_view::npos && slashes == location.find_first_of("/?#");
   const std::size_t path_start =
       has_authority ? std::min(location.find_first_of("/?#", slashes + 2), location.size()) : 0;
   const std::string_view path = location.substr(path_start);
+  const std::string_view origin = location.substr(0, path_start);
+  if (!has_authority && !path.starts_with('/')) return std::nullopt;
+  std::string mapped;
   if (has_authority) {
-    if (name.host.empty() || !names_upstream(location.substr(0, path_start), upstream, host))
-      return std::nullopt;
-    return std::string(name.scheme)
-        .append("://")
-        .append(name.host)
-        .append(name.prefix)
-        .append(path);
+    const Named named = what_is_named(origin, upstream, sent_host);
+    if (named == Named::other || name.host.empty()) return std::nullopt;
+    // A redirect to https by the same name is meant as that.
+    const bool stays_secure =
+        named != Named::upstream && http::iequals(origin.substr(0, 6), "https:");
+    mapped.append(stays_secure ? "https" : name.scheme).append("://").append(name.host);
   }
   // An upstream that heeds X-Forwarded-Prefix has added it already.
-  if (!path.starts_with('/') || name.prefix.empty() || lies_under(path, name.prefix))
-    return std::nullopt;
-  return std::string(name.prefix).append(path);
+  if (!lies_under(path, name.prefix)) mapped += name.prefix;
+  return mapped.append(path.starts_with('/') ? "" : "/").append(path);
 }
 
 }  // namespace weft::server

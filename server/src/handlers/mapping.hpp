@@ -33,9 +33,8 @@ struct PublicName {
   std::string_view prefix;
 };
 
-/// What a reply's `Location` is to the client, if that differs. `host` is the one that the upstream
-/// was sent in place of the client's, if any.
+/// What a reply's `Location` is to the client. Empty if it leads elsewhere, or is relative.
 std::optional<std::string> public_location(std::string_view location, const Client& upstream,
-                                           std::string_view host, const PublicName& name);
+                                           std::string_view sent_host, const PublicName& name);
 
 }  // namespace weft::server

@@ -75,13 +75,17 @@ class Relay {
  private:
   [[nodiscard]] Headers outgoing_headers() const {
     Headers headers = forwarded_headers(request_, is_trusted(), prefix_);
-    http::add_unchecked(headers, "Host", upstream_.host.empty() ? request_.host() : upstream_.host);
+    http::add_unchecked(headers, "Host", sent_host());
     if (asks_to_switch()) http::add_unchecked(headers, "Upgrade", *head_.headers.get("Upgrade"));
     if (expects_continue_) http::add_unchecked(headers, "Expect", "100-continue");
     if (context_.writer.may_filter() && http::may_resume_gzip(head_.headers))
       headers.remove("Range");
     if (is_grpc_) rpc::pass_on_deadline(headers);
     return headers;
+  }
+
+  [[nodiscard]] std::string_view sent_host() const {
+    return upstream_.host.empty() ? request_.host() : upstream_.host;
   }
 
   [[nodiscard]] bool is_trusted() const noexcept {
@@ -172,7 +176,7 @@ class Relay {
     http::copy_end_to_end(head, headers);
     if (const std::optional<std::string_view> location = head.get("Location")) {
       const PublicName name = public_name(request_, is_trusted(), prefix_);
-      if (const auto mapped = public_location(*location, upstream_.client, upstream_.host, name))
+      if (const auto mapped = public_location(*location, upstream_.client, sent_host(), name))
         headers.set("Location", *mapped);
     }
     for (const auto [name, value] : own) {

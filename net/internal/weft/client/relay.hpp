@@ -27,7 +27,7 @@ struct RelayTerms {
 /// As `Client::send` if `whole`, and otherwise as `Client::open`.
 Call relay(const Client& client, ClientRequest& request, bool whole, RelayTerms terms);
 
-/// Whether that is one of the client's endpoints, by name or by address.
+/// Whether that is one of the client's endpoints, by name or by address. An empty `host` is any.
 bool names_endpoint(const Client& client, std::string_view host, std::uint16_t port);
 
 }  // namespace weft::client
