@@ -1,13 +1,16 @@
 #include <openssl/ssl.h>
 
 #include <boost/algorithm/string/case_conv.hpp>
+#include <mutex>
 #include <stdexcept>
 #include <string_view>
+#include <utility>
 
 #include "socket/certificate_selector.hpp"
 #include "socket/openssl_errors.hpp"
 #include "socket/tls_identity.hpp"
 #include "weft/net/tls.hpp"
+#include "weft/scheduler/time.hpp"
 
 namespace weft::net {
 namespace {
@@ -58,6 +61,19 @@ std::chrono::sys_seconds time_of(const ASN1_TIME* time) {
   std::tm parts{};
   if (ASN1_TIME_to_tm(time, &parts) != 1) return {};
   return std::chrono::sys_seconds(std::chrono::seconds(timegm(&parts)));
+}
+
+// Reading them takes tens of milliseconds, so clients that are made together share them.
+void trust_system_roots(SSL_CTX* context) {
+  static std::mutex lock;
+  static X509_STORE* roots = nullptr;
+  static TimePoint stale_at;
+  const std::scoped_lock held(lock);
+  if (roots && Clock::now() < stale_at) return SSL_CTX_set1_cert_store(context, roots);
+  SSL_CTX_set_default_verify_paths(context);
+  X509_STORE_free(std::exchange(roots, SSL_CTX_get_cert_store(context)));
+  X509_STORE_up_ref(roots);
+  stale_at = after(std::chrono::seconds(10));
 }
 
 }  // namespace
@@ -119,7 +135,7 @@ TlsContext TlsContext::for_client(const TlsFiles& files, bool http2) {
   SSL_CTX* context = made.native();
   if (!files.certificate.empty()) load_own_certificate(context, files);
   if (files.ca.empty()) {
-    SSL_CTX_set_default_verify_paths(context);
+    trust_system_roots(context);
   } else {
     load_authorities(context, files.ca);
   }

@@ -1,5 +1,8 @@
 #include "routing/configured_upstreams.hpp"
 
+#include <fstream>
+#include <sstream>
+
 #include "routing/blaming.hpp"
 #include "weft/server/handlers.hpp"
 
@@ -41,6 +44,19 @@ RetryOptions retries_of(const config::UpstreamSettings& upstream) {
   return retries;
 }
 
+// A client reads them only when it is made.
+std::string tls_files_of(const config::UpstreamSettings& upstream) {
+  std::string digests;
+  for (const std::filesystem::path& path :
+       {upstream.tls_ca, upstream.tls_certificate, upstream.tls_key}) {
+    if (path.empty()) continue;
+    std::ostringstream text;
+    text << std::ifstream(path).rdbuf();
+    digests += std::to_string(std::hash<std::string_view>()(text.view())) + ' ';
+  }
+  return digests;
+}
+
 Client client_for(const config::UpstreamSettings& upstream) {
   const std::string key = "upstreams." + upstream.name;
   ClientOptions options{
@@ -63,13 +79,10 @@ ConfiguredUpstreams::ConfiguredUpstreams(const config::Settings& settings, Clien
     : settings_(settings) {
   earlier.forget_unused();
   for (const config::UpstreamSettings& upstream : settings.upstreams) {
-    const auto make = [&] { return client_for(upstream); };
-    // Its files may have changed, and are read only by a new client.
-    const bool has_files = !upstream.tls_ca.empty() || !upstream.tls_certificate.empty();
     upstreams_.emplace(
         upstream.name,
-        Upstream{upstream, has_files ? std::make_shared<Client>(make())
-                                     : earlier.find_or(upstream.name, upstream, make)});
+        Upstream{upstream, earlier.find_or(upstream.name, {upstream, tls_files_of(upstream)},
+                                           [&] { return client_for(upstream); })});
   }
 }
 

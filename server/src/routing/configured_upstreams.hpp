@@ -14,9 +14,10 @@ namespace weft::server {
 /// The clients for one version of the settings, which must outlive it.
 class ConfiguredUpstreams {
  public:
-  using Clients = Survivors<config::UpstreamSettings, Client>;
+  using Clients = Survivors<std::pair<config::UpstreamSettings, std::string>, Client>;
 
-  /// A client in `earlier` whose settings are the same carries on. Throws `config::SettingError`.
+  /// A client in `earlier` whose settings and TLS files are the same carries on. Throws
+  /// `config::SettingError`.
   ConfiguredUpstreams(const config::Settings& settings, Clients& earlier);
 
   /// For a route with `proxy`.
