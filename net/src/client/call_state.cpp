@@ -66,7 +66,8 @@ CallState::CallState(std::shared_ptr<Cluster> cluster, ClientRequest& request, b
 }
 
 CallState::~CallState() {
-  const bool is_stream = switched_ || (patience_.load() == Duration::max() && !is_grpc_);
+  const bool is_stream = is_grpc_ ? rpc::has_several_messages(opening_, received_)
+                                  : switched_ || patience_.load() == Duration::max();
   drop_attempt();
   cluster_->metrics().count_call(
       status_, is_stream ? std::nullopt : std::optional(Clock::now() - started_at_));
@@ -376,6 +377,8 @@ std::string_view CallState::read_piece() {
       reply.read(switched_ ? Duration::max() : patience_.load());
   if (!piece) throw silence();
   if (piece->empty()) attempt_->note_end();
+  if (is_grpc_ && received_ < 5) opening_ += piece->substr(0, 5);
+  received_ += piece->size();
   return *piece;
 }
 

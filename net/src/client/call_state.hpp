@@ -71,6 +71,8 @@ class CallState {
   Tries tries_;
   std::atomic<Duration> patience_;
   int status_ = 0;
+  std::string opening_;  // Of a gRPC reply.
+  std::uint64_t received_ = 0;
   std::exception_ptr failure_;  // What has ended the call before its reply.
 
   // For the task that writes.

@@ -25,6 +25,14 @@ bool is_grpc(const Headers& headers) noexcept {
   return http::iequals(http::take_until(type, '+'), "application/grpc");
 }
 
+bool has_several_messages(std::string_view opening, std::uint64_t size) noexcept {
+  constexpr std::size_t prefix_size = 5;
+  if (opening.size() < prefix_size) return false;
+  std::uint64_t first = 0;
+  for (const unsigned char byte : opening.substr(1, prefix_size - 1)) first = first << 8U | byte;
+  return size > prefix_size + first;
+}
+
 std::optional<Duration> grpc_timeout(const Headers& request) {
   constexpr std::string_view name = "grpc-timeout";
   const std::optional<std::string_view> text = request.get(name);

@@ -68,14 +68,6 @@ void run_chain(http::RequestContext& context, const Destination& destination) {
 }
 
 // A proxy does not know a gRPC method's kind, but a reply of several messages shows it.
-bool has_several_messages(const http::BodyWriter& writer) noexcept {
-  const std::string_view prefix = writer.opening();
-  if (prefix.size() < 5) return false;
-  std::uint64_t size = 0;
-  for (const unsigned char byte : prefix.substr(1)) size = size << 8U | byte;
-  return writer.bytes_sent() > prefix.size() + size;
-}
-
 bool was_stream(const http::RequestContext& context, const Destination& destination) noexcept {
   if (const auto& rpc = destination.options.rpc) return rpc->client_streams || rpc->server_streams;
   const Response& response = context.response;
@@ -83,7 +75,8 @@ bool was_stream(const http::RequestContext& context, const Destination& destinat
   if (!context.writer.can_end_anywhere()) return false;
   const std::string_view type = http::media_type(response.content_type());
   return http::iequals(type, "text/event-stream") || type.starts_with("application/connect+") ||
-         (rpc::is_grpc(response.headers()) && has_several_messages(context.writer));
+         (rpc::is_grpc(response.headers()) &&
+          rpc::has_several_messages(context.writer.opening(), context.writer.bytes_sent()));
 }
 
 void tell_observers(const Destination& destination, const RouteState& route,

@@ -14,6 +14,9 @@ namespace weft::rpc {
 /// `application/grpc`, with or without a `+codec`. gRPC-Web is another protocol.
 bool is_grpc(const Headers& headers) noexcept;
 
+/// Whether a body of `size` bytes that starts with `opening` goes on after its first message.
+bool has_several_messages(std::string_view opening, std::uint64_t size) noexcept;
+
 /// Empty if the caller set none. Throws an `Error` for bad syntax.
 std::optional<Duration> grpc_timeout(const Headers& request);
 /// Sets `grpc-timeout` to what is left until the calling task's deadline, if it has one.
