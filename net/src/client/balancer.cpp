@@ -16,7 +16,8 @@ Backend* Balancer::choose(const Backends& backends, const Visited& visited,
   for (const std::shared_ptr<Backend>& one : backends) {
     if (one->health->standing(now) != AddressHealth::Standing::good) continue;
     busiest = std::max(busiest, one->in_flight.load());
-    if (const float latency = one->latency.milliseconds(); latency > 0)
+    if (const float latency = one->latency.milliseconds();
+        latency > 0 && !one->health->is_doubted(now))
       quickest = std::min(quickest, latency);
   }
   const auto burden = [&](const std::shared_ptr<Backend>& one) {
