@@ -1,11 +1,8 @@
 """Starts and stops weftd and its peers, on free loopback ports."""
 
 import os
-import signal
-import socket
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -16,16 +13,16 @@ from typing import Literal
 
 from . import client, programs
 from .client import HOST
-from .machine import PLAIN_ENVIRONMENT, Command, MeasurementError, pinned
+from .machine import Command, pinned
 from .options import Options
-
-PATIENCE_SECONDS = 10
+from .process import Process, reserved_ports
 
 
 class Name(StrEnum):
     WEFTD = "weftd"
     APP = "app"
     NGINX = "nginx"
+    HAPROXY = "HAProxy"
     NET_HTTP = "net/http"
     FASTHTTP = "fasthttp"
     FLOOR = "floor"
@@ -62,6 +59,16 @@ def running(
         yield [stack.enter_context(_running(name, options, setup or Setup())) for name in names]
 
 
+def weftd_program(options: Options) -> Path:
+    return options.weftd or programs.cmake_target("weftd", programs.BUILD)
+
+
+def weft_flags(ports: tuple[int, int], *settings: str) -> list[str]:
+    """For a Weft program with that main port and that admin port."""
+    addresses = (f"listen={HOST}:{ports[0]}", f"admin.listen={HOST}:{ports[1]}")
+    return [f"--set={each}" for each in (*addresses, *settings)]
+
+
 def _fill_folder(folder: Path, setup: Setup) -> None:
     folder.chmod(0o755)  # nginx's worker drops root.
     (folder / "files").mkdir()
@@ -91,15 +98,13 @@ def _weftd_settings(folder: Path, setup: Setup) -> Iterator[str]:
 def _command(
     name: Name, ports: tuple[int, int], folder: Path, options: Options, setup: Setup
 ) -> Command:
-    port, admin_port = ports
-    addresses = (f"listen={HOST}:{port}", f"admin.listen={HOST}:{admin_port}")
-    weft_flags = [f"--set={each}" for each in (*addresses, *_weftd_settings(folder, setup))]
+    port = ports[0]
+    flags = weft_flags(ports, *_weftd_settings(folder, setup))
     match name:
         case Name.WEFTD:
-            weftd = options.weftd or programs.cmake_target("weftd", programs.BUILD)
-            return [weftd, "--set=demo=true", *weft_flags]
+            return [weftd_program(options), "--set=demo=true", *flags]
         case Name.APP:
-            return [programs.cmake_target("user_app"), *weft_flags]
+            return [programs.cmake_target("user_app"), *flags]
         case Name.NGINX:
             template = Template((programs.LOADTEST / "peers/nginx.conf").read_text())
             keys = "ssl_certificate cert.pem; ssl_certificate_key key.pem;"
@@ -119,54 +124,24 @@ def _command(
             return [programs.go_program("peers/fasthttp", "build"), f"{HOST}:{port}"]
         case Name.FLOOR:
             return [programs.cmake_target("floor_server"), str(port)]
+        case Name.HAPROXY:
+            raise ValueError("HAProxy is only a proxy; start it with proxies.proxying")
 
 
 @contextmanager
 def _running(name: Name, options: Options, setup: Setup) -> Iterator[Server]:
-    with tempfile.TemporaryDirectory(prefix="weft-loadtest-") as folder:
-        ports = port, admin_port = _free_ports()
+    with tempfile.TemporaryDirectory(prefix="weft-loadtest-") as folder, reserved_ports() as ports:
+        port, admin_port = ports
         _fill_folder(Path(folder), setup)
         command = pinned(
             setup.cores or options.cores.server, _command(name, ports, Path(folder), options, setup)
         )
-        log = Path(folder, "log")
-        with log.open("wb") as output:
-            process = subprocess.Popen(
-                command, env=PLAIN_ENVIRONMENT, stdout=output, stderr=output, process_group=0
-            )
+        process = Process(name, command, Path(folder, "log"))
         try:
-            _await_first_reply(name, process, port, setup)
+            process.await_port(port)
+            if setup.protocol == "http1":
+                with closing(client.connect(port)) as connection:
+                    client.fetch_plaintext(connection)
             yield Server(name, process.pid, port, admin_port)
         finally:
-            if process.poll():
-                raise MeasurementError(
-                    f"{name} exited with {process.returncode}:\n{log.read_text(errors='replace')}"
-                )
-            _stop(process)
-
-
-def _free_ports() -> tuple[int, int]:
-    with socket.create_server((HOST, 0)) as first, socket.create_server((HOST, 0)) as second:
-        return first.getsockname()[1], second.getsockname()[1]
-
-
-def _await_first_reply(
-    name: Name, process: subprocess.Popen[bytes], port: int, setup: Setup
-) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while process.poll() is None and time.monotonic() < deadline:
-        try:
-            with closing(client.connect(port)) as connection:
-                return client.fetch_plaintext(connection) if setup.protocol == "http1" else None
-        except ConnectionRefusedError:
-            time.sleep(0.02)
-    raise MeasurementError(f"{name} did not listen within {PATIENCE_SECONDS} s")
-
-
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    process.terminate()
-    try:
-        process.wait(PATIENCE_SECONDS)
-    except subprocess.TimeoutExpired:
-        os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+            process.stop()

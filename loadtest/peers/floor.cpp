@@ -39,6 +39,8 @@ int listen_on_loopback(std::uint16_t port) {
   const int listener = or_exit(socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0), "socket");
   const int on = 1;  // Accepted sockets inherit the option.
   or_exit(setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on), "setsockopt");
+  // The harness keeps the port bound, to reserve it.
+  or_exit(setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on), "setsockopt");
   const sockaddr_in address{
       .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
   or_exit(bind(listener, reinterpret_cast<const sockaddr*>(&address), sizeof address), "bind");
