@@ -16,6 +16,10 @@ add_executable(user_app app/main.cpp)
 target_link_libraries(user_app PRIVATE weft::server)
 weft_strict_warnings(user_app)
 
+add_executable(pod_server pod/main.cpp)
+target_link_libraries(pod_server PRIVATE weft::server)
+weft_strict_warnings(pod_server)
+
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(grpcpp QUIET IMPORTED_TARGET grpc++)
 find_program(WEFT_GRPC_PLUGIN grpc_cpp_plugin)

@@ -15,6 +15,14 @@ def connect(port: int) -> http.client.HTTPConnection:
     return connection
 
 
+def fetch(port: int, path: str, method: str = "GET") -> tuple[int, str]:
+    """The status and the body, from a new connection."""
+    with closing(connect(port)) as connection:
+        connection.request(method, path)
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+
+
 def fetch_plaintext(connection: http.client.HTTPConnection) -> None:
     connection.request("GET", PLAINTEXT)
     response = connection.getresponse()
@@ -25,9 +33,7 @@ def fetch_plaintext(connection: http.client.HTTPConnection) -> None:
 
 def metric(admin_port: int, name: str, label: str = "") -> float:
     """The sum of weftd's series of that name, or of those with a label such as `code="503"`."""
-    with closing(connect(admin_port)) as connection:
-        connection.request("GET", "/metrics")
-        lines = connection.getresponse().read().decode().splitlines()
+    lines = fetch(admin_port, "/metrics")[1].splitlines()
     return sum(
         float(line.split()[-1])
         for line in lines
