@@ -67,6 +67,7 @@ Section::Entry& Section::new_entry(std::string_view key) {
     throw std::invalid_argument("the setting " + in_quotes(path) + " is declared twice");
   }
   if (kind_ != Kind::keys) items_.emplace(lower_case(key), entries_.size());
+  entries_.reserve(8);
   return entries_.emplace_back(Entry{.key = std::string(key), .path = std::move(path)});
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstddef>
-#include <map>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "text/fault.hpp"
@@ -19,7 +19,7 @@ struct Assignment {
 };
 
 /// By the dotted path. A section that was given has one too, for its place.
-using Assignments = std::map<std::string, Assignment>;
+using Assignments = std::unordered_map<std::string, Assignment>;
 
 inline Fault fault_at(const Assignments& assignments, const std::string& key,
                       const std::string& problem) {

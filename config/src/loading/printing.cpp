@@ -9,6 +9,7 @@ namespace {
 
 bool has_values(const Section::Entry& entry, const Assignments& assignments) {
   if (entry.setting) return assignments.contains(entry.path);
+  if (entry.section->is_left_out()) return false;
   return std::ranges::any_of(entry.section->entries(), [&](const Section::Entry& inner) {
     return has_values(inner, assignments);
   });
