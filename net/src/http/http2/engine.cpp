@@ -68,9 +68,9 @@ Engine::RunEnd Engine::run(std::string_view early_input) {
   feed(early_input);
   nghttp2_session* session = session_.get();
   for (bool readable = true;;) {
-    if (readable) readable = read_some();
+    if (readable && (!is_server() || gate_.may_read())) readable = read_some();
     // Handlers that are ready go first, so that their replies share a write.
-    if (std::exchange(started_tasks_, false)) yield();
+    if (std::exchange(started_tasks_, false)) gate_.yield_to_handlers();
     serve_notices();
     adjust_window();
     const Writing writing = write_some();

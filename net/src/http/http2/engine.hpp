@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "http/http2/allowance.hpp"
+#include "http/http2/burst_gate.hpp"
 #include "http/http2/output_buffer.hpp"
 #include "http/http2/session_memory.hpp"
 #include "http/http2/stream.hpp"
@@ -87,6 +88,7 @@ class Engine {
   std::size_t stream_count_ = 0;
   std::size_t released_count_ = 0;  // Among them, those whose user has finished.
   bool started_tasks_ = false;
+  BurstGate gate_;
   bool input_ended_ = false;
   bool broken_ = false;
   bool flooded_ = false;

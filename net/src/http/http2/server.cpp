@@ -88,6 +88,7 @@ bool Server::on_head(Stream& stream, bool too_large) {
     static_cast<ServerStream&>(stream).start(!stream.owned_.head_ends_input, too_large);
     set_released(stream, false);
     started_tasks_ = true;
+    gate_.note_handler();
   } catch (...) {
     reset(stream, NGHTTP2_REFUSED_STREAM);  // There is no stack for it.
   }
