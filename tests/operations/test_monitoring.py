@@ -189,7 +189,7 @@ def stage(start, cleanup, tmp_path):
     return Stage(start, cleanup, tmp_path)
 
 
-def test_each_incident_fires_its_alert_and_no_other(stage, authority, refusing_port):
+def test_each_incident_fires_its_alert_and_no_other(stage, authority):
     backend = stage.server("backend")
     stage.ask(stage.server("shop"), "/plaintext", pause=0.1)
 
@@ -203,7 +203,7 @@ def test_each_incident_fires_its_alert_and_no_other(stage, authority, refusing_p
         stage.ask(slow, "/work/sleep?ms=20000", pause=client * 0.7)
 
     # The next two are too small a part of their servers' traffic for WeftHttpErrors.
-    route = stage.proxy("route", [f"127.0.0.1:{refusing_port}"], "breaker: {failures: 0}")
+    route = stage.server("route", "routes: [{path: /api/, respond: {status: 500}}]")
     stage.ask(route, "/plaintext", pause=0.02, clients=3)
     stage.ask(route, "/api/", pause=0.8)
     full = stage.server(
@@ -231,7 +231,7 @@ def test_each_incident_fires_its_alert_and_no_other(stage, authority, refusing_p
     stage.expect(
         {
             "dead": ("WeftDown", "Servers that do not answer", {"pod": "weftd-0"}),
-            "route": ("WeftRouteDown", "Errors by route", {"route": "/api/", "code": "502"}),
+            "route": ("WeftRouteDown", "Errors by route", {"route": "/api/", "code": "500"}),
             "full": ("WeftInFlightLimit", "Refused", {"reason": "in_flight"}),
             "computing": (
                 "WeftHandlersComputing",
