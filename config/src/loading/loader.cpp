@@ -43,7 +43,7 @@ std::span<const YamlNode> scalars_for(const Setting& setting, const YamlNode& no
 }
 
 std::string expected_keys(const Section& section, const Section& root) {
-  const std::string lines = "lines of the form \"key: value\"";
+  std::string lines = "lines of the form \"key: value\"";
   if (&section == &root || section.kind() != Section::Kind::keys || section.entries().empty())
     return lines;
   return lines + ", with keys such as " + section.entries().front().key;

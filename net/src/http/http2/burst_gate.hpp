@@ -13,6 +13,8 @@ namespace weft::http2 {
 /// reads on only while few of the process's handlers are waiting to start.
 class BurstGate {
  public:
+  explicit BurstGate(bool starts_handlers) noexcept : bursts_(starts_handlers) {}
+
   /// False, after a yield, if this round is to go without a read.
   bool may_read() noexcept {
     constexpr std::size_t most_unstarted = 2048;
@@ -46,7 +48,7 @@ class BurstGate {
 
   std::size_t handlers_ = 0;
   int skipped_ = 0;
-  bool bursts_ = true;
+  bool bursts_;  // It is taken to, until it has shown otherwise.
 };
 
 }  // namespace weft::http2

@@ -25,6 +25,7 @@ void check(long result) {
 
 Engine::Engine(Role role, net::Socket& socket, std::size_t max_header_size, Duration stall_timeout)
     : socket_(socket),
+      gate_(role == Role::server),
       role_(role),
       max_header_size_(max_header_size),
       stall_timeout_(stall_timeout),
@@ -68,7 +69,7 @@ Engine::RunEnd Engine::run(std::string_view early_input) {
   feed(early_input);
   nghttp2_session* session = session_.get();
   for (bool readable = true;;) {
-    if (readable && (!is_server() || gate_.may_read())) readable = read_some();
+    if (readable && gate_.may_read()) readable = read_some();
     // Handlers that are ready go first, so that their replies share a write.
     if (std::exchange(started_tasks_, false)) gate_.yield_to_handlers();
     serve_notices();
