@@ -4,8 +4,10 @@ find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS context)
 weft_library(scheduler SOURCES
   src/api/debugger_view.cpp
   src/api/hosting.cpp
+  src/api/interruptible.cpp
   src/api/new_task.cpp
   src/api/polled_file.cpp
+  src/api/readiness.cpp
   src/api/scheduler.cpp
   src/api/stats.cpp
   src/api/task_listing.cpp

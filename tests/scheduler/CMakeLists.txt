@@ -4,8 +4,11 @@ weft_unit_tests(scheduler
   credentials_test.cpp
   fairness_test.cpp
   inspection_test.cpp
+  interruptible_test.cpp
   locks_test.cpp
   parts_test.cpp
+  pool_test.cpp
+  readiness_test.cpp
   select_test.cpp
   shortage_test.cpp
   stack_test.cpp
