@@ -21,4 +21,11 @@ foreach(program IN ITEMS ordinary_app large_locals_app)
 endforeach()
 target_compile_definitions(large_locals_app PRIVATE LARGE_THREAD_LOCALS)
 
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(database_clients REQUIRED IMPORTED_TARGET hiredis libpq)
+add_executable(databases_app databases_app.cpp)
+target_link_libraries(databases_app PRIVATE weft::server PkgConfig::database_clients)
+target_compile_options(databases_app PRIVATE -O1)
+weft_strict_warnings(databases_app)
+
 weft_python_tests(e2e)

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <gtest/gtest.h>
+#include <hiredis/hiredis.h>
+#include <postgresql/libpq-fe.h>
 #include <spdlog/sinks/basic_file_sink.h>
 
 #include <boost/asio/read_until.hpp>
@@ -35,6 +37,8 @@ extern weft::Channel<std::string> events, lines;
 extern std::vector<Line> batch;
 extern std::string url, token, reply, card, payment;
 extern int id;
+extern PGconn* postgres;
+extern redisContext* cache;
 extern greeter::v1::Greeter::Service greetings;
 extern greeter::v1::Name name, retry_info;
 
