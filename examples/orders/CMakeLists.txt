@@ -12,7 +12,7 @@ target_link_libraries(orders_routes PUBLIC weft::server)
 add_library(orders_protos STATIC)
 weft_add_protos(orders_protos shop.proto)
 
-add_executable(orders checkout.cpp main.cpp pool.cpp postgres_store.cpp)
+add_executable(orders checkout.cpp main.cpp postgres.cpp postgres_store.cpp)
 target_link_libraries(orders PRIVATE orders_protos orders_routes PostgreSQL::PostgreSQL)
 set_target_properties(orders PROPERTIES UNITY_BUILD ON)
 

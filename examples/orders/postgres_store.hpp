@@ -1,6 +1,10 @@
 #pragma once
 
-#include "pool.hpp"
+#include <initializer_list>
+#include <vector>
+#include <weft/scheduler.hpp>
+
+#include "postgres.hpp"
 #include "store.hpp"
 
 namespace orders {
@@ -17,7 +21,11 @@ class PostgresStore : public Store {
   void expire_older_than(std::chrono::duration<double> age);
 
  private:
-  Pool pool_;
+  using Rows = std::vector<std::vector<std::string>>;
+
+  Rows query(const char* statement, std::initializer_list<std::string> parameters = {});
+
+  weft::Pool<postgres::Connection> pool_;
 };
 
 }  // namespace orders

@@ -1,15 +1,11 @@
 """examples/orders against a real PostgreSQL."""
 
 import json
-import os
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
+from databases import running_postgres, sql
 from rpc_support import Code, Schema, channel_to, failure_of
-from support import BUILD, PATIENCE, REPO, eventually, output_of, request
+from support import BUILD, REPO, eventually, request
 
 ORDERS = BUILD / "tests/orders/orders"
 SIGNED_IN = "Authorization: Bearer sesame\r\n"
@@ -17,33 +13,14 @@ SIGNED_IN = "Authorization: Bearer sesame\r\n"
 
 @pytest.fixture(scope="module")
 def database():
-    """The URL of a new cluster, which listens only on a socket in its own folder."""
-    programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
-    with tempfile.TemporaryDirectory() as folder:
-        as_owner = {"cwd": folder}
-        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
-            shutil.chown(folder, "nobody")
-            as_owner["user"] = "nobody"
-        output_of(programs / "initdb", "-D", "data", "-U", "test", "-A", "trust", "-N", **as_owner)
-        command = [programs / "postgres", "-D", "data", "-k", folder, "-h", "", "-F"]
-        with subprocess.Popen(command, **as_owner) as postgres:
-            ready = [programs / "pg_isready", "-q", "-h", folder, "-U", "test", "-d", "postgres"]
-            try:
-                eventually(lambda: subprocess.call(ready) == 0)
-                yield f"postgresql://test@/postgres?host={folder}"
-            finally:
-                postgres.send_signal(2)
-                postgres.wait(PATIENCE)
+    with running_postgres() as url:
+        yield url
 
 
 @pytest.fixture
 def start_orders(start, database):
     settings = {"app.database.url": database, "app.token": "sesame", "scheduler.procs": 1}
     return lambda more=None, **options: start(ORDERS, {**settings, **(more or {})}, **options)
-
-
-def sql(database, statement):
-    return output_of("psql", database, "-AtXc", statement).strip()
 
 
 def place(orders, item="tea"):
@@ -63,7 +40,7 @@ def test_an_order_is_stored_as_it_was_given(start_orders):
 
 
 def test_it_keeps_answering_while_64_requests_sit_in_pg_sleep(start_orders, database, cleanup):
-    orders = start_orders()
+    orders = start_orders({"scheduler.max_threads": 8})  # So a query cannot have one each.
     slow = [cleanup.enter_context(orders.connect()) for _ in range(64)]
     for connection in slow:
         connection.send(request("/report?seconds=600", headers=SIGNED_IN))
@@ -87,6 +64,16 @@ def test_the_pool_is_bounded_and_survives_lost_connections(start_orders, databas
             assert connection.reply().status == 200
     eventually(lambda: int(sql(database, f"select count(*) {ours}")) <= 2)
     sql(database, f"select pg_terminate_backend(pid, 10000) {ours}")
+    place(orders)
+
+
+def test_a_client_that_hangs_up_cancels_its_query(start_orders, database):
+    orders = start_orders({"app.database.connections": 1})
+    connection = orders.connect().send(request("/report?seconds=600", headers=SIGNED_IN))
+    sleepers = "select count(*) from pg_stat_activity where wait_event = 'PgSleep'"
+    eventually(lambda: sql(database, sleepers) == "1")
+    connection.reset()
+    eventually(lambda: sql(database, sleepers) == "0")
     place(orders)
 
 
