@@ -25,6 +25,7 @@ class Name(StrEnum):
     HAPROXY = "HAProxy"
     NET_HTTP = "net/http"
     FASTHTTP = "fasthttp"
+    PGX = "pgx"
     FLOOR = "floor"
     GRPCPP = "grpc++"
 
@@ -122,6 +123,8 @@ def _command(
             return [programs.go_program("peers/nethttp", "build"), f"{HOST}:{port}"]
         case Name.FASTHTTP:
             return [programs.go_program("peers/fasthttp", "build"), f"{HOST}:{port}"]
+        case Name.PGX:
+            raise ValueError("pgx needs a database; its scenario starts both")
         case Name.FLOOR:
             return [programs.cmake_target("floor_server"), str(port)]
         case Name.HAPROXY:

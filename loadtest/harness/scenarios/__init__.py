@@ -7,6 +7,7 @@ from ..report import Section
 from . import (
     at_rest,
     blocking,
+    database,
     http2,
     in_process,
     isolation,
@@ -25,6 +26,7 @@ SCENARIOS: dict[str, Callable[[Options], Section]] = {
     "pipelined": under_load.pipelined,
     "json": under_load.json,
     "json-order": json_order.json_order,
+    "postgres-query": database.postgres_query,
     "echo": under_load.echo,
     "new-connections": under_load.new_connections,
     "https": under_load.https,
