@@ -7,6 +7,7 @@
 #include "flags.hpp"
 #include "loading/loader.hpp"
 #include "loading/printing.hpp"
+#include "loading/publishing.hpp"
 #include "loading/restart.hpp"
 #include "server_schema.hpp"
 #include "text/fault.hpp"
@@ -64,6 +65,7 @@ void declare_all(Section& root, Settings& settings, const Program& program,
   declare_server_settings(root, settings, program.has_demo);
   Section& app = root.section("app");
   if (program.declare_app) program.declare_app(app);
+  check_reloadable_variables(app);
 }
 
 std::string description(const Program& program, const Flags& flags,
@@ -94,6 +96,7 @@ Invocation read_settings(const Program& program, std::span<const Layer> layers, 
     throw fault_at(assignments, error.key, printable(without_secrets(error.what(), assignments)));
   }
   invocation.sources = std::make_shared<Sources>(Sources{flags, std::move(assignments)});
+  publish(root.section("app"));
   return invocation;
 }
 

@@ -15,7 +15,7 @@ namespace weft::config {
 class Loader {
  public:
   /// The first two must outlive the loader. A reload refuses an empty file, which is one that is
-  /// being written, and leaves the program's variables alone, which are in use.
+  /// being written, and leaves the program's plain variables alone, which are in use.
   Loader(Section& root, const Environment& environment, bool reloads)
       : root_(root), environment_(environment), reloads_(reloads) {}
 
@@ -29,7 +29,7 @@ class Loader {
   void load_section(Section& section, const YamlNode& node);
   void note_given(const Section& section, const std::string& place);
   [[nodiscard]] bool stores(const Section::Entry& entry) const {
-    return !reloads_ || !entry.path.starts_with("app.");
+    return !reloads_ || !entry.path.starts_with("app.") || entry.setting->is_staged();
   }
   void assign(const Section::Entry& entry, const YamlNode& node, const std::string& place,
               const std::filesystem::path& folder);

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "weft/config/reloadable.hpp"
 #include "weft/config/setting.hpp"
 
 namespace weft::config {
@@ -68,6 +69,18 @@ class Section {
   /// Binds a list of strings.
   ListSetting& add(std::string_view key, std::vector<std::string>& variable, std::string help);
 
+  /// Binds any of those so that a reload changes it. A plain variable is set only at start-up.
+  template <class T>
+  auto& add(std::string_view key, Reloadable<T>& variable, std::string help) {
+    return stage(variable, [&](T& staged) -> auto& { return add(key, staged, std::move(help)); });
+  }
+  template <class Enum>
+  auto& add(std::string_view key, Reloadable<Enum>& variable, std::string help,
+            std::initializer_list<std::pair<std::string_view, Enum>> choices) {
+    return stage(variable,
+                 [&](Enum& staged) -> auto& { return add(key, staged, std::move(help), choices); });
+  }
+
   /// The section nested under `key`, which the first call creates.
   Section& section(std::string_view key);
 
@@ -99,6 +112,14 @@ class Section {
     if (reloadable_) adopted.reloadable();
     new_entry(key).setting = std::move(setting);
     return adopted;
+  }
+
+  template <class T, class Bind>
+  static auto& stage(Reloadable<T>& variable, Bind bind) {
+    const auto staged = std::make_shared<T>(variable.default_value());
+    auto& setting = bind(*staged);
+    setting.stage([&variable, staged] { variable.set(*staged); });
+    return setting;
   }
 
   std::string path_;

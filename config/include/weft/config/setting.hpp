@@ -34,8 +34,18 @@ class Setting {
   [[nodiscard]] bool is_required() const { return required_; }
   [[nodiscard]] bool is_optional() const { return optional_; }
   [[nodiscard]] bool is_reloadable() const { return reloadable_; }
-  /// For Weft's own keys: a program's variables are set only once.
+  /// For Weft's own keys. A program binds a `Reloadable` variable instead.
   void reloadable() { reloadable_ = true; }
+
+  /// For a variable that only stands in for a `Reloadable`, to which `publish` copies it.
+  void stage(std::function<void()> publisher) {
+    publisher_ = std::move(publisher);
+    reloadable_ = true;
+  }
+  [[nodiscard]] bool is_staged() const { return publisher_ != nullptr; }
+  void publish() const {
+    if (publisher_) publisher_();
+  }
 
   /// What it accepts, such as "a size from 64KiB to 1GiB".
   [[nodiscard]] virtual std::string expected() const = 0;
@@ -57,6 +67,7 @@ class Setting {
   bool required_ = false;
   bool optional_ = false;
   bool reloadable_ = false;
+  std::function<void()> publisher_;
 };
 
 /// A setting that holds one value. `Section::add` returns it, so that rules can be chained.

@@ -75,7 +75,7 @@ Invocation load(const Program& program, int argc, const char* const* argv, std::
                 std::ostream& err, const Environment& environment = process_environment);
 
 /// The same with `layers` in place of the file, and on the same kind of stack. It checks `app:`,
-/// but sets none of the program's variables. A fault is thrown as a `std::exception`.
+/// but sets only its `Reloadable` variables. A fault is thrown as a `std::exception`.
 Invocation reload(const Program& program, const Invocation& running, std::span<const Layer> layers,
                   const Environment& environment = process_environment);
 
