@@ -82,6 +82,7 @@ weft_library(net USES scheduler metrics SOURCES
   src/client/retry_policy.cpp
   src/client/signed_in.cpp
   src/client/socket_permit.cpp
+  src/client/target.cpp
   src/grpc/fields.cpp
   src/http/gzip.cpp
   src/http/syntax.cpp

@@ -100,6 +100,7 @@ def test_set_reaches_into_lists_and_maps(check):
             False,
         ),
         ("upstreams:\n  a.b: {}", "a name of letters", False),
+        ("upstreams:\n  a: {endpoints: [host:80/api]}", "cannot have a path", False),
         ("upstreams:\n  a: {endpoints: [host:99999]}", "is not an endpoint", False),
         ("routes: [{path: /a, files: .}]", "end the path in /", False),
         (

@@ -75,7 +75,23 @@ struct ClientOptions {
   std::string name = {};
   RetryOptions retries = {};
   HealthCheckOptions health_check = {};
+  /// Goes before the target of each call, but not of a health check. It defaults to the endpoints'
+  /// path, such as `/v2` of `https://host/v2`.
+  std::string base_path = {};
 };
+
+/// One `name=value` of a query. Both may be any text.
+struct QueryParameter {
+  QueryParameter(std::string_view key, std::string_view text) : name(key), value(text) {}
+
+  std::string name;
+  std::string value;
+};
+using Query = std::vector<QueryParameter>;
+
+/// Escapes any text so that it is one segment of a path. Throws an `Error` of 400 for the three
+/// that cannot be: the empty one, `.` and `..`.
+std::string path_segment(std::string_view text);
 
 /// Its views need last only until the call that takes it returns.
 struct ClientRequest {
@@ -90,6 +106,8 @@ struct ClientRequest {
   /// Whether a missed deadline counts against the address. Set it only if no outsider can choose
   /// that deadline.
   bool late_is_failure = false;
+  /// Encoded, and added after any query that `target` has.
+  Query query = {};
 };
 
 /// One that has been read whole.
@@ -155,15 +173,17 @@ class Call {
 /// endpoints' names have. Names are looked up again every 5 s.
 class Client {
  public:
-  /// An endpoint is `host:port`, `http://host[:port]`, `https://host[:port]` or `unix:/path`. It
-  /// connects at the first call. Throws `std::invalid_argument`, or `std::runtime_error` for a TLS
-  /// file.
+  /// An endpoint is `host:port`, `http://host[:port]`, `https://host[:port]` or `unix:/path`. All
+  /// but the last may end with a base path. It connects at the first call. Throws
+  /// `std::invalid_argument`, or `std::runtime_error` for a TLS file.
   explicit Client(std::string_view endpoint, ClientOptions options = {});
   Client(const std::vector<std::string>& endpoints, ClientOptions options);
 
   /// These give any reply whole, whatever its status. They follow no redirect.
   Reply fetch(const ClientRequest& request) const;
-  Reply get(std::string_view target) const { return fetch({.target = target}); }
+  Reply get(std::string_view target, Query query = {}) const {
+    return fetch({.target = target, .query = std::move(query)});
+  }
   Reply post(std::string_view target, std::string_view content_type, std::string_view body) const {
     return fetch({"POST", target, {{"Content-Type", content_type}}, body});
   }

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "client/own_deadline.hpp"
+#include "client/target.hpp"
 #include "weft/grpc/fields.hpp"
 #include "weft/http/fields.hpp"
 #include "weft/http/syntax.hpp"
@@ -43,7 +44,7 @@ CallState::CallState(std::shared_ptr<Cluster> cluster, ClientRequest& request, b
       is_grpc_(rpc::is_grpc(request.headers)),
       terms_(std::move(terms)),
       head_{.method = method_,
-            .target = http::escape_url(request.target),
+            .target = target_of(request, options().base_path),
             .length = length_of(request, whole),
             .stall_timeout = options().timeout,
             .may_pause = request.may_pause},
@@ -52,8 +53,6 @@ CallState::CallState(std::shared_ptr<Cluster> cluster, ClientRequest& request, b
   if (!this_task::exists())
     throw std::logic_error("weft::Client works only in a task; see weft::run");
   if (!http::is_token(method_)) throw std::invalid_argument("the method is not a token");
-  if (!head_.target.starts_with('/'))
-    throw std::invalid_argument("the target must be a path that starts with /");
   this_task::throw_if_cancelled();
   head_.headers = std::move(request.headers);
   head_.headers.remove("Host");

@@ -5,6 +5,7 @@
 
 #include "client/outliers.hpp"
 #include "weft/http/request_head.hpp"
+#include "weft/http/syntax.hpp"
 #include "weft/metrics/log.hpp"
 
 namespace weft::client {
@@ -47,8 +48,27 @@ void check(const HealthCheckOptions& check, ClientOptions::Protocol protocol) {
   }
 }
 
+std::string_view without_last_slash(std::string_view path) {
+  return path.substr(0, path.find_last_not_of('/') + 1);
+}
+
+std::string base_path_of(const Sources& sources, std::string_view chosen) {
+  const std::string_view shared = without_last_slash(sources.front().origin.base_path);
+  for (const Membership::Source& source : sources) {
+    if (without_last_slash(source.origin.base_path) != shared)
+      throw std::invalid_argument("the endpoints of one client must all have the same path");
+  }
+  if (chosen.empty()) return std::string(shared);
+  if (!shared.empty())
+    throw std::invalid_argument("give the base path in the endpoint or in the options, not both");
+  if (!chosen.starts_with('/') || chosen.find_first_of("?#") != std::string_view::npos)
+    throw std::invalid_argument("a base path must start with /, and can have no ? or #");
+  return http::escape_url(without_last_slash(chosen));
+}
+
 ClusterTerms terms_for(const Sources& sources, ClientOptions options) {
   check(options.health_check, options.protocol);
+  options.base_path = base_path_of(sources, options.base_path);
   const Origin& first = sources.front().origin;
   if (options.name.empty())
     options.name = first.path.empty() ? first.authority : "unix:" + first.path;

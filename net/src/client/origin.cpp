@@ -24,12 +24,12 @@ Origin Origin::parse(std::string_view endpoint) {
     if (holds) return;
     throw std::invalid_argument(
         '"' + std::string(endpoint) +
-        "\" is not an endpoint such as host:8080, https://host without a path, or unix:/path");
+        "\" is not an endpoint such as host:8080, https://host or unix:/path");
   };
   require(url.has_value());
   const bool secure = url->scheme_id() == boost::urls::scheme::https;
   require(secure || url->scheme_id() == boost::urls::scheme::http);
-  require(!url->encoded_host().empty() && !url->has_userinfo() && url->encoded_path().size() <= 1);
+  require(!url->encoded_host().empty() && !url->has_userinfo());
   const auto port =
       http::parse_number<std::uint16_t>(url->port());  // Boost.URL lets it wrap around.
   require(!url->has_query() && !url->has_fragment() && (url->has_port() ? port > 0 : has_scheme));
@@ -37,7 +37,8 @@ Origin Origin::parse(std::string_view endpoint) {
   return {.secure = secure,
           .host = url->host_address(),
           .port = port.value_or(usual_port),
-          .authority = std::string(url->encoded_host_and_port())};
+          .authority = std::string(url->encoded_host_and_port()),
+          .base_path = std::string(url->encoded_path())};
 }
 
 }  // namespace weft::client

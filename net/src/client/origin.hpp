@@ -16,6 +16,7 @@ struct Origin {
   std::uint16_t port = 0;
   std::string authority;
   std::string path = {};  // Of a Unix socket.
+  std::string base_path = {};
 };
 
 }  // namespace weft::client

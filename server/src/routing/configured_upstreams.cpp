@@ -70,7 +70,11 @@ Client client_for(const config::UpstreamSettings& upstream) {
       .retries = blaming(key + ".retries.on", [&] { return retries_of(upstream); }),
       .health_check = upstream.health_check};
   options.health_check.host = upstream.host;
-  return blaming(key, [&] { return Client(upstream.endpoints, std::move(options)); });
+  Client client = blaming(key, [&] { return Client(upstream.endpoints, std::move(options)); });
+  // The checks of which routes guard an upstream go by the paths that those routes pass on.
+  if (!client.options().base_path.empty())
+    throw config::SettingError(key, "an upstream's endpoint cannot have a path");
+  return client;
 }
 
 }  // namespace
