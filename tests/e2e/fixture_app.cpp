@@ -171,6 +171,11 @@ void add_calling_routes(weft::App& app) {
         }).join();
     response.status(reply.status).body() = std::move(reply.body);
   });
+  app.get("/look-up", [](Request& request, Response& response) {
+    const weft::Client client(request.query("to").value());
+    const std::string text = request.query("text").value();
+    response.status(client.get("/items/" + weft::path_segment(text), {{text, text}}).status);
+  });
   app.get("/identity", [](Request& request, Response& response) {
     const weft::net::TlsIdentity& peer = request.tls()->peer.value();
     response.text(peer.subject + ' ' + peer.common_name + ' ' + peer.uris.at(0));
@@ -217,6 +222,10 @@ int main(int argc, char** argv) {
   weft::App app;
   app.settings(
       [&](weft::config::Section& section) { section.add("trouble", trouble, "What goes wrong"); });
+  weft::config::Reloadable<std::string> greeting("Hello");
+  app.settings(
+      [&](weft::config::Section& section) { section.add("greeting", greeting, "A word"); });
+  app.get("/greeting", [&](Request&, Response& response) { response.text(greeting.get()); });
   add_reply_routes(app);
   add_body_routes(app);
   add_waiting_routes(app, gate);

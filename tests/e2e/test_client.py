@@ -1,6 +1,7 @@
 """weft::Client in a handler. The proxy's tests cover its pool, its retries and its TLS checks."""
 
 import os
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 import pytest
 from support import request
@@ -44,6 +45,19 @@ def test_the_trace_context_is_passed_on_and_not_kept_for_the_next_request(app, u
             connection.ask(f"/call?to={upstream.endpoint}", headers=headers)
     assert [seen.headers.get("traceparent") for seen in upstream.seen] == [parent, None, None]
     assert upstream.seen[0].headers["tracestate"] == "a=1"
+
+
+@pytest.mark.parametrize("base", ["/api/v2", "/api/v2/"])
+def test_any_text_stays_one_segment_or_parameter_under_the_base_path(app, upstream, base):
+    upstream.always(lambda caller: caller.answer())
+    text = "../a b&c=d+e%2F?#é\r\n\0"
+    look_up = f"/look-up?to=http://{upstream.endpoint}{base}&text="
+    assert app.ask(look_up + quote(text)).status == 200
+    assert app.ask(look_up + "..").status == 400
+    [seen] = upstream.seen
+    url = urlsplit(seen.line.split(" ")[1])
+    assert [unquote(each) for each in url.path.split("/")] == ["", "api", "v2", "items", text]
+    assert parse_qsl(url.query) == [(text, text)]
 
 
 def test_a_failed_calls_text_goes_only_to_the_log(app, refusing_port):

@@ -136,6 +136,17 @@ def test_a_key_that_needs_a_restart_says_so_and_the_rest_applies(start_yaml, tmp
     server.await_metric("weft_config_keys_awaiting_restart", lambda count: count == 0)
 
 
+def test_a_programs_setting_reloads_while_handlers_read_it(start_yaml, tmp_path, cleanup):
+    server = start_yaml("app: {greeting: first}", program=FIXTURE_APP)
+    connection = cleanup.enter_context(server.connect())
+    assert connection.ask("/greeting").text == "first"
+    for text, greeting in (("app: {greeting: second}", "second"), ("{}", "Hello")):
+        replace(tmp_path / "weftd.yaml", text)
+        server.process.send_signal(signal.SIGHUP)
+        eventually(lambda greeting=greeting: connection.ask("/greeting").text == greeting)
+    assert "needs a restart" not in server.log
+
+
 def test_a_request_in_flight_the_pool_and_a_rate_limit_outlast_a_reload(
     start_yaml, upstream, tmp_path
 ):
