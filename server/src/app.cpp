@@ -58,6 +58,25 @@ App& App::ready_when(std::string name, std::function<bool()> check) {
 
 Registry& App::metrics() noexcept { return plan_->metrics; }
 
+void App::run_started(const std::function<void()>& body) {
+  if (!this_task::exists()) {
+    return run({.procs = 2,
+                .thread_locals = plan_->options.thread_locals,
+                .survive_task_errors = true,
+                .log = log_for_scheduler},
+               [&] { run_started(body); });
+  }
+  for (const server::Plan::Work& work : plan_->on_start) work();
+  std::exception_ptr failure;
+  try {
+    body();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  for (const server::Plan::Work& work : plan_->on_stop) work();
+  if (failure) std::rethrow_exception(failure);
+}
+
 int App::main(int argc, const char* const* argv) {
   try {
     const server::Router checked(*this);  // Before --check passes, or a hook opens anything.

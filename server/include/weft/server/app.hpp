@@ -65,6 +65,11 @@ class App : public Routes {
   /// `std::invalid_argument`.
   TestReply test(const TestRequest& request);
 
+  /// For a test of what `on_start` sets up: runs those hooks, `body` and the `on_stop` hooks in one
+  /// task, and throws what they throw. It reads no settings, opens no port and runs no job. Call it
+  /// once, instead of `main`.
+  void run_started(const std::function<void()>& body);
+
  private:
   std::unique_ptr<server::Plan> plan_;
 };
