@@ -31,6 +31,7 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/routing/configured_routes.cpp
   src/routing/configured_upstreams.cpp
   src/routing/entrances.cpp
+  src/routing/error_hook.cpp
   src/routing/pattern.cpp
   src/routing/router.cpp
   src/routing/routes.cpp

@@ -4,6 +4,7 @@
 
 #include "handlers/host_name.hpp"
 #include "middleware/hooked.hpp"
+#include "routing/error_hook.hpp"
 
 namespace weft::server {
 
@@ -16,6 +17,7 @@ Router::Router(const Routes& routes, const Extras& extras)
   for (const Middleware& middleware : routes.middleware_) none.middleware.push_back(&middleware);
   add_group(routes, {}, {}, {});
   for (const Routes* guarded : extras.guarded) add_group(*guarded, {}, {}, none.middleware);
+  add_hooks(routes, 0);
   const std::size_t first_probe = destinations_.size();
   for (const Routes* probes : extras.probes) add_group(*probes, {}, {}, {});
   for (std::size_t index = first_probe; index < destinations_.size(); ++index) {
@@ -63,7 +65,19 @@ void Router::add_group(const Routes& group, const std::string& outer_host,
     for (const Middleware& own : route.middleware_) added.middleware.push_back(&own);
     insert(host, added);
   }
-  for (const Routes& inner : group.groups_) add_group(inner, host, prefix, middleware);
+  for (const Routes& inner : group.groups_) {
+    const std::size_t first = destinations_.size();
+    add_group(inner, host, prefix, middleware);
+    add_hooks(inner, first);
+  }
+}
+
+void Router::add_hooks(const Routes& group, std::size_t first) {
+  for (std::size_t index = first; index < destinations_.size(); ++index) {
+    Destination& destination = destinations_[index];
+    if (!destination.on_error && group.on_error_) destination.on_error = &group.on_error_;
+    for (const FinishedHook& hook : group.on_finished_) destination.on_finished.push_back(&hook);
+  }
 }
 
 void Router::insert(const std::string& host, const Destination& destination) {
@@ -148,6 +162,7 @@ const Destination& Router::match(const http::RequestHead& head, http::RouteMatch
   const Destination* found = find(host, path, head.method);
   if (!found || hides_another_route(host, head, *found)) found = &destinations_.front();
   route.label = found->label;
+  route.on_error = found->on_error;
   for (std::size_t index = 0; index < found->segments.size(); ++index) {
     const auto& [kind, name] = found->segments[index];
     if (kind == Segment::Kind::parameter) route.params.emplace_back(name, path[index]);
@@ -175,8 +190,11 @@ void Router::reply_unmatched(Request& request, Response& response) const {
   std::string allow;
   for (const std::string_view method : methods) (allow += allow.empty() ? "" : ", ") += method;
 
-  if (allow.empty()) return response.status(404).text("Not Found\n");
-  response.status(405).header("Allow", allow).text("Method Not Allowed\n");
+  // Not thrown, so that middleware sees an ordinary reply, and a scanner's requests stay cheap.
+  const Error error(allow.empty() ? 404 : 405);
+  if (!allow.empty()) response.header("Allow", allow);
+  if (!run_error_hook(error, http::RequestContext::of(request)))
+    response.status(error.status()).text(std::string(error.what()) + '\n');
 }
 
 }  // namespace weft::server

@@ -28,6 +28,8 @@ struct Destination {
   TaskName task_name = "request";
   /// Never refused for load.
   bool is_probe = false;
+  const ErrorHook* on_error = nullptr;
+  std::vector<const FinishedHook*> on_finished = {};
 };
 
 /// For each host, a tree with one level for each segment. It never changes, so any number of tasks
@@ -64,6 +66,8 @@ class Router {
 
   void add_group(const Routes& group, const std::string& outer_host,
                  const std::string& outer_prefix, std::vector<const Middleware*> middleware);
+  /// Gives the group's hooks to the destinations from `first` on.
+  void add_hooks(const Routes& group, std::size_t first);
   void insert(const std::string& host, const Destination& destination);
   [[nodiscard]] const Destination* find(std::string_view host, Path path,
                                         std::string_view method) const;

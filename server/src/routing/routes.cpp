@@ -93,6 +93,18 @@ Routes& Routes::host(std::string_view pattern) {
   return added;
 }
 
+Routes& Routes::on_error(ErrorHook hook) {
+  require_unfrozen();
+  on_error_ = std::move(hook);
+  return *this;
+}
+
+Routes& Routes::on_finished(FinishedHook hook) {
+  require_unfrozen();
+  on_finished_.push_back(std::move(hook));
+  return *this;
+}
+
 void Routes::freeze() noexcept {
   frozen_ = true;
   for (Routes& inner : groups_) inner.freeze();

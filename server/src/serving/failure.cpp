@@ -1,5 +1,6 @@
 #include "serving/failure.hpp"
 
+#include "routing/error_hook.hpp"
 #include "serving/describe.hpp"
 #include "weft/client.hpp"
 #include "weft/scheduler/cancellation.hpp"
@@ -47,7 +48,9 @@ http::Outcome reply_cancelled(const Cancelled& cancelled, http::RequestContext& 
 
 http::Outcome reply_with(const Error& error, http::RequestContext& context) {
   if (context.preemption.happened()) return {};
-  return context.route.protocol->fail(error, context);
+  if (!run_error_hook(error, context)) return context.route.protocol->fail(error, context);
+  context.finish_reply();
+  return {context.response.status(), error.code()};
 }
 
 http::Outcome reply_with_current_exception(http::RequestContext& context) {

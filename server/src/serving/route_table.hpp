@@ -7,6 +7,7 @@
 #include "routing/router.hpp"
 #include "serving/access_log.hpp"
 #include "serving/http_metrics.hpp"
+#include "serving/program_observer.hpp"
 #include "serving/shedding.hpp"
 #include "weft/config/settings.hpp"
 #include "weft/scheduler/detail/hosting.hpp"
@@ -15,7 +16,11 @@ namespace weft::server {
 
 /// What changes of one route while it is served.
 struct RouteState {
-  RouteState(Registry& registry, const Destination& destination) : metrics(registry, destination) {}
+  RouteState(Registry& registry, const Destination& destination)
+      : metrics(registry, destination), program_observer(destination.on_finished) {
+    observers.push_back(&metrics);
+    if (!destination.on_finished.empty()) observers.push_back(&program_observer);
+  }
 
   /// Looked up at the first request, since it belongs to the scheduler that serves.
   detail::Bulkhead& bulkhead(const Destination& destination) {
@@ -29,7 +34,8 @@ struct RouteState {
   /// Whether one of its replies has found no room in the memory budget, and was sent all the same.
   std::atomic<bool> has_overdrawn{false};
   RouteMetrics metrics;
-  std::vector<Observer*> observers{&metrics};
+  ProgramObserver program_observer;
+  std::vector<Observer*> observers;
   Shedder::Demand demand;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <forward_list>
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <utility>
@@ -42,6 +43,8 @@ struct RouteMatch {
   /// Whether the deadline is one that the caller has chosen.
   bool deadline_is_callers = false;
   bool is_logged = false;
+  /// The program's hook for the body of an error, if it has one.
+  const std::function<void(Request&, Response&, const Error&)>* on_error = nullptr;
 };
 
 /// Where a proxy has sent a request, for the access log.

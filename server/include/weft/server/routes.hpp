@@ -13,6 +13,7 @@
 #include "weft/http/request.hpp"
 #include "weft/http/response.hpp"
 #include "weft/scheduler/task.hpp"
+#include "weft/server/hooks.hpp"
 
 namespace weft {
 namespace server {
@@ -146,6 +147,14 @@ class Routes {
   /// beat those without a host, which still serve the paths that it has no route for.
   Routes& host(std::string_view pattern);
 
+  /// Writes the body of an error reply, in place of plain text. The status is set already, and the
+  /// error's text is safe to show. The innermost group's hook is used, and the `App`'s for a 404 or
+  /// 405. RPCs keep their protocol's form.
+  Routes& on_error(ErrorHook hook);
+  /// Runs in the task of each request to this group once its reply has ended, also if it was
+  /// refused. Those of inner groups run first. What it throws is logged.
+  Routes& on_finished(FinishedHook hook);
+
  protected:
   void freeze() noexcept;
 
@@ -160,6 +169,8 @@ class Routes {
   std::list<Route> routes_;
   std::list<Middleware> middleware_;
   std::list<Routes> groups_;
+  ErrorHook on_error_;
+  std::list<FinishedHook> on_finished_;
   bool frozen_ = false;
 };
 
