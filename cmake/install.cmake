@@ -26,6 +26,8 @@ if(llhttp_archive)
   install(FILES ${llhttp_archive} TYPE LIB RENAME libweft_llhttp.a)
 endif()
 
+include(cmake/pkg_config.cmake)
+
 write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/escape_depfile.cmake cmake/protos.cmake cmake/weft-config.cmake
               ${PROJECT_BINARY_DIR}/weft-config-version.cmake

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -31,7 +32,9 @@ def test_weftd_runs_from_the_prefix(prefix):
 
 
 def test_package_refers_to_neither_the_source_nor_the_build_tree(prefix):
-    package = "".join(file.read_text() for file in prefix.rglob("*.cmake"))
+    package = "".join(
+        file.read_text() for file in (*prefix.rglob("*.cmake"), *prefix.rglob("*.pc"))
+    )
     assert "weft::server" in package
     assert f"{REPO}/" not in package
     assert f"{BUILD}/" not in package
@@ -60,6 +63,34 @@ def assert_greets(server):
 def test_the_plugin_and_its_cmake_function_are_installed(prefix, tmp_path, start):
     build_project(REPO / "examples/greeter", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     assert_greets(start(tmp_path / "greeter"))
+
+
+def pkg_config(prefix, *arguments):
+    [folder] = prefix.rglob("pkgconfig")
+    environment = {**os.environ, "PKG_CONFIG_PATH": str(folder)}
+    return shlex.split(output_of("pkg-config", *arguments, env=environment))
+
+
+def compile_with(flags, program, *sources):
+    subprocess.run([os.environ.get("CXX", "c++"), *sources, *flags, "-o", program], check=True)
+    return program
+
+
+def test_pkg_config_alone_builds_a_scheduler_program(prefix, tmp_path):
+    flags = pkg_config(prefix, "--cflags", "--libs", "weft-scheduler")
+    assert "-fstack-clash-protection" in flags
+    squares = compile_with(flags, tmp_path / "squares", REPO / "examples/squares.cpp")
+    assert output_of(squares).split() == [str(i * i) for i in range(10)]
+
+
+def test_pkg_config_alone_builds_a_server_with_rpcs(prefix, tmp_path, start):
+    example = REPO / "examples/greeter"
+    [plugin] = pkg_config(prefix, "--variable=protoc_plugin", "weft-server")
+    outputs = (f"--cpp_out={tmp_path}", f"--weft_out={tmp_path}")
+    output_of("protoc", f"--plugin={plugin}", *outputs, f"-I{example}", "greeter.proto")
+    flags = [f"-I{tmp_path}", *pkg_config(prefix, "--cflags", "--libs", "weft-server")]
+    sources = (example / "main.cpp", *tmp_path.glob("*.cc"))
+    assert_greets(start(compile_with(flags, tmp_path / "greeter", *sources)))
 
 
 def test_a_project_can_fetch_weft_from_git(tmp_path, start):
