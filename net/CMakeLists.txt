@@ -43,6 +43,9 @@ weft_library(net USES scheduler metrics SOURCES
   src/http/http2/session_memory.cpp
   src/http/http2/stream.cpp
   src/http/linger.cpp
+  src/http/multipart_body.cpp
+  src/http/multipart_parser.cpp
+  src/http/part_head.cpp
   src/http/place.cpp
   src/http/preemption.cpp
   src/http/protocol.cpp

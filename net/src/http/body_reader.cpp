@@ -44,6 +44,7 @@ void BodyReader::fail_for_size() {
 }
 
 std::string_view BodyReader::read() {
+  ++reads_;
   // A handler that catches the failure must not take what follows for the end of the body.
   if (failure_) std::rethrow_exception(failure_);
   std::string_view piece;

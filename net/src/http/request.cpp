@@ -3,6 +3,7 @@
 #include <boost/core/demangle.hpp>
 #include <charconv>
 
+#include "http/multipart_body.hpp"
 #include "weft/http/request_context.hpp"
 
 namespace weft {
@@ -21,8 +22,7 @@ std::vector<std::string> values_named(std::string_view name, std::string_view pa
   return values;
 }
 
-std::optional<std::string> first_named(std::string_view name, std::string_view pairs) {
-  std::vector<std::string> values = values_named(name, pairs, 1);
+std::optional<std::string> first_of(std::vector<std::string> values) {
   if (values.empty()) return std::nullopt;
   return std::move(values.front());
 }
@@ -73,7 +73,7 @@ std::optional<std::string_view> Request::cookie(std::string_view name) const noe
 }
 
 std::optional<std::string> Request::query(std::string_view name) const {
-  return first_named(name, context_.head().target.query());
+  return first_of(values_named(name, context_.head().target.query(), 1));
 }
 
 std::vector<std::string> Request::query_all(std::string_view name) const {
@@ -83,20 +83,35 @@ std::vector<std::string> Request::query_all(std::string_view name) const {
 std::string_view Request::read() { return context_.live_reader().read(); }
 std::string_view Request::body() { return context_.live_reader().whole(); }
 
-std::string_view Request::form_body() {
+// It is one of the values, so that other requests pay nothing for it.
+http::MultipartBody& Request::multipart_body() {
+  if (auto* begun = find<http::MultipartBody>()) return *begun;
+  const auto body = std::make_shared<http::MultipartBody>(context_);
+  values_.emplace_back(&typeid(http::MultipartBody), body);
+  return *body;
+}
+
+std::optional<Part> Request::next_part(const PartLimits& limits) {
+  return multipart_body().next_part(limits);
+}
+
+std::vector<std::string> Request::form_values(std::string_view name, std::size_t most) {
+  if (http::MultipartBody::is_type_of(*this)) return multipart_body().values(name, most);
   const std::string_view type = http::media_type(header("Content-Type").value_or(""));
   if (!http::iequals(type, "application/x-www-form-urlencoded")) {
-    throw Error(415, "the body must be of the type application/x-www-form-urlencoded");
+    throw Error(
+        415,
+        "the body must be of the type application/x-www-form-urlencoded or multipart/form-data");
   }
-  return context_.live_reader().decoded();
+  return values_named(name, context_.live_reader().decoded(), most);
 }
 
 std::optional<std::string> Request::form(std::string_view name) {
-  return first_named(name, form_body());
+  return first_of(form_values(name, 1));
 }
 
 std::vector<std::string> Request::form_all(std::string_view name) {
-  return values_named(name, form_body());
+  return form_values(name, SIZE_MAX);
 }
 
 std::string Request::id() const {

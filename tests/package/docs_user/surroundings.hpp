@@ -9,6 +9,7 @@
 #include <boost/asio/read_until.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/write.hpp>
+#include <fstream>
 #include <iostream>
 #include <weft/json.hpp>
 #include <weft/net/tcp.hpp>

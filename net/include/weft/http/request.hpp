@@ -14,6 +14,7 @@
 
 #include "weft/http/error.hpp"
 #include "weft/http/headers.hpp"
+#include "weft/http/part.hpp"
 #include "weft/http/syntax.hpp"
 #include "weft/metrics/log.hpp"
 #include "weft/net/endpoint.hpp"
@@ -85,7 +86,12 @@ class Request {
   /// Empty until the body has been read to its end.
   [[nodiscard]] const Headers& trailers() const noexcept;
 
-  /// As `query`, in a body of the type `application/x-www-form-urlencoded`.
+  /// Waits for the next part of a `multipart/form-data` body, and skips the rest of the one before.
+  /// Empty after the last.
+  std::optional<Part> next_part(const PartLimits& limits = {});
+
+  /// As `query`, in a body of the type `application/x-www-form-urlencoded`, or among the parts of a
+  /// multipart one that are not files.
   std::optional<std::string> form(std::string_view name);
   std::vector<std::string> form_all(std::string_view name);
 
@@ -134,7 +140,8 @@ class Request {
 
   [[nodiscard]] void* find_value(const std::type_info& type) const noexcept;
   [[noreturn]] static void throw_missing(const std::type_info& type);
-  std::string_view form_body();
+  std::vector<std::string> form_values(std::string_view name, std::size_t most);
+  http::MultipartBody& multipart_body();
 
   http::RequestContext& context_;
   std::vector<std::pair<const std::type_info*, std::shared_ptr<void>>> values_;

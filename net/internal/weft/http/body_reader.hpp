@@ -36,6 +36,10 @@ class BodyReader {
   /// For what the body is about to be parsed into, which the handler is likely to keep.
   void charge_parsed(std::size_t size);
 
+  /// Goes up by one at each `read`, which ends the life of the piece before.
+  [[nodiscard]] std::uint64_t reads() const noexcept { return reads_; }
+  /// Whether `whole` has taken any of the body.
+  [[nodiscard]] bool holds_whole() const noexcept { return !whole_.empty(); }
   [[nodiscard]] bool failed() const noexcept { return failure_ != nullptr; }
 
  private:
@@ -46,6 +50,7 @@ class BodyReader {
   Codec* codec_ = nullptr;
   std::uint64_t max_size_ = 0;
   std::uint64_t received_ = 0;
+  std::uint64_t reads_ = 0;
   bool may_pause_ = false;
   std::exception_ptr failure_;
   std::string whole_;
