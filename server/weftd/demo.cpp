@@ -24,6 +24,7 @@ constexpr std::string_view index_page = R"(<!doctype html>
 <li><a href="/plaintext">/plaintext</a> says hello.
 <li><a href="/json">/json</a> says it in JSON.
 <li>POST /echo returns the request's body.
+<li>POST /upload lists the parts of a multipart body; try curl -F photo=@FILE.
 <li><a href="/stream?n=5&amp;ms=500">/stream?n=&amp;ms=</a> sends n events, ms apart.
 <li><a href="/work/sleep?ms=100">/work/sleep?ms=</a> parks its task.
 <li><a href="/work/block?ms=100">/work/block?ms=</a> blocks its thread, and says so.
@@ -63,6 +64,16 @@ void echo(Request& request, Response& response) {
       .header("Content-Type", request.header("Content-Type").value_or("application/octet-stream"))
       .header("Content-Security-Policy", "sandbox");
   response.body() = request.body();
+}
+
+void upload(Request& request, Response& response) {
+  boost::json::array parts;
+  while (std::optional<weft::Part> part = request.next_part()) {
+    std::uint64_t size = 0;
+    for (std::string_view piece; !(piece = part->read()).empty();) size += piece.size();
+    parts.push_back({{"name", part->name()}, {"filename", part->filename()}, {"size", size}});
+  }
+  weft::write_json(response, parts);
 }
 
 void stream(Request& request, Response& response) {
@@ -106,6 +117,7 @@ void add_demo_routes(weft::Routes& routes) {
     weft::write_json(response, {{"message", "Hello, World!"}});
   });
   routes.post("/echo", echo);
+  routes.post("/upload", upload);
   routes.get("/stream", stream);
 
   static weft::demo::v1::EchoService echo_service;
