@@ -19,6 +19,7 @@ from . import (
     sick_pods,
     thread_locals,
     under_load,
+    upload,
 )
 
 SCENARIOS: dict[str, Callable[[Options], Section]] = {
@@ -28,6 +29,7 @@ SCENARIOS: dict[str, Callable[[Options], Section]] = {
     "json-order": json_order.json_order,
     "postgres-query": database.postgres_query,
     "echo": under_load.echo,
+    "upload": upload.upload,
     "new-connections": under_load.new_connections,
     "https": under_load.https,
     "http2": http2.plaintext,

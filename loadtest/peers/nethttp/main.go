@@ -1,6 +1,6 @@
 //go:debug default=go1.26
 
-// Serves /plaintext, /order and the /work routes with net/http on the address given as the argument.
+// Serves /plaintext, /order, /upload and the /work routes with net/http on the address given as the argument.
 package main
 
 import (
@@ -83,6 +83,7 @@ func main() {
 		response.Write(greeting)
 	})
 	http.HandleFunc("POST /order", echoOrder)
+	http.HandleFunc("POST /upload", upload)
 	// Go has one way to block, and its runtime is always told.
 	http.HandleFunc("GET /work/stall", after(sleepInKernel))
 	http.HandleFunc("GET /work/block", after(sleepInKernel))
