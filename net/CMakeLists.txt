@@ -103,8 +103,13 @@ weft_library(net USES scheduler metrics SOURCES
   PROTOBUF_SOURCES
   src/rpc/client.cpp
   src/rpc/connect.cpp
+  src/rpc/connect_stream.cpp
+  src/rpc/end_frame_protocol.cpp
+  src/rpc/framed_call.cpp
   src/rpc/framing.cpp
   src/rpc/grpc.cpp
+  src/rpc/grpc_web.cpp
+  src/rpc/json_codec.cpp
   src/grpc/status.cpp
   src/rpc/service.cpp
   src/rpc/wire_protocol.cpp)

@@ -85,7 +85,7 @@ def test_errors_are_json_and_the_connection_goes_on(weftd, path, headers, body, 
 
 def test_another_type_or_method_is_refused(weftd):
     assert weftd.ask(SAY, "POST", "Content-Type: text/plain\r\n", b"{}").status == 415
-    assert weftd.ask(SAY).status == 405
+    assert weftd.ask(SAY, "PUT").status == 405
 
 
 def test_deadlines_details_trailers_and_hidden_text(interop):

@@ -18,6 +18,12 @@ inline std::string to_base64(std::string_view bytes) {
   return text;
 }
 
+inline std::string to_padded_base64(std::string_view bytes) {
+  std::string text = to_base64(bytes);
+  text.append((4 - text.size() % 4) % 4, '=');
+  return text;
+}
+
 /// With or without padding.
 inline std::optional<std::string> from_base64(std::string_view text) {
   text = text.substr(0, text.find_last_not_of('=') + 1);

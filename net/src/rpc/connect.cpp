@@ -1,11 +1,13 @@
-// The server's side of Connect's unary calls.
+// The server's side of Connect's unary calls, as a POST or a GET.
 #include <google/protobuf/message.h>
-#include <google/protobuf/util/json_util.h>
 
 #include "grpc/timeout.hpp"
+#include "rpc/base64_decoder.hpp"
 #include "rpc/connect_error.hpp"
 #include "rpc/framing.hpp"
+#include "rpc/json_codec.hpp"
 #include "weft/http/compression.hpp"
+#include "weft/http/fields.hpp"
 #include "weft/http/gzip.hpp"
 #include "weft/http/request_context.hpp"
 #include "weft/rpc/metadata.hpp"
@@ -22,13 +24,8 @@ class ConnectCall final : public Context {
       : Context(context.request),
         context_(context),
         response_(context.response),
-        encoding_(request().header("Content-Encoding").value_or("")) {
-    const std::string_view type = http::media_type(request().header("Content-Type").value_or(""));
-    json_ = http::iequals(type, "application/json");
-    if (json_ || http::iequals(type, "application/proto")) return;
-    response_.header("Accept-Post", "application/json, application/proto, application/grpc");
-    throw Rejection(Rejection::Reason::unsupported, 415,
-                    "Content-Type must be application/json, application/proto or application/grpc");
+        in_query_(request().method() != "POST") {
+    in_query_ ? read_terms_of_get() : read_terms_of_post();
   }
 
   void add_metadata(std::string_view name, std::string_view value) override {
@@ -49,7 +46,8 @@ class ConnectCall final : public Context {
   }
 
   void read_only(Message& message) override {
-    std::string_view body = request().body();
+    const std::string from_query = in_query_ ? message_in_query() : std::string();
+    std::string_view body = in_query_ ? from_query : request().body();
     std::string inflated;
     if (was_compressed() && !body.empty()) {
       decompress(encoding_, body, context_.route.max_message_size, Code::invalid_argument, inflated,
@@ -58,30 +56,16 @@ class ConnectCall final : public Context {
     } else if (!message_charge_.try_resize(body.size())) {
       throw http::out_of_memory();
     }
-    if (!json_) return parse(body, message, Code::invalid_argument);
-    if (body.starts_with("\xEF\xBB\xBF")) body.remove_prefix(3);
-    google::protobuf::util::JsonParseOptions options;
-    options.ignore_unknown_fields = true;
-    const auto status =
-        google::protobuf::util::JsonStringToMessage({body.data(), body.size()}, &message, options);
-    if (status.ok()) return;
-    throw Rejection(Rejection::Reason::malformed, Code::invalid_argument,
-                    "the body is not a " + std::string(message.GetTypeName()) +
-                        " in JSON: " + std::string(status.message()).substr(0, 300));
+    json_ ? parse_json(body, message) : parse(body, message, Code::invalid_argument);
   }
 
   void write(const Message& message) override { write_only(message); }
 
   void write_only(const Message& message) override {
     std::string& body = response_.body();
-    body.clear();
-    bool valid = message.SerializeToString(&body);
-    if (valid && json_) {
-      // The JSON printer would silently drop a string that is not UTF-8, which parsing refuses.
-      valid = std::unique_ptr<Message>(message.New())->ParseFromString(std::exchange(body, {})) &&
-              google::protobuf::util::MessageToJsonString(message, &body).ok();
-    }
-    if (!valid) {
+    if (json_) {
+      body = to_json(message);
+    } else if (!message.SerializeToString(&body)) {
       throw std::runtime_error("the reply cannot be serialized as a " +
                                std::string(message.GetTypeName()));
     }
@@ -93,13 +77,51 @@ class ConnectCall final : public Context {
   }
 
  private:
+  void read_terms_of_post() {
+    encoding_ = request().header("Content-Encoding").value_or("");
+    const std::string_view type = http::media_type(request().header("Content-Type").value_or(""));
+    json_ = http::iequals(type, "application/json");
+    if (json_ || http::iequals(type, "application/proto")) return;
+    const std::string accepted =
+        "application/json, application/proto, application/connect+json, application/connect+proto, "
+        "application/grpc, application/grpc-web, application/grpc-web+json, "
+        "application/grpc-web-text";
+    response_.header("Accept-Post", accepted);
+    throw Rejection(Rejection::Reason::unsupported, 415, "Content-Type must be one of " + accepted);
+  }
+
+  void read_terms_of_get() {
+    encoding_ = request().query("compression").value_or("");
+    const std::optional<std::string> codec = request().query("encoding");
+    json_ = codec == "json";
+    if (json_ || codec == "proto") return;
+    throw Rejection(Rejection::Reason::unsupported, 415,
+                    "the query must have encoding=json or encoding=proto");
+  }
+
+  [[nodiscard]] std::string message_in_query() const {
+    std::optional<std::string> given = request().query("message");
+    if (!given) throw http::malformed("the query must have a message");
+    std::string message;
+    if (request().query("base64") != "1") {
+      message = std::move(*given);
+    } else if (!Base64Decoder().add(*given, message)) {
+      throw http::malformed("the message is not valid base64");
+    }
+    const std::size_t limit = context_.route.max_message_size;
+    if (message.size() > limit) reject_size(limit);
+    return message;
+  }
+
   void set_compression(bool wanted) override {
+    if (wanted && in_query_) http::add_vary(response_.headers(), "Accept-Encoding");  // For caches.
     compresses_ = wanted && http::accepts_gzip(request().headers());
   }
 
   http::RequestContext& context_;
   Response& response_;
-  const std::string_view encoding_;  // Of the request.
+  const bool in_query_;
+  std::string encoding_;  // Of the request.
   net::Charge message_charge_ = context_.new_charge();
   bool json_ = false;
   bool has_read_ = false;
@@ -111,7 +133,9 @@ class Connect final : public WireProtocol {
   void serve(const Method& method, http::RequestContext& context) const override {
     ConnectCall call(context);
     if (method.client_streams || method.server_streams)
-      throw Error(Code::unimplemented, "this method streams, so call it over gRPC");
+      throw Error(
+          Code::unimplemented,
+          "this method streams, so call it with application/connect+json, gRPC or gRPC-Web");
     method.service.dispatch(method.index, call);
   }
 

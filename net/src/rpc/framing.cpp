@@ -9,16 +9,12 @@
 #include <cstring>
 #include <tuple>
 
+#include "rpc/json_codec.hpp"
 #include "weft/http/gzip.hpp"
 #include "weft/http/rejection.hpp"
 
 namespace weft::rpc {
 namespace {
-
-[[noreturn]] void reject_size(std::size_t limit) {
-  throw http::Rejection(http::Rejection::Reason::body_too_large, Code::resource_exhausted,
-                        "the message is larger than " + std::to_string(limit) + " bytes");
-}
 
 [[noreturn]] void reject_frame(const std::string& cause) {
   throw http::Rejection(http::Rejection::Reason::malformed, Code::internal, cause);
@@ -29,23 +25,46 @@ namespace {
                         "the message is not a valid " + std::string(message.GetTypeName()));
 }
 
-}  // namespace
-
-void add_frame(const Message& message, bool compress, std::string& out) {
-  const std::size_t start = out.size();
-  const std::size_t size = message.ByteSizeLong();
-  if (size > INT_MAX) throw std::length_error("a protobuf message cannot be larger than 2 GiB");
-  out.resize(start + frame_prefix_size + (compress ? 0 : size));
-  if (compress) {
-    http::Gzip().add(message.SerializePartialAsString(), true, out);
-  } else {
-    std::ignore = message.SerializeWithCachedSizesToArray(
-        reinterpret_cast<std::uint8_t*>(out.data() + start + frame_prefix_size));
-  }
+// For the frame from `start` to the end of `out`.
+void write_prefix(FrameFlag flag, std::size_t start, std::string& out) {
   const std::uint32_t length =
       htonl(static_cast<std::uint32_t>(out.size() - start - frame_prefix_size));
-  out[start] = compress ? 1 : 0;
+  out[start] = static_cast<char>(flag);
   std::memcpy(out.data() + start + 1, &length, sizeof(length));
+}
+
+void check_payload_size(std::size_t size) {
+  if (size > INT_MAX) throw std::length_error("a protobuf message cannot be larger than 2 GiB");
+}
+
+}  // namespace
+
+void reject_size(std::size_t limit) {
+  throw http::Rejection(http::Rejection::Reason::body_too_large, Code::resource_exhausted,
+                        "the message is larger than " + std::to_string(limit) + " bytes");
+}
+
+void add_frame(const Message& message, bool compress, std::string& out) {
+  const std::size_t size = message.ByteSizeLong();
+  check_payload_size(size);
+  if (compress) return add_frame(message.SerializePartialAsString(), FrameFlag::compressed, out);
+  const std::size_t start = out.size();
+  out.resize(start + frame_prefix_size + size);
+  std::ignore = message.SerializeWithCachedSizesToArray(
+      reinterpret_cast<std::uint8_t*>(out.data() + start + frame_prefix_size));
+  write_prefix(FrameFlag::plain, start, out);
+}
+
+void add_frame(std::string_view payload, FrameFlag flag, std::string& out) {
+  check_payload_size(payload.size());
+  const std::size_t start = out.size();
+  out.resize(start + frame_prefix_size);
+  if (flag == FrameFlag::compressed) {
+    http::Gzip().add(payload, true, out);
+  } else {
+    out += payload;
+  }
+  write_prefix(flag, start, out);
 }
 
 void parse(std::string_view bytes, Message& message, Code if_corrupt) {
@@ -117,30 +136,32 @@ bool FrameReader::at_end() {
   return piece_.empty();
 }
 
-bool FrameReader::read_frame(Message& message, std::string_view encoding) {
+bool FrameReader::read_frame(Message& message, std::string_view encoding, MessageCodec codec) {
   charge_.clear();
   if (at_end()) return false;
   failed_ = true;  // Whatever is thrown from here on leaves no way to find the next frame.
   length_ = read_prefix();
   taken_ = 0;
   if (compressed_ && (encoding.empty() || encoding == "identity"))
-    reject_frame("the message is compressed, but grpc-encoding does not say how");
+    reject_frame("the message is compressed, but no header says how");
   if (length_ > max_message_size_) reject_size(max_message_size_);
 
-  if (!compressed_) {
+  if (!compressed_ && codec == MessageCodec::proto) {
     const bool valid = parse_pieces(message);
     failed_ = false;
     if (!valid) reject_message(message, Code::internal);
     return true;
   }
-  std::string packed;
-  while (taken_ < length_) packed += take_of_message();
+  std::string bytes;
+  while (taken_ < length_) bytes += take_of_message();
   failed_ = false;
-  const net::Charge packed_charge = std::move(charge_);
-  charge_ = packed_charge.another();
-  std::string inflated;
-  decompress(encoding, packed, max_message_size_, Code::internal, inflated, charge_);
-  parse(inflated, message, Code::internal);
+  if (compressed_) {
+    const std::string packed = std::exchange(bytes, {});
+    const net::Charge packed_charge = std::move(charge_);
+    charge_ = packed_charge.another();
+    decompress(encoding, packed, max_message_size_, Code::internal, bytes, charge_);
+  }
+  codec == MessageCodec::json ? parse_json(bytes, message) : parse(bytes, message, Code::internal);
   return true;
 }
 

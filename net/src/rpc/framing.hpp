@@ -1,7 +1,9 @@
-// gRPC's messages in a body: a flag, a length of four bytes, and then that many.
+// Messages in a body, as gRPC, gRPC-Web and Connect's streams have them: a flag, a length of four
+// bytes, and then that many.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -13,8 +15,21 @@ namespace weft::rpc {
 
 inline constexpr std::size_t frame_prefix_size = 5;
 
-/// Appends one frame.
+enum class MessageCodec { proto, json };
+
+enum class FrameFlag : std::uint8_t {
+  plain = 0,
+  compressed = 1,
+  connect_end_of_stream = 2,
+  grpc_web_trailers = 0x80,
+};
+
+/// These append one frame, and compress its payload if it says so.
 void add_frame(const Message& message, bool compress, std::string& out);
+void add_frame(std::string_view payload, FrameFlag flag, std::string& out);
+
+/// Throws the `Rejection` for a message over `limit`.
+[[noreturn]] void reject_size(std::size_t limit);
 
 /// These throw a `Rejection`, whose code is `if_corrupt` for bad bytes.
 void parse(std::string_view bytes, Message& message, Code if_corrupt);
@@ -26,7 +41,8 @@ void decompress(std::string_view encoding, std::string_view bytes, std::size_t l
 class FrameReader {
  public:
   /// False at the body's end. Throws a `Rejection`, and what `next_piece` does.
-  bool read_frame(Message& message, std::string_view encoding);
+  bool read_frame(Message& message, std::string_view encoding,
+                  MessageCodec codec = MessageCodec::proto);
   /// Waits until more comes, or the body ends.
   bool at_end();
   [[nodiscard]] bool last_was_compressed() const noexcept { return compressed_; }

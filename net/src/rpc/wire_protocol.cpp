@@ -6,7 +6,11 @@
 namespace weft::rpc {
 
 const WireProtocol& WireProtocol::of(const Headers& request) noexcept {
-  return is_grpc(request) ? grpc() : connect();
+  if (is_grpc(request)) return grpc();
+  const std::string_view type = http::media_type(request.get("Content-Type").value_or(""));
+  if (const WireProtocol* found = connect_stream(type)) return *found;
+  if (const WireProtocol* found = grpc_web(type)) return *found;
+  return connect();
 }
 
 http::Outcome WireProtocol::finish(http::RequestContext& context) const {

@@ -7,6 +7,22 @@
 #include "routing/error_hook.hpp"
 
 namespace weft::server {
+namespace {
+
+// GET is not a route of its own, so that it cannot miss the method's middleware or limits.
+bool is_rpc_with_get(const Destination* destination) noexcept {
+  return destination->options.rpc && destination->options.rpc->serves_get;
+}
+
+bool is_rpc(const Destination* destination) noexcept {
+  return destination->options.rpc.has_value();
+}
+
+bool is_get_or_head(std::string_view method) noexcept {
+  return method == "GET" || method == "HEAD";
+}
+
+}  // namespace
 
 Router::Router(const Routes& routes, const Extras& extras)
     : unmatched_(
@@ -122,7 +138,8 @@ const Destination* Router::for_method(const Node& node, std::string_view method)
   const Destination* fallback = nullptr;
   for (const Destination* candidate : node.destinations) {
     if (candidate->method == method) return candidate;
-    if ((candidate->method.empty() && !fallback) ||
+    if ((!fallback &&
+         (candidate->method.empty() || (is_rpc_with_get(candidate) && is_get_or_head(method)))) ||
         (method == "HEAD" && candidate->method == "GET")) {
       fallback = candidate;
     }
@@ -132,8 +149,11 @@ const Destination* Router::for_method(const Node& node, std::string_view method)
 
 const Destination* Router::find(std::string_view host, Path path, std::string_view method) const {
   const Destination* found = nullptr;
-  search_trees(host, path,
-               [&](const Node& node) { return (found = for_method(node, method)) != nullptr; });
+  search_trees(host, path, [&](const Node& node) {
+    found = for_method(node, method);
+    // A GET of an RPC method is refused, and not left to a wildcard that serves the site's pages.
+    return found || (std::ranges::any_of(node.destinations, is_rpc) && is_get_or_head(method));
+  });
   return found;
 }
 
@@ -184,7 +204,8 @@ void Router::reply_unmatched(Request& request, Response& response) const {
   std::set<std::string_view> methods;
   search_trees(host, request.segments(), [&methods](const Node& node) {
     for (const Destination* destination : node.destinations) methods.insert(destination->method);
-    return false;
+    if (std::ranges::any_of(node.destinations, is_rpc_with_get)) methods.insert("GET");
+    return std::ranges::any_of(node.destinations, is_rpc);
   });
   if (methods.contains("GET")) methods.insert("HEAD");
   std::string allow;

@@ -30,10 +30,12 @@ ServiceRoutes Routes::add(rpc::Service& service) {
     Route& route = methods.post(
         prefix + method_name,
         handler_for({service, index, method.client_streaming(), method.server_streaming()}));
-    route.options_.rpc = {&service, name, method_name, method.client_streaming(),
-                          method.server_streaming()};
-    route.cancel_on_disconnect(streams || method.options().idempotency_level() ==
-                                              google::protobuf::MethodOptions::NO_SIDE_EFFECTS);
+    const bool is_safe =
+        method.options().idempotency_level() == google::protobuf::MethodOptions::NO_SIDE_EFFECTS;
+    route.options_.rpc = {
+        &service,           name, method_name, method.client_streaming(), method.server_streaming(),
+        is_safe && !streams};
+    route.cancel_on_disconnect(streams || is_safe);
   }
   Route& others = methods.post(prefix + "{method}", [name](Request&, Response&) {
     throw Error(Code::unimplemented, name + " has no such method");

@@ -24,7 +24,8 @@ TimePoint rough_now() noexcept {
 // A gRPC call hears of errors in its own terms on any route, such as a proxy or none at all.
 const http::Protocol& protocol_of(const http::RequestHead& head,
                                   const Destination& destination) noexcept {
-  if (head.method != std::string_view("POST")) return http::Protocol::plain();
+  if (head.method != std::string_view("POST"))
+    return destination.options.rpc ? rpc::WireProtocol::connect() : http::Protocol::plain();
   if (destination.options.rpc) return rpc::WireProtocol::of(head.headers);
   return rpc::is_grpc(head.headers) ? rpc::WireProtocol::grpc() : http::Protocol::plain();
 }

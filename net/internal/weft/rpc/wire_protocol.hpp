@@ -10,7 +10,10 @@ class WireProtocol : public http::Protocol {
  public:
   static const WireProtocol& grpc() noexcept;
   static const WireProtocol& connect() noexcept;
-  /// For a POST to a method.
+  /// These are null for a media type that is not theirs.
+  static const WireProtocol* grpc_web(std::string_view media_type) noexcept;
+  static const WireProtocol* connect_stream(std::string_view media_type) noexcept;
+  /// For a POST to a method. A GET is always Connect.
   static const WireProtocol& of(const Headers& request) noexcept;
   /// The same, once a method's route has been given it.
   static const WireProtocol& of_method(const http::RouteMatch& route) noexcept {
@@ -37,7 +40,7 @@ class WireProtocol : public http::Protocol {
     return Error(error.code(), "see the server's log for the request " + request_id);
   }
   /// A plain HTTP error, such as a middleware's 401, is translated.
-  http::Outcome finish(http::RequestContext& context) const final;
+  http::Outcome finish(http::RequestContext& context) const override;
 
  protected:
   constexpr WireProtocol() = default;

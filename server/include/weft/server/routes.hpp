@@ -60,6 +60,7 @@ class Route {
     std::string method;
     bool client_streams = false;
     bool server_streams = false;
+    bool serves_get = false;  ///< Connect's GET form, besides POST.
   };
   struct Options {
     std::optional<std::uint64_t> max_body_size;
@@ -134,8 +135,8 @@ class Routes {
   /// For every method that has no route of its own with this pattern.
   Route& any(std::string_view pattern, Handler handler);
 
-  /// Serves `service`, which must outlive the server, over gRPC and Connect. gRPC's clients know no
-  /// prefix, so add it to the `App` or to a group without one.
+  /// Serves `service`, which must outlive the server, over gRPC, gRPC-Web and Connect. gRPC's
+  /// clients know no prefix, so add it to the `App` or to a group without one.
   ServiceRoutes add(rpc::Service& service);
 
   /// Runs for this group's routes, after the middleware of the groups around it. That of the `App`
