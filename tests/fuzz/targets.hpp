@@ -19,6 +19,8 @@ Target http2();
 Target upstream();
 Target paths();
 Target frames();
+Target multipart();
+Target base64();
 Target settings();
 Target json();
 Target proxy_header();

@@ -120,6 +120,12 @@ Target http1() {
        post("/", "Upgrade: a\r\nConnection: upgrade\r\ntraceparent: " + trace, ""),
        post("/form/1", "Content-Type: application/x-www-form-urlencoded", "b&a=c+%64"),
        post("/json", "Content-Type: application/json", R"({"a":[1,"b",null]})"),
+       post("/form/1", "Content-Type: multipart/form-data; boundary=b",
+            "--b\r\nContent-Disposition: form-data; name=a\r\n\r\nc\r\n--b--"),
+       post(say, "Content-Type: application/grpc-web-text", "AAAAAAM=CgF6"),
+       post("/weft.demo.v1.Echo/Count", "Content-Type: application/connect+json",
+            "\0\0\0\0\x02{}"s),
+       "GET /weft.demo.v1.Echo/Say?encoding=proto&base64=1&message=CgF6 HTTP/1.0\r\n\r\n",
        post(say, "Content-Type: application/json\r\nConnect-Timeout-Ms: 900", R"({"message":"a"})"),
        post(say, "Content-Type: application/proto\r\nContent-Encoding: gzip", "\n\x01z")}};
 }
