@@ -35,6 +35,7 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/routing/pattern.cpp
   src/routing/router.cpp
   src/routing/routes.cpp
+  src/rpc_testing.cpp
   src/serving/access_log.cpp
   src/serving/certificates.cpp
   src/serving/connection.cpp

@@ -6,6 +6,7 @@
 #include "rpc/framing.hpp"
 #include "weft/grpc/fields.hpp"
 #include "weft/http/rejection.hpp"
+#include "weft/rpc/call_transport.hpp"
 #include "weft/rpc/metadata.hpp"
 #include "weft/scheduler/cancellation.hpp"
 
@@ -30,10 +31,27 @@ ClientRequest request_to(std::string_view path, const CallOptions& options) {
 
 }  // namespace
 
+class NetworkCall final : public CallTransport {
+ public:
+  explicit NetworkCall(Call call) noexcept : call_(std::move(call)) {}
+
+  bool write(std::string_view piece) override { return call_.write(piece); }
+  void finish() override { call_.finish(); }
+  int status() override { return call_.status(); }
+  const Headers& headers() override { return call_.headers(); }
+  std::string_view read() override { return call_.read(); }
+  [[nodiscard]] const Headers& trailers() const noexcept override { return call_.trailers(); }
+
+ private:
+  Call call_;
+};
+
 struct UntypedCall::State final : FrameReader {
-  State(Call begun, const CallOptions& options)
+  State(std::optional<Call> remote, std::unique_ptr<CallTransport> local,
+        const CallOptions& options)
       : FrameReader(options.max_message_size, net::Charge()),
-        call(std::move(begun)),
+        in_process(std::move(local)),
+        call(remote ? network.emplace(std::move(*remote)) : *in_process),
         compresses(options.compress),
         reply_metadata(options.reply_metadata),
         trailers(options.trailers) {}
@@ -60,7 +78,9 @@ struct UntypedCall::State final : FrameReader {
     if (code != Code::ok) throw CallError(grpc_error(fields));
   }
 
-  Call call;
+  std::optional<NetworkCall> network;  // In place, which saves each call an allocation.
+  std::unique_ptr<CallTransport> in_process;
+  CallTransport& call;
   const bool compresses;
   Headers* const reply_metadata;
   Headers* const trailers;
@@ -68,7 +88,9 @@ struct UntypedCall::State final : FrameReader {
 };
 
 UntypedCall::UntypedCall(Call call, const CallOptions& options)
-    : state_(std::make_unique<State>(std::move(call), options)) {}
+    : state_(std::make_unique<State>(std::move(call), nullptr, options)) {}
+UntypedCall::UntypedCall(std::unique_ptr<CallTransport> call, const CallOptions& options)
+    : state_(std::make_unique<State>(std::nullopt, std::move(call), options)) {}
 UntypedCall::UntypedCall(UntypedCall&& other) noexcept = default;
 UntypedCall& UntypedCall::operator=(UntypedCall&& other) noexcept = default;
 UntypedCall::~UntypedCall() = default;
@@ -105,32 +127,36 @@ void UntypedCall::read_only(Message& message) {
 }
 
 Client::Client(std::string_view endpoint, ClientOptions options)
-    : transport_(endpoint, on_http2(std::move(options))) {}
+    : transport_(std::in_place, endpoint, on_http2(std::move(options))) {}
 
 Client::Client(const std::vector<std::string>& endpoints, ClientOptions options)
-    : transport_(endpoints, on_http2(std::move(options))) {}
+    : transport_(std::in_place, endpoints, on_http2(std::move(options))) {}
 
 Client::Client(weft::Client transport) : transport_(std::move(transport)) {
-  if (transport_.options().protocol != ClientOptions::Protocol::http2) {
+  if (transport_->options().protocol != ClientOptions::Protocol::http2) {
     throw std::invalid_argument("gRPC needs a client whose protocol is http2");
   }
 }
 
+Client::Client(std::shared_ptr<InProcessServer> server) noexcept : in_process_(std::move(server)) {}
+
 UntypedCall Client::send(std::string_view path, const Message& request,
                          const CallOptions& options) const {
+  if (!transport_) return open(path, &request, options);
   std::string frame;
   add_frame(request, options.compress, frame);
   ClientRequest whole = request_to(path, options);
   whole.body = frame;
   whole.may_pause = this_task::deadline() != never;
-  return {transport_.send(std::move(whole)), options};
+  return {transport_->send(std::move(whole)), options};
 }
 
 UntypedCall Client::open(std::string_view path, const Message* only,
                          const CallOptions& options) const {
   ClientRequest head = request_to(path, options);
   head.may_pause = true;
-  UntypedCall call(transport_.open(std::move(head)), options);
+  UntypedCall call = transport_ ? UntypedCall(transport_->open(std::move(head)), options)
+                                : UntypedCall(in_process_->open(head), options);
   if (only) {
     call.write(*only, true);
     call.finish();

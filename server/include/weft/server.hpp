@@ -13,3 +13,4 @@
 #include "weft/server/app.hpp"
 #include "weft/server/handlers.hpp"
 #include "weft/server/middleware.hpp"
+#include "weft/server/rpc_testing.hpp"

@@ -14,6 +14,9 @@
 
 namespace weft::rpc {
 
+class CallTransport;
+class InProcessServer;
+
 /// A call's deadline is its task's: use `weft::Deadline`.
 struct CallOptions {
   /// Under a name that ends in `-bin`, a value may be any bytes.
@@ -31,6 +34,7 @@ struct CallOptions {
 class UntypedCall {
  public:
   UntypedCall(Call call, const CallOptions& options);
+  UntypedCall(std::unique_ptr<CallTransport> call, const CallOptions& options);
   UntypedCall(UntypedCall&& other) noexcept;
   UntypedCall& operator=(UntypedCall&& other) noexcept;
   ~UntypedCall();
@@ -89,6 +93,8 @@ class Client {
   Client(const std::vector<std::string>& endpoints, ClientOptions options);
   /// Shares its connections. Throws `std::invalid_argument` unless its protocol is HTTP/2.
   explicit Client(weft::Client transport);
+  /// For `weft::test_client`.
+  explicit Client(std::shared_ptr<InProcessServer> server) noexcept;
 
  protected:
   template <class Received>
@@ -106,7 +112,9 @@ class Client {
   [[nodiscard]] UntypedCall send(std::string_view path, const Message& request,
                                  const CallOptions& options) const;
 
-  weft::Client transport_;
+  // It has one of these.
+  std::optional<weft::Client> transport_;
+  std::shared_ptr<InProcessServer> in_process_;
 };
 
 }  // namespace weft::rpc
