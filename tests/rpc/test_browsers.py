@@ -89,6 +89,11 @@ def test_a_bad_call_gets_its_protocols_error_and_the_connection_goes_on(weftd, c
         assert code_of(connection.ask(ECHO + "Say", "POST", WEB, frame(b""))) == 0
 
 
+def test_messages_before_bad_base64_are_served(weftd):
+    reply = weftd.ask(ECHO + "Chat", "POST", TEXT, base64.b64encode(frame(b"\n\x01a")) + b"*")
+    assert (frames_of(reply)[0], code_of(reply)) == ((0, b"\n\x01a"), 13)
+
+
 def test_text_may_be_padded_in_the_middle(weftd):
     body = base64.b64encode(frame(b"\n\x01a")) * 3
     assert frames_of(weftd.ask(ECHO + "Count", "POST", TEXT, body)) == [

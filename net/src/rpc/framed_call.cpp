@@ -70,13 +70,15 @@ std::string_view FramedCall::next_piece() {
   if (!format_.in_base64) return request().read();
   decoded_.clear();
   while (decoded_.empty()) {
-    if (undecoded_.empty()) undecoded_ = request().read();
-    if (undecoded_.empty()) break;
-    const std::string_view text = undecoded_.substr(0, net::Charge::included);
-    if (!decoder_.add(text, decoded_)) {
+    // Only after the bytes before the fault, so that it does not matter how the body was split.
+    if (met_bad_letter_) {
       throw http::Rejection(http::Rejection::Reason::malformed, Code::internal,
                             "the body is not valid base64");
     }
+    if (undecoded_.empty()) undecoded_ = request().read();
+    if (undecoded_.empty()) break;
+    const std::string_view text = undecoded_.substr(0, net::Charge::included);
+    met_bad_letter_ = !decoder_.add(text, decoded_);
     undecoded_.remove_prefix(text.size());
   }
   return decoded_;

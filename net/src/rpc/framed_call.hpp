@@ -56,6 +56,7 @@ class FramedCall final : public Context, private FrameReader {
   Base64Decoder decoder_;
   std::string_view undecoded_;
   std::string decoded_;
+  bool met_bad_letter_ = false;
 
   // For the task that writes.
   bool has_metadata_ = false;
