@@ -11,6 +11,7 @@ weft_library(scheduler SOURCES
   src/api/scheduler.cpp
   src/api/stats.cpp
   src/api/task_listing.cpp
+  src/api/task_trace.cpp
   src/api/this_task.cpp
   src/api/trace.cpp
   src/bulkheads/backlog.cpp

@@ -25,6 +25,13 @@ void inherit_bulkhead(Task& child) noexcept {
       parent->has_pinned_ancestor || parent->pins > 0 || worker->held_locks > 0;
 }
 
+// Without memory, the child goes untraced.
+void inherit_trace(Task& child) noexcept {
+  const Task* parent = current_task();
+  if (parent && parent->trace) [[unlikely]]
+    child.trace = new (std::nothrow) TaskTrace{.context = parent->trace->context};
+}
+
 }  // namespace
 
 NewTask::NewTask(Runtime* runtime, const TaskOptions& options) {
@@ -42,7 +49,9 @@ NewTask::NewTask(Runtime* runtime, const TaskOptions& options) {
     throw std::system_error(std::make_error_code(std::errc::operation_canceled),
                             "the scheduler has stopped");
   }
-  if (!options.internal) inherit_bulkhead(*task_);
+  if (options.internal) return;
+  inherit_bulkhead(*task_);
+  inherit_trace(*task_);
 }
 
 TaskBody& NewTask::body() const noexcept { return task_->body; }
@@ -54,6 +63,7 @@ void NewTask::start() noexcept {
 
 void NewTask::discard() noexcept {
   destroy_locals(task_->locals);
+  delete std::exchange(task_->trace, nullptr);
   task_->runtime->destroy_task(*task_);
 }
 

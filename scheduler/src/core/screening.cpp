@@ -48,6 +48,7 @@ void Worker::give_up_processor(Bulkheads::Loss loss) noexcept {
   runtime.bulkheads.on_loss(running, loss, is_near_lock(), [] { return true; });
   start_watchdog(running);
   if (!lease_.claim()) return;
+  ++running.handoffs;
   const bool declared = loss != Bulkheads::Loss::presumed;
   ++(declared ? runtime.handoffs.declared : runtime.handoffs.undeclared);
   runtime.tracer.handoff(number, lease_->index, declared ? "declared" : "undeclared");

@@ -35,6 +35,7 @@ void run_to_end(Task& task) noexcept {
     error = std::current_exception();
   }
   if (task.locals) destroy_locals(task.locals);
+  if (task.trace) delete std::exchange(task.trace, nullptr);
   TaskTree::remove(task, std::move(error));
 }
 

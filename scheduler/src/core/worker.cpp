@@ -134,6 +134,8 @@ inline void Worker::begin(Task& task) noexcept {
   if (task.timed_since != never) [[unlikely]] {
     lease_->record_latency(Clock::now() - std::exchange(task.timed_since, never));
   }
+  if (task.trace) [[unlikely]]
+    task.trace->note_running();
 }
 
 void Worker::clear_task() noexcept {

@@ -78,8 +78,12 @@ void Monitor::take(Processor& processor, Worker& holder, Task& task, Verdict ver
                     : verdict == Verdict::take_declared ? Loss::declared
                                                         : Loss::blocked;
   const ProcessorState::Ticket ticket = watches_[processor.index].ticket;
-  if (!runtime_.bulkheads.on_loss(task, loss, holder.is_near_lock(),
-                                  [&] { return processor.state.claim(ticket); })) {
+  const auto claim = [&] {
+    if (!processor.state.claim(ticket)) return false;
+    ++task.handoffs;  // Here, where the task cannot end yet.
+    return true;
+  };
+  if (!runtime_.bulkheads.on_loss(task, loss, holder.is_near_lock(), std::cref(claim))) {
     return;  // It has just come back.
   }
   const char* reason = "declared";

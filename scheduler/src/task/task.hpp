@@ -9,6 +9,7 @@
 #include "weft/scheduler/detail/intrusive_list.hpp"
 #include "weft/scheduler/detail/ranked_lock.hpp"
 #include "weft/scheduler/task.hpp"
+#include "weft/scheduler/task_trace.hpp"
 
 namespace weft {
 class Standby;
@@ -30,6 +31,8 @@ struct alignas(64) Task : ListHook {
   void note_runnable() noexcept {
     if (++wakeups % 32 == 0) [[unlikely]]
       timed_since = Clock::now();
+    if (trace) [[unlikely]]
+      trace->note_runnable();
   }
 
   // Fixed while the memory is mapped.
@@ -50,6 +53,7 @@ struct alignas(64) Task : ListHook {
   Relaxed<std::uint32_t> shields;
   Relaxed<Bulkhead*> bulkhead;
   std::atomic<Standby*> watchdog{nullptr};  // To be started if the task is kept from its waits.
+  std::atomic<std::uint32_t> handoffs{0};   // Never reset.
   Occupancy occupancy;
   RequestRecord record;
 
@@ -69,6 +73,7 @@ struct alignas(64) Task : ListHook {
   Task* next_queued = nullptr;
   TaskGroup* group = nullptr;
   LocalValue* locals = nullptr;
+  TaskTrace* trace = nullptr;  // Null again when the task has ended.
   TaskBody body;
 };
 
