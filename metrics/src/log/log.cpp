@@ -8,9 +8,11 @@
 #include <atomic>
 #include <cstdlib>
 #include <stdexcept>
+#include <vector>
 
 #include "log/line.hpp"
 #include "log/output.hpp"
+#include "weft/scheduler/task_trace.hpp"
 
 namespace weft {
 namespace {
@@ -35,6 +37,17 @@ Output& standard_error() {
   return output;
 }
 
+std::string body_with_trace_id(LogFormat format, std::string_view request_id,
+                               std::string_view message, std::span<const LogField> fields) {
+  const detail::TaskTrace* trace = detail::task_trace();
+  if (!trace || !trace->context.has_trace())
+    return logging::line_body(format, request_id, message, fields);
+  const auto digits = detail::trace_id_digits(trace->context);
+  std::vector<LogField> all(fields.begin(), fields.end());
+  all.push_back({"trace_id", std::string_view(digits.data(), digits.size())});
+  return logging::line_body(format, request_id, message, all);
+}
+
 void post(spdlog::level::level_enum level, std::string_view request_id, std::string_view message,
           std::span<const LogField> fields, bool is_record = false) {
   const std::size_t room = is_record                     ? Output::room_for_records
@@ -42,7 +55,7 @@ void post(spdlog::level::level_enum level, std::string_view request_id, std::str
                                                          : Output::room_for_errors;
   const LogFormat format = line_format;
   const auto time = spdlog::log_clock::now();
-  const std::string body = logging::line_body(format, request_id, message, fields);
+  const std::string body = body_with_trace_id(format, request_id, message, fields);
   for (Output* output = &standard_error(); output; output = output->next)
     output->post(format, time, level, body, room);
 }
