@@ -8,6 +8,7 @@ weft_library(config USES scheduler metrics net SOURCES
   src/route_schema.cpp
   src/schema.cpp
   src/server_schema.cpp
+  src/tracing_schema.cpp
   src/describing/json_schema.cpp
   src/describing/reference.cpp
   src/loading/loader.cpp

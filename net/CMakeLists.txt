@@ -56,7 +56,6 @@ weft_library(net USES scheduler metrics SOURCES
   src/http/server/server_connection.cpp
   src/http/target.cpp
   src/http/time_limit.cpp
-  src/http/trace_context.cpp
   src/socket/budget.cpp
   src/socket/file_part.cpp
   src/socket/memory.cpp
@@ -68,6 +67,7 @@ weft_library(net USES scheduler metrics SOURCES
   src/client/address_metrics.cpp
   src/client/attempt.cpp
   src/client/balancer.cpp
+  src/client/call_span.cpp
   src/client/call_state.cpp
   src/client/client.cpp
   src/client/cluster.cpp
@@ -100,6 +100,12 @@ weft_library(net USES scheduler metrics SOURCES
   src/socket/tls_context.cpp
   src/socket/tls_identity.cpp
   src/socket/use_task.cpp
+  src/tracing/otlp.cpp
+  src/tracing/propagation.cpp
+  src/tracing/sampler.cpp
+  src/tracing/span.cpp
+  src/tracing/span_queue.cpp
+  src/tracing/span_record.cpp
   PROTOBUF_SOURCES
   src/rpc/client.cpp
   src/rpc/connect.cpp

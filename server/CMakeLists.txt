@@ -26,6 +26,7 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/process/reloader.cpp
   src/process/resources.cpp
   src/process/settings_source.cpp
+  src/process/span_exporter.cpp
   src/process/spare_memory.cpp
   src/process/writer_watch.cpp
   src/routing/configured_routes.cpp
@@ -45,6 +46,7 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/serving/pipeline.cpp
   src/serving/proxy_header.cpp
   src/serving/proxy_protocol.cpp
+  src/serving/request_trace.cpp
   src/testing.cpp
   HEAVY_SOURCES
   src/debug/chrome_trace.cpp

@@ -12,6 +12,7 @@
 #include "server_schema.hpp"
 #include "text/fault.hpp"
 #include "text/strings.hpp"
+#include "tracing_schema.hpp"
 
 namespace weft::config {
 
@@ -28,6 +29,8 @@ constexpr const char* environment_help = R"(
 Environment:
   WEFT_PROCS                  Overrides scheduler.procs in the file
   WEFT_DEFAULT_HOST           The default host of listen and admin.listen; * for all interfaces
+  OTEL_EXPORTER_OTLP_ENDPOINT, OTEL_SERVICE_NAME, OTEL_RESOURCE_ATTRIBUTES, OTEL_TRACES_SAMPLER,
+  OTEL_TRACES_SAMPLER_ARG and OTEL_BSP_SCHEDULE_DELAY override the tracing keys in the file
 )";
 
 void apply_default_host(Settings& settings, const Environment& environment) {
@@ -42,13 +45,14 @@ void apply_default_host(Settings& settings, const Environment& environment) {
   }
 }
 
-Assignments apply_sources(Section& root, std::span<const Layer> layers, const Flags& flags,
-                          const Environment& environment, bool reloads) {
+Assignments apply_sources(Section& root, Settings& settings, std::span<const Layer> layers,
+                          const Flags& flags, const Environment& environment, bool reloads) {
   Loader loader(root, environment, reloads);
   for (const Layer& layer : layers) loader.load(layer);
   if (const std::string procs = environment("WEFT_PROCS").value_or(""); !procs.empty()) {
     loader.set("scheduler.procs", procs, "WEFT_PROCS");
   }
+  settings.tracing.ignored = apply_otel_environment(loader, environment);
   for (const std::string& argument : flags.overrides) {
     const std::size_t equals = argument.find('=');
     if (equals == std::string::npos) {
@@ -86,7 +90,8 @@ Invocation read_settings(const Program& program, std::span<const Layer> layers, 
   Invocation invocation{.health_check = flags.health_check, .file = flags.config_file.value_or("")};
   Section root;
   declare_all(root, invocation.settings, program, environment);
-  Assignments assignments = apply_sources(root, layers, flags, environment, running != nullptr);
+  Assignments assignments =
+      apply_sources(root, invocation.settings, layers, flags, environment, running != nullptr);
   check_consistency(invocation.settings, assignments);
   if (running) keep_what_needs_a_restart(root, *running, assignments, invocation.awaiting_restart);
   invocation.effective_yaml = canonical_yaml(root, assignments);

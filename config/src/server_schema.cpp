@@ -3,6 +3,7 @@
 #include "route_schema.hpp"
 #include "text/fault.hpp"
 #include "text/strings.hpp"
+#include "tracing_schema.hpp"
 
 namespace weft::config {
 namespace {
@@ -189,6 +190,7 @@ void declare_server_settings(Section& root, Settings& settings, bool has_demo) {
   declare_limits(root.section("limits").reloadable(), settings.limits);
   declare_shutdown(root.section("shutdown").reloadable(), settings.shutdown);
   declare_log(root.section("log").reloadable(), settings.log);
+  declare_tracing(root.section("tracing").reloadable(), settings.tracing);
   declare_routing(root, settings);
 }
 
@@ -206,6 +208,7 @@ void check_consistency(const Settings& settings, const Assignments& assignments)
     throw fault_at(assignments, "proxy_protocol",
                    "nobody could connect; list your load balancers in trusted_proxies");
   }
+  check_tracing(settings.tracing, assignments);
   check_routes(settings, assignments);
   check_ports_differ(assignments, "listen", settings.listen, "admin.listen", settings.admin.listen);
 }

@@ -89,6 +89,7 @@ int App::main(int argc, const char* const* argv) {
     Routes demo;
     if (settings.demo) plan_->options.demo(demo);
     server::check_settings(*this, demo, settings);
+    server::SpanExporter::check(settings.tracing);
   };
   const config::Invocation invocation = config::load(program, argc, argv, std::cout, std::cerr);
   if (invocation.exit_code) return *invocation.exit_code;

@@ -23,6 +23,9 @@ class Attempt {
   [[nodiscard]] const std::shared_ptr<Backend>& backend() const noexcept { return backend_; }
   [[nodiscard]] Transport& transport() const noexcept { return *transport_; }
 
+  /// Of a gRPC call, once it is known.
+  [[nodiscard]] std::optional<Code> code() const noexcept { return code_; }
+
   // For the task that reads. The first verdict stands.
 
   /// `sent_at` is when the server had the whole request, or `never`.

@@ -7,7 +7,6 @@
 #include "weft/grpc/fields.hpp"
 #include "weft/http/fields.hpp"
 #include "weft/http/syntax.hpp"
-#include "weft/http/trace_context.hpp"
 #include "weft/scheduler/detail/scope_exit.hpp"
 
 namespace weft::client {
@@ -56,7 +55,7 @@ CallState::CallState(std::shared_ptr<Cluster> cluster, ClientRequest& request, b
   this_task::throw_if_cancelled();
   head_.headers = std::move(request.headers);
   head_.headers.remove("Host");
-  http::pass_on_trace_context(head_.headers);
+  span_ = CallSpan::begin(head_, is_grpc_);
   // The head is kept for another attempt, and the body is copied on its way out.
   const std::size_t size =
       http::RawFields::memory(head_.headers) + head_.target.size() + request.body.size();
@@ -67,6 +66,10 @@ CallState::CallState(std::shared_ptr<Cluster> cluster, ClientRequest& request, b
 CallState::~CallState() {
   const bool is_stream = is_grpc_ ? rpc::has_several_messages(opening_, received_)
                                   : switched_ || patience_.load() == Duration::max();
+  if (span_) {
+    const std::optional<Code> code = attempt_ ? attempt_->code() : Code::unavailable;
+    span_->end(status_, is_grpc_ ? std::optional(code.value_or(Code::cancelled)) : std::nullopt);
+  }
   drop_attempt();
   cluster_->metrics().count_call(
       status_, is_stream ? std::nullopt : std::optional(Clock::now() - started_at_));
@@ -109,11 +112,13 @@ void CallState::connect(TimePoint now) {
     if (is_private && !own)
       owner->keep(own = std::make_shared<SignedIn::Entry>(cluster_, user, backend));
     if (terms_.address) *terms_.address = backend->address_text;
+    if (span_) span_->note_attempt(*backend);
     try {
       attempt_.emplace(*cluster_, backend, is_grpc_, now)
           .connect(std::exchange(own, nullptr), reuse, now);
       return;
-    } catch (const CallError&) {
+    } catch (const CallError& error) {
+      if (span_) span_->note_failure(error);
       failure = std::current_exception();
       visited_.unreachable.push_back(backend);
       own = nullptr;
@@ -292,9 +297,11 @@ void CallState::follow_attempt(bool waits) {
     attempt_->note_head(sent_at_);
     read_ahead();
   } catch (const Broken& broken) {
+    if (span_) span_->note_failure(broken);
     setback = judge(broken);
     failure = std::current_exception();
   } catch (const CallError& error) {
+    if (span_) span_->note_failure(error);
     attempt_->note_failure(error);
     if (error.status() != 504) throw;
     setback = {Setback::Kind::timeout};
@@ -365,6 +372,7 @@ std::string_view CallState::read() {
   try {
     return read_piece();
   } catch (const CallError& error) {
+    if (span_) span_->note_failure(error);
     attempt_->note_failure(error);
     throw;
   }

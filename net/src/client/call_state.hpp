@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "client/attempt.hpp"
+#include "client/call_span.hpp"
 #include "client/replay.hpp"
 #include "weft/client/relay.hpp"
 #include "weft/net/memory.hpp"
@@ -66,6 +67,7 @@ class CallState {
 
   // For the task that leads, and then for the one that reads.
   std::optional<Attempt> attempt_;
+  std::unique_ptr<CallSpan> span_;  // Null unless the call is sampled.
   std::optional<TaskHandle<void>> uploader_;
   Visited visited_;
   Tries tries_;

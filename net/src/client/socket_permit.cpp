@@ -1,5 +1,7 @@
 #include "client/socket_permit.hpp"
 
+#include <utility>
+
 #include "weft/client/hosting.hpp"
 
 namespace weft::client {
@@ -7,6 +9,15 @@ namespace {
 
 constinit net::SharedLimit sockets(9, INT64_MAX);
 constinit std::atomic<std::size_t> shares{0};
+
+struct EndShare {
+  void operator()(const net::SharedLimit::Share* share) const noexcept {
+    if (is_counted) --shares;
+    delete share;
+  }
+
+  bool is_counted = true;
+};
 
 }  // namespace
 
@@ -19,16 +30,12 @@ void set_socket_limit(std::size_t most) noexcept {
 bool sockets_are_scarce() noexcept { return sockets.taken() > sockets.limit() / 2; }
 
 SocketPermit::Share SocketPermit::new_share() {
-  struct Counted {
-    Counted() noexcept { ++shares; }
-    Counted(const Counted&) = delete;
-    Counted& operator=(const Counted&) = delete;
-    ~Counted() { --shares; }
+  ++shares;
+  return {new net::SharedLimit::Share{0}, EndShare{}};
+}
 
-    net::SharedLimit::Share held{0};
-  };
-  const auto counted = std::make_shared<Counted>();
-  return {counted, &counted->held};
+void SocketPermit::stop_counting(const Share& share) noexcept {
+  if (std::exchange(std::get_deleter<EndShare>(share)->is_counted, false)) --shares;
 }
 
 SocketPermit::~SocketPermit() {

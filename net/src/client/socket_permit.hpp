@@ -13,6 +13,8 @@ class SocketPermit {
   using Share = std::shared_ptr<net::SharedLimit::Share>;
 
   static Share new_share();
+  /// Keeps it out of `any_client_exists`.
+  static void stop_counting(const Share& share) noexcept;
 
   SocketPermit() = default;
   SocketPermit(SocketPermit&& other) noexcept = default;

@@ -14,3 +14,4 @@
 #include "weft/server/handlers.hpp"
 #include "weft/server/middleware.hpp"
 #include "weft/server/rpc_testing.hpp"
+#include "weft/span.hpp"

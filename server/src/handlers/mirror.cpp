@@ -5,6 +5,7 @@
 #include "weft/metrics/registry.hpp"
 #include "weft/scheduler/cancellation.hpp"
 #include "weft/scheduler/task.hpp"
+#include "weft/tracing/propagation.hpp"
 
 namespace weft::server {
 
@@ -35,6 +36,9 @@ Mirror::Copy::Copy(std::shared_ptr<Mirror> mirror, const ClientRequest& request,
       headers_(request.headers) {
   headers_.set("Host", host);
   headers_.remove("Expect");
+  // Its task is one of Weft's own, and so inherits no trace.
+  if (const detail::TaskTrace* trace = detail::task_trace())
+    tracing::write_context(trace->context, headers_);
   ++mirror_->in_flight_;
 }
 

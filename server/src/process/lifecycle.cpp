@@ -51,6 +51,7 @@ Lifecycle::Lifecycle(Plan& plan, const config::Program& program,
       signals_({SIGTERM, SIGINT, SIGQUIT, SIGHUP}),
       acceptor_(listen_on(settings_.listen, "listen")),
       admin_acceptor_(listen_on(settings_.admin.listen, "admin.listen")),
+      exporter_(program.name, plan.metrics),
       reloader_(program, invocation, plan.metrics),
       main_(main_options_),
       small_(admin_scheduler_options(main_options_)) {
@@ -104,6 +105,8 @@ void Lifecycle::conduct(Crews& crews) {
   administering.go("admin listener", [this] { admin_listener_->run(); });
   logger().info("admin port on ", admin_address_.to_string());
 
+  exporter_.configure(settings_.tracing, main_);
+
   // Started now, since there may be no stack for a new task when the server stops.
   if (!plan_.on_stop.empty()) stopping.go("on_stop", [this] { run_on_stop_when_due(); });
 
@@ -146,6 +149,9 @@ void Lifecycle::conduct(Crews& crews) {
     ends_soon(stopping, {});
   }
 
+  exporter_.begin_flush();
+  give_grace(2 * last_grace, [this] { return exporter_.flushed() || hurried(); });
+
   administering.cancel();
   admin_listener_->abandon();
   if (stuck_ || !ends_soon(administering, {})) exit_without_stuck_tasks();
@@ -174,6 +180,7 @@ void Lifecycle::apply(const config::Settings& settings) {
   frontend_->reconfigure(settings);
   frontend_->start_health_checks(main_);
   set_up_log(settings.log);
+  exporter_.configure(settings.tracing, main_);
   if (settings.scheduler.procs == reloader_.running().settings.scheduler.procs)
     return;  // The program may have set it.
   if (settings.scheduler.procs > settings_.scheduler.max_threads) {

@@ -11,6 +11,7 @@
 #include "process/plan.hpp"
 #include "process/reloader.hpp"
 #include "process/signals.hpp"
+#include "process/span_exporter.hpp"
 #include "weft/config/command_line.hpp"
 
 namespace weft::server {
@@ -76,6 +77,7 @@ class Lifecycle {
   std::optional<Pipeline> admin_pipeline_;
   std::optional<Listener> admin_listener_;
   std::optional<Frontend> frontend_;
+  SpanExporter exporter_;
   Reloader reloader_;
 
   // Last, so that their tasks end before anything above is destroyed.

@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "weft/http/request_context.hpp"
-#include "weft/http/trace_context.hpp"
 
 namespace weft::server {
 
@@ -31,8 +30,6 @@ void AccessLog::on_finished(const FinishedRequest& finished) noexcept try {
     fields.push_back({"upstream_address", visit.address});
     fields.push_back({"upstream_duration_us", microseconds(visit.duration)});
   }
-  if (const std::string_view trace = http::trace_id(request.headers()); !trace.empty())
-    fields.push_back({"trace_id", trace});
   if (const auto hops = request.header("X-Forwarded-For");
       hops && trusted_proxies_.contain(request.peer()))
     fields.push_back({"forwarded_for", *hops});

@@ -1,9 +1,9 @@
 #include "serving/pipeline.hpp"
 
+#include "serving/request_trace.hpp"
 #include "weft/client.hpp"
 #include "weft/grpc/fields.hpp"
 #include "weft/http/time_limit.hpp"
-#include "weft/http/trace_context.hpp"
 #include "weft/rpc/wire_protocol.hpp"
 #include "weft/scheduler/cancellation.hpp"
 #include "weft/scheduler/machine.hpp"
@@ -80,7 +80,7 @@ bool was_stream(const http::RequestContext& context, const Destination& destinat
           rpc::has_several_messages(context.writer.opening(), context.writer.bytes_sent()));
 }
 
-void tell_observers(const Destination& destination, const RouteState& route,
+void tell_observers(const Destination& destination, const RouteState& route, RequestTrace& trace,
                     const http::RequestContext& context, Outcome outcome, TimePoint now) noexcept {
   const bool preempted = context.preemption.happened();
   if (preempted) outcome = {context.preemption.status(), Code::deadline_exceeded};
@@ -92,6 +92,7 @@ void tell_observers(const Destination& destination, const RouteState& route,
       .bytes_sent = preempted ? context.preemption.bytes_sent() : context.writer.bytes_sent(),
       .is_stream = was_stream(context, destination)};
   for (Observer* observer : route.observers) observer->on_finished(finished);
+  trace.on_finished(finished);
 }
 
 Rejection too_many() {
@@ -168,6 +169,7 @@ TimePoint Pipeline::serve(http::RequestHead& head, http::Codec& codec) noexcept 
           ? Duration::max()
           : Shedder::allowance(destination.options.priority,
                                table->limits.max_queue_delay.value_or(Duration::max()));
+  RequestTrace trace(head.headers, destination, table->is_traced);
   metrics_.in_flight.add(1);
   Outcome outcome;
   try {
@@ -178,7 +180,7 @@ TimePoint Pipeline::serve(http::RequestHead& head, http::Codec& codec) noexcept 
   }
   context->place.release();
   const TimePoint now = Clock::now();
-  tell_observers(destination, route, *context, outcome, now);
+  tell_observers(destination, route, trace, *context, outcome, now);
   metrics_.in_flight.add(-1);
   this_task::set_name("connection");
   return now;
@@ -280,7 +282,6 @@ bool Pipeline::run_on_rationed_stack(const Routed& routed, TimePoint due) {
 // False if the route is overloaded.
 bool Pipeline::run_handler(const Routed& routed, TimePoint due) const {
   http::RequestContext& context = routed.context;
-  http::adopt_trace_context(context.head().headers);
   const auto run_in_bulkhead = [&] {
     detail::RequestScope scope;
     if (!scope.enter(routed.state.bulkhead(routed.destination), routed.allowance)) return false;

@@ -50,6 +50,7 @@ struct RouteTable {
         limits(settings.limits),
         trusted_proxies(settings.trusted_proxies),
         logs_access(settings.log.access),
+        is_traced(!settings.tracing.endpoint.empty()),
         access_log(Networks(settings.trusted_proxies)) {
     for (const Destination& destination : router.destinations()) {
       RouteState& route = routes.emplace_back(registry, destination);
@@ -62,6 +63,7 @@ struct RouteTable {
   const config::Settings::Limits limits;
   const TrustedProxies trusted_proxies;
   const bool logs_access;
+  const bool is_traced;
   AccessLog access_log;
   std::deque<RouteState> routes;  // By the destination's index.
 

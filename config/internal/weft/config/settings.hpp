@@ -88,6 +88,19 @@ struct Settings {
     bool access = false;
   };
 
+  /// Off while `endpoint` is empty.
+  struct Tracing {
+    std::string endpoint;
+    double sample = 1;
+    bool follow_caller = true;
+    std::string service_name;
+    std::string resource_attributes;
+    std::chrono::nanoseconds interval = std::chrono::seconds(5);
+    std::vector<std::string> ignored;  ///< No key: the OTEL_* variables that were not understood.
+
+    friend bool operator==(const Tracing&, const Tracing&) = default;
+  };
+
   Address listen{"127.0.0.1", 8080};
   Admin admin;
   Tls tls;
@@ -97,6 +110,7 @@ struct Settings {
   Limits limits;
   Shutdown shutdown;
   Log log;
+  Tracing tracing;
   std::vector<std::string> trusted_proxies;
   std::deque<UpstreamSettings> upstreams;
   std::deque<RouteSettings> routes;

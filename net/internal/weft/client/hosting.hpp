@@ -8,7 +8,10 @@
 
 namespace weft::client {
 
+/// Apart from those that `mark_as_own` has been given.
 [[nodiscard]] bool any_client_exists() noexcept;
+/// For a client of Weft's own that needs only a socket or two. Call it before the first call.
+void mark_as_own(const Client& client);
 
 /// For the sockets of all clients together. One client gets at most nine tenths.
 void set_socket_limit(std::size_t most) noexcept;
