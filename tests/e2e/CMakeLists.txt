@@ -3,6 +3,11 @@ target_link_libraries(fixture_app PRIVATE weft::server)
 target_compile_options(fixture_app PRIVATE -O1)
 weft_strict_warnings(fixture_app)
 
+add_executable(traced_app traced_app.cpp)
+target_link_libraries(traced_app PRIVATE weft::server)
+target_compile_options(traced_app PRIVATE -O1)
+weft_strict_warnings(traced_app)
+
 add_executable(faulty_app faulty_app.cpp)
 target_link_libraries(faulty_app PRIVATE weft::server)
 target_compile_options(faulty_app PRIVATE -O1)
