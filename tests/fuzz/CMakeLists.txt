@@ -1,4 +1,5 @@
-set(sources json.cpp main.cpp multipart.cpp parsers.cpp proxy_header.cpp settings.cpp upstream.cpp wire.cpp)
+set(sources json.cpp main.cpp multipart.cpp parsers.cpp proxy_header.cpp settings.cpp trace_context.cpp
+            upstream.cpp wire.cpp)
 if(WEFT_BUILD_FUZZERS)
   add_executable(fuzzer ${sources})
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)

@@ -10,12 +10,17 @@ namespace {
 const weft::fuzz::Target& chosen() {
   using namespace weft::fuzz;
   static const Target target = [] {
-    const std::map<std::string_view, Target (*)()> all{
-        {"http1", http1},         {"http2", http2},
-        {"upstream", upstream},   {"paths", paths},
-        {"multipart", multipart}, {"base64", base64},
-        {"frames", frames},       {"settings", settings},
-        {"json", json},           {"proxy_header", proxy_header}};
+    const std::map<std::string_view, Target (*)()> all{{"http1", http1},
+                                                       {"http2", http2},
+                                                       {"upstream", upstream},
+                                                       {"paths", paths},
+                                                       {"multipart", multipart},
+                                                       {"base64", base64},
+                                                       {"frames", frames},
+                                                       {"settings", settings},
+                                                       {"json", json},
+                                                       {"proxy_header", proxy_header},
+                                                       {"trace_context", trace_context}};
     const char* name = std::getenv("WEFT_FUZZ_TARGET");
     require(name && all.contains(name), "WEFT_FUZZ_TARGET names a target");
     return all.at(name)();

@@ -24,6 +24,7 @@ Target base64();
 Target settings();
 Target json();
 Target proxy_header();
+Target trace_context();
 
 inline void require(bool holds, const char* property) {
   if (holds) return;
