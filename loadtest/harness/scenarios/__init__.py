@@ -18,6 +18,7 @@ from . import (
     scheduler,
     sick_pods,
     thread_locals,
+    tracing,
     under_load,
     upload,
 )
@@ -65,6 +66,7 @@ SCENARIOS: dict[str, Callable[[Options], Section]] = {
     "slow-pod-one-client": sick_pods.slow_pod_one_client,
     "retry-storm": sick_pods.retry_storm,
     "many-routes": many_routes.many_routes,
+    "tracing": tracing.tracing,
     "user-plaintext": thread_locals.user_plaintext,
     "task-footprint": thread_locals.task_footprint,
     "parked-tasks": in_process.parked_tasks,
