@@ -167,6 +167,19 @@ void BodyWriter::write_file(net::FilePart file) {
 
 void BodyWriter::upgrade(std::string_view protocol,
                          std::function<void(UpgradedConnection&)> serve) {
+  start_upgrade(protocol);
+  takeover_ = std::move(serve);
+}
+
+std::shared_ptr<UpgradedConnection> BodyWriter::upgrade_in_place(std::string_view protocol) {
+  start_upgrade(protocol);
+  length_.reset();
+  has_body_ = false;
+  head_sent_ = has_gap_ = true;  // Nothing of HTTP may follow.
+  return codec_->upgrade_in_place(head());
+}
+
+void BodyWriter::start_upgrade(std::string_view protocol) {
   if (request_->protocol != "HTTP/1.1" || response_.started_)
     throw std::logic_error("only HTTP/1.1 can switch protocols, and only before its reply");
   place_.become_stream();
@@ -175,7 +188,6 @@ void BodyWriter::upgrade(std::string_view protocol,
   response_.status_ = 101;
   run_hooks();
   response_.started_ = true;
-  takeover_ = std::move(serve);
 }
 
 bool BodyWriter::charge_body() noexcept {

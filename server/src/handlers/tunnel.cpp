@@ -4,20 +4,25 @@
 
 #include "handlers/both_ways.hpp"
 #include "weft/http/fields.hpp"
+#include "weft/scheduler/cancellation.hpp"
 
 namespace weft::server {
 namespace {
 
 void relay_tunnel(http::UpgradedConnection& client, Call& call) {
   const auto upload = [&] {
-    for (std::string_view piece; !(piece = client.read()).empty();) {
+    for (std::string_view piece; !(piece = client.receive(true)).empty();) {
       if (!call.write(piece)) return false;
     }
     call.finish();
     return true;
   };
   const auto download = [&] {
-    for (std::string_view piece; !(piece = call.read()).empty();) client.write(piece);
+    for (std::string_view piece; !(piece = call.read()).empty();) {
+      checkpoint();
+      this_task::throw_if_cancelled();
+      while (!client.try_send({&piece, 1})) client.await_room();
+    }
   };
   relay_both_ways(upload, download, std::chrono::seconds(1));
 }

@@ -30,6 +30,7 @@ class BodyWriter {
   void end() noexcept;
 
   void on_disconnect(OnDisconnect policy) noexcept;
+  [[nodiscard]] OnDisconnect on_disconnect() const noexcept { return on_disconnect_; }
   void filter_with(FilterFactory factory) noexcept { filter_factory_ = factory; }
   [[nodiscard]] bool may_filter() const noexcept { return filter_factory_ != nullptr; }
   /// Does nothing if it has that hook already.
@@ -44,6 +45,8 @@ class BodyWriter {
   void write_file(net::FilePart file);
   /// Makes the reply a 101, after which `serve` has the connection.
   void upgrade(std::string_view protocol, std::function<void(UpgradedConnection&)> serve);
+  /// Sends a 101 now. The handler goes on, and may use the connection until it returns.
+  std::shared_ptr<UpgradedConnection> upgrade_in_place(std::string_view protocol);
 
   // For when it has returned or thrown.
 
@@ -68,6 +71,7 @@ class BodyWriter {
 
  private:
   void start(bool whole);
+  void start_upgrade(std::string_view protocol);
   void run_hooks();
   void start_filter(bool whole);
   void end_filter();

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -57,6 +59,10 @@ class Codec {
   virtual void finish_instead(const ReplyHead& head, std::string_view body) = 0;
   /// Sends a 101. Only HTTP/1.1 can.
   virtual void upgrade(const ReplyHead& /*head*/, Takeover /*takeover*/) { abort(); }
+  /// Sends a 101 at once, and lends the connection to the handler until that returns.
+  virtual std::shared_ptr<UpgradedConnection> upgrade_in_place(const ReplyHead& /*head*/) {
+    throw std::logic_error("this request has no connection to upgrade; use App::test_websocket");
+  }
   /// The client cannot take the reply for whole.
   virtual void abort() noexcept = 0;
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <system_error>
 
+#include "http/http1/upgraded_socket.hpp"
 #include "weft/scheduler/cancellation.hpp"
 
 namespace weft::http1 {
@@ -148,6 +149,25 @@ void ServerCodec::finish_instead(const http::ReplyHead& head, std::string_view b
 void ServerCodec::upgrade(const http::ReplyHead& head, http::Takeover next) {
   end_request();
   takeover = std::make_unique<http::Takeover>(std::move(next));
+  add_upgrade_head(head);
+}
+
+std::shared_ptr<http::UpgradedConnection> ServerCodec::upgrade_in_place(
+    const http::ReplyHead& head) {
+  end_request();
+  cancel_on_disconnect(false);  // The new protocol has its own way to end.
+  auto connection = std::make_shared<UpgradedSocket>(
+      link_->socket, std::string(reader_.take_input()), stall_timeout_);
+  reader_.detach();
+  link_->socket.probe_when_silent(stall_timeout_);
+  add_upgrade_head(head);
+  writer_.flush();
+  if (writer_.broken()) throw Cancelled();
+  writer_.held() = {};
+  return connection;
+}
+
+void ServerCodec::add_upgrade_head(const http::ReplyHead& head) {
   keep_alive_ = false;
   add_status_line(101);
   http::ByteBuffer& out = writer_.held();

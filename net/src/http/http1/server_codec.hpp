@@ -45,6 +45,7 @@ class ServerCodec final : public http::Codec {
   void finish(const http::ReplyHead* head, const http::ReplyTail& tail) override;
   void finish_instead(const http::ReplyHead& head, std::string_view body) override;
   void upgrade(const http::ReplyHead& head, http::Takeover next) override;
+  std::shared_ptr<http::UpgradedConnection> upgrade_in_place(const http::ReplyHead& head) override;
   void abort() noexcept override;
   void flush() noexcept override;
   [[nodiscard]] bool client_gone() const noexcept override;
@@ -56,6 +57,7 @@ class ServerCodec final : public http::Codec {
   void probe_after_fin();
   void add_continue();
   void add_status_line(int status);
+  void add_upgrade_head(const http::ReplyHead& head);
   void begin_reply(const http::ReplyHead& head, bool whole);
   void add_head(const http::ReplyHead& head);
   [[nodiscard]] bool can_skip_body() noexcept;

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <sys/socket.h>
+
 #include <string>
 #include <system_error>
 
 #include "socket/io_buffer.hpp"
 #include "weft/http/upgraded_connection.hpp"
 #include "weft/net/socket.hpp"
-#include "weft/scheduler/cancellation.hpp"
 
 namespace weft::http1 {
 
@@ -15,36 +16,51 @@ class UpgradedSocket final : public http::UpgradedConnection {
  public:
   /// `unread` came behind the request.
   UpgradedSocket(net::Socket& socket, std::string unread, Duration stall_timeout) noexcept
-      : socket_(socket), unread_(std::move(unread)), stall_timeout_(stall_timeout) {}
+      : socket_(socket), unread_(std::move(unread)), stall_timeout_(stall_timeout) {
+    unread_charge_.resize(unread_.size());
+  }
 
-  std::string_view read() override {
+  std::string_view receive(bool may_pause) override {
     if (!std::exchange(has_read_, true) && !unread_.empty()) return unread_;
-    std::string().swap(unread_);
-    return unless_gone([this] {
-      const std::string_view piece = net::as_text(*buffer_.fill(socket_, never));
-      buffer_.hold();
-      return piece;
-    });
+    release_input();
+    const auto piece = buffer_.fill(socket_, may_pause ? never : after(stall_timeout_));
+    if (!piece) throw std::system_error(std::make_error_code(std::errc::timed_out));
+    buffer_.hold();
+    return net::as_text(*piece);
   }
 
-  void write(std::string_view piece) override {
-    checkpoint();
-    this_task::throw_if_cancelled();
-    unless_gone([&] { socket_.write({&piece, 1}, stall_timeout_); });
+  void release_input() noexcept override {
+    if (!unread_.empty()) std::string().swap(unread_);
+    unread_charge_.clear();
+    buffer_.release();
   }
 
- private:
-  template <class Step>
-  static auto unless_gone(Step step) -> decltype(step()) {
-    try {
-      return step();
-    } catch (const std::system_error&) {
-      throw Cancelled();
+  bool try_send(std::span<std::string_view> pieces) override {
+    for (;;) {
+      while (!pieces.empty() && pieces.front().empty()) pieces = pieces.subspan(1);
+      if (pieces.empty()) return socket_.try_flush();
+      std::size_t written = socket_.try_write(pieces);
+      if (written == 0) return false;
+      for (std::string_view& piece : pieces) {
+        const std::size_t taken = std::min(written, piece.size());
+        piece.remove_prefix(taken);
+        written -= taken;
+      }
     }
   }
 
+  void await_room() override { socket_.await_room(stall_timeout_); }
+  void end_output() noexcept override { socket_.shutdown_write(); }
+
+  void sever() noexcept override {
+    socket_.reset_on_close();
+    shutdown(socket_.descriptor(), SHUT_RDWR);
+  }
+
+ private:
   net::Socket& socket_;
   std::string unread_;
+  net::Charge unread_charge_;
   const Duration stall_timeout_;
   bool has_read_ = false;
   net::IoBuffer buffer_;
