@@ -1,7 +1,7 @@
 #include <boost/algorithm/string/join.hpp>
 #include <set>
 
-#include "handlers/host_name.hpp"
+#include "handlers/origin.hpp"
 #include "middleware/hooked.hpp"
 #include "weft/http/fields.hpp"
 #include "weft/server/middleware.hpp"
@@ -14,29 +14,6 @@ using NameSet = std::set<std::string, http::LessIgnoringCase>;
 bool is_preflight(const http::RequestHead& request) noexcept {
   return request.method == std::string_view("OPTIONS") && request.headers.contains("Origin") &&
          request.headers.contains("Access-Control-Request-Method");
-}
-
-// As browsers send it, which is without a last slash or the scheme's usual port.
-std::string parse_origin(std::string_view text) {
-  if (text == "*") return "*";
-  std::string_view origin = text.substr(0, text.size() - (text.ends_with('/') ? 1 : 0));
-  std::string_view authority = origin;
-  const std::string_view scheme = http::take_until(authority, ':');
-  const bool has_scheme = http::is_token(scheme) && authority.starts_with("//");
-  if (has_scheme) authority.remove_prefix(2);
-  const std::string_view host = server::without_port(authority);
-  const std::string_view port = authority.substr(host.size());
-  if (!has_scheme || !server::is_host_name(host) ||
-      !(port.empty() ||
-        (port.starts_with(':') && http::parse_number<std::uint16_t>(port.substr(1))))) {
-    throw std::invalid_argument(
-        "expected * or an origin such as https://app.test, with no path or wildcard, got \"" +
-        std::string(text) + '"');
-  }
-  if ((http::iequals(scheme, "https") && port == ":443") ||
-      (http::iequals(scheme, "http") && port == ":80"))
-    origin.remove_suffix(port.size());
-  return std::string(origin);
 }
 
 NameSet checked_names(const std::vector<std::string>& given, NameSet names = {}) {
@@ -61,7 +38,7 @@ class CorsPolicy final : public http::HeadHook {
             ", ")),
         max_age_(std::to_string(options.max_age.count())),
         credentials_(options.credentials) {
-    for (const std::string& origin : options.origins) origins_.insert(parse_origin(origin));
+    for (const std::string& origin : options.origins) origins_.insert(server::parse_origin(origin));
     if (origins_.empty())
       throw std::invalid_argument("CORS needs an origin, such as https://app.test");
     if (credentials_ && origins_.contains("*"))
