@@ -122,7 +122,7 @@ weft_library(net USES scheduler metrics SOURCES
 target_link_libraries(weft_net PUBLIC Boost::json PRIVATE Boost::url OpenSSL::SSL ZLIB::ZLIB
                       PkgConfig::weft_nghttp2 protobuf::libprotobuf weft_llhttp)
 # Outside the unity groups, so that only these compile simdjson's header.
-target_sources(weft_net PRIVATE src/json/reader.cpp src/json/writer.cpp)
+target_sources(weft_net PRIVATE src/http/utf8.cpp src/json/reader.cpp src/json/writer.cpp)
 target_link_libraries(weft_net PRIVATE simdjson::simdjson)
 
 if(NOT TARGET protobuf::libprotoc)

@@ -70,6 +70,11 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/rpc/reflection.cpp
   src/rpc/service_routes.cpp
   src/rpc/standard_services.cpp)
+set(websocket_sources broadcast.cpp endpoint.cpp frames.cpp handshake.cpp outbox.cpp session.cpp
+                      sweeper.cpp websocket.cpp)
+list(TRANSFORM websocket_sources PREPEND src/websocket/)
+target_sources(weft_server PRIVATE ${websocket_sources})
+set_source_files_properties(${websocket_sources} PROPERTIES UNITY_GROUP websocket)
 target_compile_definitions(weft_server PRIVATE WEFT_VERSION="${PROJECT_VERSION}"
                            WEFT_BACKTRACE_HEADER="${WEFT_BACKTRACE_HEADER}")
 target_link_libraries(weft_server PRIVATE protobuf::libprotobuf backtrace ${CMAKE_DL_LIBS})

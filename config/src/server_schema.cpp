@@ -84,7 +84,7 @@ void declare_limits(Section& section, Settings::Limits& limits) {
       .range(ByteSize{0}, gibibytes(1024));
   section
       .add("max_message_size", limits.max_message_size,
-           "A larger RPC message gets RESOURCE_EXHAUSTED")
+           "A larger RPC message gets RESOURCE_EXHAUSTED, and a larger WebSocket message 1009")
       .range(ByteSize{0}, gibibytes(1));
   section
       .add("max_buffered_bytes", limits.max_buffered_bytes,

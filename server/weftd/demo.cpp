@@ -26,6 +26,7 @@ constexpr std::string_view index_page = R"(<!doctype html>
 <li>POST /echo returns the request's body.
 <li>POST /upload lists the parts of a multipart body; try curl -F photo=@FILE.
 <li><a href="/stream?n=5&amp;ms=500">/stream?n=&amp;ms=</a> sends n events, ms apart.
+<li>/ws is a WebSocket that echoes each message.
 <li><a href="/work/sleep?ms=100">/work/sleep?ms=</a> parks its task.
 <li><a href="/work/block?ms=100">/work/block?ms=</a> blocks its thread, and says so.
 <li><a href="/work/stall?ms=100">/work/stall?ms=</a> blocks its thread, and does not say so.
@@ -119,6 +120,9 @@ void add_demo_routes(weft::Routes& routes) {
   routes.post("/echo", echo);
   routes.post("/upload", upload);
   routes.get("/stream", stream);
+  routes.websocket("/ws", [](Request&, weft::WebSocket& socket) {
+    while (const std::optional<weft::Message> message = socket.read()) socket.write(*message);
+  });
 
   static weft::demo::v1::EchoService echo_service;
   routes.add(echo_service);

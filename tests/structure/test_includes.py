@@ -72,7 +72,17 @@ LIBRARIES = {
     ),
     "config": Layers(["text", "values", "yaml", "loading", "describing", "."]),
     "server": Layers(
-        ["handlers", "middleware", "routing", "rpc", "serving", "debug", "process", "."]
+        [
+            "handlers",
+            "websocket",
+            "middleware",
+            "routing",
+            "rpc",
+            "serving",
+            "debug",
+            "process",
+            ".",
+        ]
     ),
 }
 

@@ -11,6 +11,7 @@
 #include "weft/metrics/registry.hpp"
 #include "weft/scheduler.hpp"
 #include "weft/server/app.hpp"
+#include "weft/server/broadcast.hpp"
 #include "weft/server/handlers.hpp"
 #include "weft/server/middleware.hpp"
 #include "weft/server/rpc_testing.hpp"

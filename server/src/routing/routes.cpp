@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "routing/pattern.hpp"
+#include "websocket/endpoint.hpp"
 
 namespace weft {
 
@@ -70,6 +71,11 @@ Route& Routes::del(std::string_view pattern, Handler handler) {
 
 Route& Routes::any(std::string_view pattern, Handler handler) {
   return route({}, pattern, std::move(handler));
+}
+
+Route& Routes::websocket(std::string_view pattern, WebSocketHandler handler,
+                         const WebSocketOptions& options) {
+  return get(pattern, websocket::endpoint(std::move(handler), options));
 }
 
 Routes& Routes::use(Middleware middleware) {

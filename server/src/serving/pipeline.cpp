@@ -39,9 +39,9 @@ http::OnDisconnect disconnect_policy(const Route::Options& options, std::string_
 void limit_body(http::RequestContext& context, const Route::Options& options,
                 const config::Settings::Limits& limits) {
   http::RouteMatch& route = context.route;
+  route.max_message_size = options.max_message_size.value_or(limits.max_message_size.bytes);
   if (!options.rpc)
     return context.reader.limit(options.max_body_size.value_or(limits.max_body_size.bytes));
-  route.max_message_size = options.max_message_size.value_or(limits.max_message_size.bytes);
   const rpc::WireProtocol& protocol = rpc::WireProtocol::of_method(route);
   if (options.rpc->client_streams && protocol.frames_messages())
     return context.reader.remove_limits();

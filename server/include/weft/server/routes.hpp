@@ -14,6 +14,7 @@
 #include "weft/http/response.hpp"
 #include "weft/scheduler/task.hpp"
 #include "weft/server/hooks.hpp"
+#include "weft/server/websocket.hpp"
 
 namespace weft {
 namespace server {
@@ -74,7 +75,7 @@ class Route {
 
   /// Replaces `limits.max_body_size`.
   Route& max_body_size(std::uint64_t bytes) noexcept;
-  /// Replaces `limits.max_message_size`, for an RPC method.
+  /// Replaces `limits.max_message_size`, for an RPC method or a WebSocket.
   Route& max_message_size(std::size_t bytes) noexcept;
   /// The deadline of the middleware and the handler. Once it passes, the reply is a 504, unless
   /// that has begun or a `Shield` is held. A handler that is not waiting then runs on, unheard.
@@ -134,6 +135,9 @@ class Routes {
   Route& del(std::string_view pattern, Handler handler);
   /// For every method that has no route of its own with this pattern.
   Route& any(std::string_view pattern, Handler handler);
+  /// A GET route that accepts WebSockets. Throws `std::invalid_argument` for a bad option.
+  Route& websocket(std::string_view pattern, WebSocketHandler handler,
+                   const WebSocketOptions& options = {});
 
   /// Serves `service`, which must outlive the server, over gRPC, gRPC-Web and Connect. gRPC's
   /// clients know no prefix, so add it to the `App` or to a group without one.
