@@ -10,6 +10,7 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/app.cpp
   src/debug/debug_routes.cpp
   src/debug/task_report.cpp
+  src/handlers/event_stream.cpp
   src/handlers/fallback.cpp
   src/handlers/precompressed.cpp
   src/handlers/redirect.cpp

@@ -12,6 +12,7 @@
 #include "weft/scheduler.hpp"
 #include "weft/server/app.hpp"
 #include "weft/server/broadcast.hpp"
+#include "weft/server/event_stream.hpp"
 #include "weft/server/handlers.hpp"
 #include "weft/server/middleware.hpp"
 #include "weft/server/rpc_testing.hpp"

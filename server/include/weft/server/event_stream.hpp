@@ -1,0 +1,53 @@
+// Server-sent events, which a browser reads with `EventSource`.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "weft/http/request.hpp"
+#include "weft/http/response.hpp"
+#include "weft/scheduler/mutex.hpp"
+#include "weft/scheduler/semaphore.hpp"
+#include "weft/scheduler/task_group.hpp"
+
+namespace weft {
+
+struct EventStreamOptions {
+  /// After this much silence a comment is sent, so that proxies keep the stream open.
+  /// `Duration::max()` sends none.
+  Duration heartbeat = std::chrono::seconds(15);
+  /// How long a browser waits before it reconnects.
+  std::optional<Duration> retry = {};
+};
+
+struct EventOptions {
+  /// The type that the page listens for. Without one it is `message`.
+  std::string_view name = {};
+  /// A browser that reconnects sends the last one as `Last-Event-ID`.
+  std::string_view id = {};
+};
+
+/// Makes the reply a stream of events, which ends cleanly at a drain. Its head is sent at once.
+/// Leave the `Response` alone while this exists.
+class EventStream {
+ public:
+  EventStream(Request& request, Response& response, const EventStreamOptions& options = {});
+  EventStream(const EventStream&) = delete;
+  EventStream& operator=(const EventStream&) = delete;
+  ~EventStream() { ended_.release(); }
+
+  /// `data` may have several lines. Any task may call it, and it waits and throws as
+  /// `Response::write` does. A line break in the name or the id throws `std::invalid_argument`.
+  void send(std::string_view data, const EventOptions& options = {});
+
+ private:
+  void send_heartbeats(Duration interval);
+
+  Mutex lock_;  // Guards the next two.
+  Response& response_;
+  TimePoint written_at_ = Clock::now();
+  Semaphore ended_{0};
+  TaskGroup heartbeat_;  // Last, so that its task ends first.
+};
+
+}  // namespace weft

@@ -1,0 +1,73 @@
+#include "weft/server/event_stream.hpp"
+
+#include <mutex>
+#include <stdexcept>
+#include <string>
+
+#include "weft/http/request_context.hpp"
+#include "weft/scheduler/detail/hosting.hpp"
+
+namespace weft {
+namespace {
+
+void add_event_field(std::string& event, std::string_view name, std::string_view value) {
+  if (value.find_first_of(std::string_view("\r\n\0", 3)) != std::string_view::npos)
+    throw std::invalid_argument("the name and the id of an event may hold no line break or NUL");
+  if (!value.empty()) event.append(name).append(": ").append(value) += '\n';
+}
+
+// Each line gets a field of its own, so that no text can end the event or forge another.
+void add_event_data(std::string& event, std::string_view data) {
+  for (;;) {
+    const std::size_t end = data.find_first_of("\r\n");
+    event.append("data: ").append(data.substr(0, end)) += '\n';
+    if (end == std::string_view::npos) return;
+    data.remove_prefix(end + (data.substr(end).starts_with("\r\n") ? 2 : 1));
+  }
+}
+
+}  // namespace
+
+EventStream::EventStream(Request& request, Response& response, const EventStreamOptions& options)
+    : response_(response) {
+  if (options.heartbeat <= Duration::zero())
+    throw std::invalid_argument("the time between heartbeats must be positive");
+  const bool has_heartbeat = options.heartbeat != Duration::max();
+  if (has_heartbeat) http::RequestContext::of(request).place.expect(detail::stack_memory());
+  response.header("Content-Type", "text/event-stream").header("X-Accel-Buffering", "no");
+  if (!response.headers().contains("Cache-Control")) response.header("Cache-Control", "no-cache");
+  request.cancel_at_drain();
+  std::string opening;
+  if (options.retry) {
+    const auto pause = std::chrono::ceil<std::chrono::milliseconds>(*options.retry);
+    opening = "retry: " + std::to_string(pause.count()) + "\n\n";
+  }
+  response.write(opening);
+  if (!has_heartbeat) return;
+  heartbeat_.go({.name = "heartbeat"},
+                [this, interval = options.heartbeat] { send_heartbeats(interval); });
+}
+
+void EventStream::send(std::string_view data, const EventOptions& options) {
+  std::string event;
+  add_event_field(event, "event", options.name);
+  add_event_field(event, "id", options.id);
+  add_event_data(event, data);
+  event += '\n';
+  const std::scoped_lock lock(lock_);
+  response_.write(event);
+  written_at_ = Clock::now();
+}
+
+void EventStream::send_heartbeats(Duration interval) {
+  for (TimePoint due = after(interval); !ended_.try_acquire_until(due);) {
+    const std::scoped_lock lock(lock_);
+    if (Clock::now() - written_at_ >= interval) {
+      response_.write(":\n\n");
+      written_at_ = Clock::now();
+    }
+    due = after(interval, written_at_);
+  }
+}
+
+}  // namespace weft
