@@ -48,6 +48,7 @@ weft_library(server USES scheduler metrics net config SOURCES
   src/serving/proxy_header.cpp
   src/serving/proxy_protocol.cpp
   src/serving/request_trace.cpp
+  src/test_streams.cpp
   src/testing.cpp
   HEAVY_SOURCES
   src/debug/chrome_trace.cpp

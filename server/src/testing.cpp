@@ -3,6 +3,7 @@
 
 #include "process/plan.hpp"
 #include "serving/pipeline.hpp"
+#include "test_request.hpp"
 #include "weft/scheduler.hpp"
 
 namespace weft {
@@ -10,25 +11,9 @@ namespace {
 
 class TestCodec final : private http::Codec {
  public:
-  explicit TestCodec(const TestRequest& given) : unread_(given.body) {
-    head_.method = given.method;
-    head_.protocol = "HTTP/1.1";
-    head_.target.text() = given.target;
-    head_.headers = given.headers;
-    if (!head_.headers.contains("Host")) head_.headers.add("Host", "localhost");
-    head_.has_body = !unread_.empty();
-    if (head_.has_body) head_.content_length = unread_.size();
-    head_.peer = {"127.0.0.1", 0};
-    head_.arrived_at = Clock::now();
-  }
-
-  TestReply serve_with(http::Service& service) {
-    try {
-      head_.target.parse();
-      service.serve(head_, *this);
-    } catch (const http::Rejection& rejection) {
-      http::refuse(*this, head_, rejection);
-    }
+  TestReply serve(const TestRequest& request, http::Service& service) {
+    unread_ = request.body;
+    server::serve_test_request(request, *this, service);
     return std::move(reply_);
   }
 
@@ -71,8 +56,7 @@ class TestCodec final : private http::Codec {
   void cancel_on_disconnect(bool /*cancel*/) noexcept override {}
   void cancel_handler() noexcept override {}
 
-  http::RequestHead head_;
-  const Headers no_trailers_;
+  const Headers no_trailers_{};
   std::string_view unread_;
   TestReply reply_;
 };
@@ -93,7 +77,7 @@ TestReply App::test(const TestRequest& request) {
       plan_->metrics);
   TestReply reply;
   TaskGroup own_task;  // With fresh TaskLocals, and leaving the caller's alone.
-  own_task.go([&] { reply = TestCodec(request).serve_with(pipeline); });
+  own_task.go([&] { reply = TestCodec().serve(request, pipeline); });
   own_task.wait();
   return reply;
 }

@@ -9,6 +9,7 @@
 #include "weft/metrics/registry.hpp"
 #include "weft/scheduler/options.hpp"
 #include "weft/server/routes.hpp"
+#include "weft/server/test_streams.hpp"
 #include "weft/server/testing.hpp"
 
 namespace weft {
@@ -64,6 +65,9 @@ class App : public Routes {
   /// no job. Call it from a task or from a plain thread; a bad pattern throws
   /// `std::invalid_argument`.
   TestReply test(const TestRequest& request);
+  /// As `test`, but these return at the reply's head, while the handler goes on.
+  TestStream test_stream(const TestRequest& request);
+  TestWebSocket test_websocket(TestRequest request);
 
   /// For a test of what `on_start` sets up: runs those hooks, `body` and the `on_stop` hooks in one
   /// task, and throws what they throw. It reads no settings, opens no port and runs no job. Call it
