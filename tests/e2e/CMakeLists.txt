@@ -8,6 +8,11 @@ target_link_libraries(traced_app PRIVATE weft::server)
 target_compile_options(traced_app PRIVATE -O1)
 weft_strict_warnings(traced_app)
 
+add_executable(websocket_app websocket_app.cpp)
+target_link_libraries(websocket_app PRIVATE weft::server)
+target_compile_options(websocket_app PRIVATE -O1)
+weft_strict_warnings(websocket_app)
+
 add_executable(faulty_app faulty_app.cpp)
 target_link_libraries(faulty_app PRIVATE weft::server)
 target_compile_options(faulty_app PRIVATE -O1)
