@@ -1,5 +1,5 @@
 set(sources json.cpp main.cpp multipart.cpp parsers.cpp proxy_header.cpp settings.cpp trace_context.cpp
-            upstream.cpp wire.cpp)
+            upstream.cpp websocket.cpp wire.cpp)
 if(WEFT_BUILD_FUZZERS)
   add_executable(fuzzer ${sources})
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)

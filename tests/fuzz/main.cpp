@@ -20,7 +20,8 @@ const weft::fuzz::Target& chosen() {
                                                        {"settings", settings},
                                                        {"json", json},
                                                        {"proxy_header", proxy_header},
-                                                       {"trace_context", trace_context}};
+                                                       {"trace_context", trace_context},
+                                                       {"websocket", websocket_frames}};
     const char* name = std::getenv("WEFT_FUZZ_TARGET");
     require(name && all.contains(name), "WEFT_FUZZ_TARGET names a target");
     return all.at(name)();

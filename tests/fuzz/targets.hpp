@@ -25,6 +25,7 @@ Target settings();
 Target json();
 Target proxy_header();
 Target trace_context();
+Target websocket_frames();
 
 inline void require(bool holds, const char* property) {
   if (holds) return;
