@@ -35,6 +35,8 @@ extern weft::Response response;
 extern weft::Handler show, upload;
 extern weft::Middleware sign_in;
 extern weft::Channel<std::string> events, lines;
+extern weft::Broadcast room;
+extern weft::WebSocketHandler chat;
 extern std::vector<Line> batch;
 extern std::string url, token, reply, card, payment;
 extern int id;
