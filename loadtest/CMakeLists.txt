@@ -4,6 +4,10 @@ add_executable(floor_server peers/floor.cpp)
 target_compile_features(floor_server PRIVATE cxx_std_20)
 weft_strict_warnings(floor_server)
 
+add_executable(websocket_floor peers/websocket_floor.cpp)
+target_compile_features(websocket_floor PRIVATE cxx_std_20)
+weft_strict_warnings(websocket_floor)
+
 add_executable(scheduler_benchmarks scheduler/benchmarks.cpp)
 target_link_libraries(scheduler_benchmarks PRIVATE weft::scheduler benchmark::benchmark)
 weft_strict_warnings(scheduler_benchmarks)

@@ -1,5 +1,6 @@
 // A user's server. The load test runs /plaintext in each mode of `scheduler.thread_locals`, to
 // measure what a task's own thread-locals cost a request, and /order to measure typed JSON.
+// /room sends each message to all of its WebSockets.
 
 #include <string>
 #include <weft/server.hpp>
@@ -24,6 +25,12 @@ int main(int argc, char** argv) {
   app.get("/plaintext", plaintext);
   app.post("/order", [](weft::Request& request, weft::Response& response) {
     weft::write_json(response, weft::read_json<shop::Order>(request));
+  });
+  weft::Broadcast room;
+  app.websocket("/room", [&room](weft::Request&, weft::WebSocket& socket) {
+    const auto subscription = room.subscribe(socket);
+    socket.write("joined");
+    while (const std::optional<weft::Message> message = socket.read()) room.publish(*message);
   });
   return app.main(argc, argv);
 }

@@ -28,6 +28,8 @@ class Name(StrEnum):
     PGX = "pgx"
     FLOOR = "floor"
     GRPCPP = "grpc++"
+    GORILLA = "gorilla"
+    WEBSOCKET_FLOOR = "bare epoll"
 
 
 HTTP1_SERVERS = (Name.WEFTD, Name.NGINX, Name.NET_HTTP, Name.FASTHTTP, Name.FLOOR)
@@ -37,7 +39,7 @@ FILE_SIZES = {"small": 4 << 10, "large": 1 << 20}
 @dataclass(frozen=True)
 class Setup:
     settings: Sequence[str] = ()  # for weftd and the app
-    protocol: Literal["http1", "http2", "https"] = "http1"
+    protocol: Literal["http1", "http2", "https", "websocket"] = "http1"
     cores: str | None = None  # the server core, unless given
     serves_files: bool = False
     upstream_port: int | None = None
@@ -125,6 +127,10 @@ def _command(
             return [programs.go_program("peers/fasthttp", "build"), f"{HOST}:{port}"]
         case Name.PGX:
             raise ValueError("pgx needs a database; its scenario starts both")
+        case Name.GORILLA:
+            return [programs.go_program("peers/gorilla", "build"), f"{HOST}:{port}"]
+        case Name.WEBSOCKET_FLOOR:
+            return [programs.cmake_target("websocket_floor"), str(port)]
         case Name.FLOOR:
             return [programs.cmake_target("floor_server"), str(port)]
         case Name.HAPROXY:

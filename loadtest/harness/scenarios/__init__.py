@@ -21,6 +21,7 @@ from . import (
     tracing,
     under_load,
     upload,
+    websockets,
 )
 
 SCENARIOS: dict[str, Callable[[Options], Section]] = {
@@ -36,6 +37,11 @@ SCENARIOS: dict[str, Callable[[Options], Section]] = {
     "http2": http2.plaintext,
     "grpc": http2.grpc,
     "slow-stream": http2.slow_stream,
+    "websocket-echo": websockets.small_echo,
+    "websocket-large-echo": websockets.large_echo,
+    "websocket-broadcast": websockets.broadcast,
+    "websocket-stuck-subscriber": websockets.stuck_subscriber,
+    "idle-websockets": websockets.idle,
     "proxy": under_load.proxy,
     "small-file": under_load.small_file,
     "large-file": under_load.large_file,
