@@ -44,6 +44,10 @@ log:
   level: info
   format: text
   access: false
+tracing:
+  sample: 1
+  follow_caller: true
+  interval: 5s
 )");
 }
 

@@ -1,7 +1,6 @@
 """OpenTelemetry tracing, as a collector and the next service see it."""
 
 import re
-import signal
 import subprocess
 import time
 from itertools import pairwise
@@ -74,7 +73,8 @@ def test_tracestate_and_baggage_are_passed_on_within_their_limits(shop, upstream
 def test_a_proxy_puts_its_own_spans_between_caller_and_upstreams(start_yaml, collector, upstream):
     upstream.always(lambda each: each.answer(status=503))
     proxy = start_yaml(
-        f"upstreams: {{a: {{endpoints: [{upstream.endpoint}]}}}}\nroutes: [{{path: /a/, proxy: a}}]",
+        f"upstreams: {{a: {{endpoints: [{upstream.endpoint}]}}}}\n"
+        "routes: [{path: /a/, proxy: a}]",
         collector.settings,
     )
     proxy.ask("/a/b", headers=caller() + "tracestate: a=1\r\n")
@@ -191,7 +191,6 @@ def test_a_reload_turns_tracing_on_and_off(start_yaml, collector, tmp_path):
         before = server.metrics()[series]
         (tmp_path / "new").write_text(text)
         (tmp_path / "new").replace(tmp_path / "weftd.yaml")
-        server.process.send_signal(signal.SIGHUP)
         server.await_metric(series, lambda count: count > before)
 
     assert EXPORTED not in server.metrics()

@@ -30,7 +30,7 @@ def _serve_plaintext(sampling: str, collector: Server, options: Options) -> Samp
 
 
 def tracing(options: Options) -> Section:
-    setup = Setup(settings=COLLECTOR, cores=options.cores.client)
+    setup = Setup(settings=COLLECTOR, cores=str(options.cores.client))
     with running([Name.WEFTD], options, setup) as [collector]:
         measure = partial(_serve_plaintext, collector=collector, options=options)
         samples = take_turns(list(RATIOS), options.rounds, measure)

@@ -94,6 +94,11 @@ void CallState::begin(std::string_view body) {
   if (whole_) await_reply();
 }
 
+void CallState::note_address(const Backend& backend) {
+  if (terms_.address) *terms_.address = backend.address_text;
+  if (span_) span_->note_attempt(backend);
+}
+
 void CallState::connect(TimePoint now) {
   using enum Connections::Reuse;
   const bool signs_in = signs_in_connection(head_.headers);
@@ -111,8 +116,7 @@ void CallState::connect(TimePoint now) {
        (backend = own ? own->backend : cluster_->pick(visited_, now)); now = Clock::now()) {
     if (is_private && !own)
       owner->keep(own = std::make_shared<SignedIn::Entry>(cluster_, user, backend));
-    if (terms_.address) *terms_.address = backend->address_text;
-    if (span_) span_->note_attempt(*backend);
+    note_address(*backend);
     try {
       attempt_.emplace(*cluster_, backend, is_grpc_, now)
           .connect(std::exchange(own, nullptr), reuse, now);

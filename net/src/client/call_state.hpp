@@ -35,6 +35,7 @@ class CallState {
   [[nodiscard]] const Headers& trailers() const noexcept;
 
  private:
+  void note_address(const Backend& backend);
   void connect(TimePoint now);
   void start_attempt(TimePoint now);
   void drop_attempt() noexcept;
