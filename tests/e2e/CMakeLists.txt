@@ -13,6 +13,11 @@ target_link_libraries(websocket_app PRIVATE weft::server)
 target_compile_options(websocket_app PRIVATE -O1)
 weft_strict_warnings(websocket_app)
 
+add_executable(chat ${PROJECT_SOURCE_DIR}/examples/chat/main.cpp)
+weft_add_protos(chat chat.proto ROOT ${PROJECT_SOURCE_DIR}/examples/chat)
+target_compile_options(chat PRIVATE -O1)
+weft_strict_warnings(chat)
+
 add_executable(faulty_app faulty_app.cpp)
 target_link_libraries(faulty_app PRIVATE weft::server)
 target_compile_options(faulty_app PRIVATE -O1)

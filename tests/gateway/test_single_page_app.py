@@ -6,6 +6,7 @@ import shutil
 import subprocess
 
 import pytest
+from browser import FLAGS
 from support import REPO, Connection, curl, eventually, output_of
 
 DIST = REPO / "examples/gateway/dist"
@@ -32,19 +33,8 @@ def rendered(url, home):
     """The page's DOM, once its scripts have nothing left to wait for."""
     return output_of(
         "chromium",
-        "--headless",
-        *(["--no-sandbox"] if os.geteuid() == 0 else []),  # As root it does not start otherwise.
+        *FLAGS,
         f"--user-data-dir={home}",
-        "--disable-gpu",
-        "--disable-dev-shm-usage",
-        "--no-first-run",
-        # It must reach nothing but the test's server.
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        "--disable-quic",
-        "--no-proxy-server",
-        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
         # Virtual time stands still during a fetch, and otherwise jumps ahead.
         "--virtual-time-budget=5000",
         "--dump-dom",
