@@ -269,3 +269,10 @@ def test_an_event_stream_has_a_heartbeat_and_ends_at_a_drain(start_sockets):
         server.terminate()
         assert set(pieces) <= {b":\n\n"}
     server.wait()
+
+
+def test_an_event_stream_that_a_sender_has_broken_ends(start_sockets):
+    server = start_sockets({})
+    with server.connect(receive_buffer=4096) as client:
+        assert client.send(request("/events/impatient")).head().status == 200
+        server.await_metric("weft_http_requests_in_flight", lambda count: count == 0)

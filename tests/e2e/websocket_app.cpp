@@ -57,5 +57,18 @@ int main(int argc, char** argv) {
     events.send("one\ntwo", {.id = "1"});
     weft::sleep_until(weft::never);
   });
+  app.get("/events/impatient", [](Request& request, weft::Response& response) {
+    weft::EventStream events(request, response);
+    const std::string large(16 << 20, 'x');
+    for (bool broken = false; !broken;) {
+      try {
+        const weft::Deadline deadline(500ms);
+        broken = !events.send(large);
+      } catch (const weft::Cancelled&) {
+        broken = weft::this_task::cancelled();  // Or it was only that deadline, halfway through.
+      }
+    }
+    weft::sleep_until(weft::never);
+  });
   return app.main(argc, argv);
 }

@@ -29,7 +29,7 @@ void add_event_data(std::string& event, std::string_view data) {
 }  // namespace
 
 EventStream::EventStream(Request& request, Response& response, const EventStreamOptions& options)
-    : response_(response) {
+    : request_(request), response_(response) {
   if (options.heartbeat <= Duration::zero())
     throw std::invalid_argument("the time between heartbeats must be positive");
   const bool has_heartbeat = options.heartbeat != Duration::max();
@@ -48,24 +48,34 @@ EventStream::EventStream(Request& request, Response& response, const EventStream
                 [this, interval = options.heartbeat] { send_heartbeats(interval); });
 }
 
-void EventStream::send(std::string_view data, const EventOptions& options) {
+bool EventStream::send(std::string_view data, const EventOptions& options) {
   std::string event;
   add_event_field(event, "event", options.name);
   add_event_field(event, "id", options.id);
   add_event_data(event, data);
   event += '\n';
-  const std::scoped_lock lock(lock_);
-  response_.write(event);
+  turn_.acquire();
+  const std::scoped_lock turn(std::adopt_lock, turn_);
+  return write(event);
+}
+
+// The caller may serve another request, so neither's cancellation may be taken for the other's.
+bool EventStream::write(std::string_view bytes) try {
+  response_.write(bytes);
   written_at_ = Clock::now();
+  return true;
+} catch (const Cancelled&) {
+  http::Codec& codec = http::RequestContext::of(request_).codec();
+  if (!this_task::cancelled() || codec.client_gone()) codec.cancel_handler();
+  this_task::throw_if_cancelled();
+  return false;
 }
 
 void EventStream::send_heartbeats(Duration interval) {
   for (TimePoint due = after(interval); !ended_.try_acquire_until(due);) {
-    const std::scoped_lock lock(lock_);
-    if (Clock::now() - written_at_ >= interval) {
-      response_.write(":\n\n");
-      written_at_ = Clock::now();
-    }
+    turn_.acquire();
+    const std::scoped_lock turn(std::adopt_lock, turn_);
+    if (Clock::now() - written_at_ >= interval && !write(":\n\n")) return;
     due = after(interval, written_at_);
   }
 }

@@ -6,7 +6,6 @@
 
 #include "weft/http/request.hpp"
 #include "weft/http/response.hpp"
-#include "weft/scheduler/mutex.hpp"
 #include "weft/scheduler/semaphore.hpp"
 #include "weft/scheduler/task_group.hpp"
 
@@ -36,14 +35,18 @@ class EventStream {
   EventStream& operator=(const EventStream&) = delete;
   ~EventStream() { ended_.release(); }
 
-  /// `data` may have several lines. Any task may call it, and it waits and throws as
-  /// `Response::write` does. A line break in the name or the id throws `std::invalid_argument`.
-  void send(std::string_view data, const EventOptions& options = {});
+  /// `data` may have several lines. Any task may call it, and it waits while the client is behind.
+  /// False once the stream has broken, which cancels its handler. It throws `Cancelled` only for
+  /// the calling task, and `std::invalid_argument` for a line break in the name or the id.
+  bool send(std::string_view data, const EventOptions& options = {});
 
  private:
+  bool write(std::string_view bytes);
   void send_heartbeats(Duration interval);
 
-  Mutex lock_;  // Guards the next two.
+  Request& request_;
+  Semaphore turn_{
+      1};  // Guards the next two. Unlike a wait for a mutex, one for this can be cancelled.
   Response& response_;
   TimePoint written_at_ = Clock::now();
   Semaphore ended_{0};
