@@ -70,6 +70,14 @@ def test_tracestate_and_baggage_are_passed_on_within_their_limits(shop, upstream
     assert re.fullmatch(f"00-{TRACE}-[0-9a-f]{{16}}-01", upstream.seen[0].headers["traceparent"])
 
 
+@pytest.mark.parametrize("settings", [{}, {"tracing.endpoint": ""}], ids=["on", "off"])
+def test_a_span_without_a_parent_leaves_the_requests_context(shop, upstream, settings):
+    shop(settings).ask("/apart", headers=caller() + "baggage: user=ada\r\n")
+    apart, within = (seen.headers for seen in upstream.seen)
+    assert ("baggage" in apart, TRACE in apart.get("traceparent", "")) == (False, False)
+    assert (within["baggage"], TRACE in within["traceparent"]) == ("user=ada", True)
+
+
 def test_a_proxy_puts_its_own_spans_between_caller_and_upstreams(start_yaml, collector, upstream):
     upstream.always(lambda each: each.answer(status=503))
     proxy = start_yaml(

@@ -30,6 +30,13 @@ int main(int argc, char** argv) {
     });
     response.text(weft::trace_id());
   });
+  app.get("/apart", [&](weft::Request&, weft::Response&) {
+    {
+      const weft::Span apart("refresh", weft::Span::Parent::none);
+      next->get("/apart");
+    }
+    next->get("/within");
+  });
   app.get("/throw", [](weft::Request&, weft::Response&) {
     const weft::Span span("doomed");
     throw std::runtime_error("no");

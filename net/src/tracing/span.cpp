@@ -20,8 +20,15 @@ struct Span::State {
 };
 
 Span::Span(std::string_view name, Parent parent) {
-  if (!tracing::is_on()) return;
   detail::TaskTrace* task = detail::task_trace();
+  if (!tracing::is_on()) {
+    if (!task || parent != Parent::none) return;
+    // A request's context is passed on even then, and this must leave it.
+    state_ = std::make_unique<State>();
+    state_->task = task;
+    state_->outer = std::exchange(task->context, {});
+    return;
+  }
   const bool has_parent = task && parent == Parent::current;
   if (has_parent && task->context.has_trace() && !task->context.recorded) return;
 

@@ -7,6 +7,7 @@
 #include "weft/rpc/wire_protocol.hpp"
 #include "weft/scheduler/cancellation.hpp"
 #include "weft/scheduler/machine.hpp"
+#include "weft/tracing/sampler.hpp"
 
 namespace weft::server {
 namespace {
@@ -169,7 +170,7 @@ TimePoint Pipeline::serve(http::RequestHead& head, http::Codec& codec) noexcept 
           ? Duration::max()
           : Shedder::allowance(destination.options.priority,
                                table->limits.max_queue_delay.value_or(Duration::max()));
-  RequestTrace trace(head.headers, destination, table->is_traced);
+  RequestTrace trace(head.headers, destination, table->is_traced && tracing::is_on());
   metrics_.in_flight.add(1);
   Outcome outcome;
   try {
