@@ -179,7 +179,8 @@ TimePoint Pipeline::serve(http::RequestHead& head, http::Codec& codec) noexcept 
   } catch (...) {
     if (!context->preemption.happened()) codec.abort();  // Not even an error could be sent.
   }
-  context->place.release();
+  // A program's hooks may wait. The reply must not, and the request keeps its place meanwhile.
+  destination.on_finished.empty() ? context->place.release() : codec.flush();
   const TimePoint now = Clock::now();
   tell_observers(destination, route, trace, *context, outcome, now);
   metrics_.in_flight.add(-1);
