@@ -276,3 +276,12 @@ def test_an_event_stream_that_a_sender_has_broken_ends(start_sockets):
     with server.connect(receive_buffer=4096) as client:
         assert client.send(request("/events/impatient")).head().status == 200
         server.await_metric("weft_http_requests_in_flight", lambda count: count == 0)
+
+
+def test_a_handler_that_never_reads_learns_that_a_client_has_gone_after_a_message(start_sockets):
+    server = start_sockets({})
+    with server.connect() as client:
+        assert client.send(request("/silent", headers=HANDSHAKE)).head().status == 101
+        client.send(frame(TEXT, b"subscribe"))
+    server.await_metric("weft_http_requests_in_flight", lambda count: count == 0)
+    assert server.metrics()[finished("/silent", 101)] == 1

@@ -108,6 +108,8 @@ CloseStatus Session::close_status() const {
 void Session::sweep(TimePoint now) noexcept {
   const std::scoped_lock lock(lock_);
   if (is_over()) return cancel_if_left_behind(now);
+  // Nobody will read on to the end of the input.
+  if (kept_ && !has_read_ && connection_->peer_has_closed()) return outbox_.abandon();
   if (closing_since_.load() < now - closing_time) return outbox_.abandon();
   if (now >= next_ping_) {
     outbox_.post(Opcode::ping, {});
@@ -168,6 +170,11 @@ void Session::finish(const CloseStatus& status, Duration patience) noexcept {
     outbox_.abandon();
     outbox_.await_idle();
   }
+  join_helpers();
+}
+
+void Session::join_helpers() noexcept {
+  const Shield shield;
   helpers_.cancel();
   helpers_.wait();
 }

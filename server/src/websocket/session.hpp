@@ -24,6 +24,9 @@ class Session {
   /// Make it under a `Shield`, so that its helper tasks outlast a cancelled handler.
   Session(http::RequestContext& context, std::shared_ptr<http::UpgradedConnection> connection,
           const WebSocketOptions& options, std::string_view protocol);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() { join_helpers(); }
 
   // As in `WebSocket`.
 
@@ -54,6 +57,7 @@ class Session {
   bool fill();
   void end_input(CloseStatus status);
   void stand_in() noexcept;
+  void join_helpers() noexcept;
   // These need `lock_`.
   void stand_in_if_unread() noexcept;
   void cancel_if_left_behind(TimePoint now) noexcept;

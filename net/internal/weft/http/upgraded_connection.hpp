@@ -17,6 +17,8 @@ class UpgradedConnection {
   virtual std::string_view receive(bool may_pause) = 0;
   /// Frees the last piece sooner.
   virtual void release_input() noexcept = 0;
+  /// Even behind input that is unread. Any task may ask.
+  [[nodiscard]] virtual bool peer_has_closed() const noexcept { return false; }
 
   /// Writes what fits now, and leaves the rest in `pieces`. True once all has gone.
   virtual bool try_send(std::span<std::string_view> pieces) = 0;

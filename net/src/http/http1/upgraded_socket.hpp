@@ -1,5 +1,6 @@
 #pragma once
 
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <string>
@@ -33,6 +34,11 @@ class UpgradedSocket final : public http::UpgradedConnection {
     if (!unread_.empty()) std::string().swap(unread_);
     unread_charge_.clear();
     buffer_.release();
+  }
+
+  [[nodiscard]] bool peer_has_closed() const noexcept override {
+    pollfd wanted{.fd = socket_.descriptor(), .events = POLLRDHUP};
+    return poll(&wanted, 1, 0) > 0;
   }
 
   bool try_send(std::span<std::string_view> pieces) override {

@@ -38,7 +38,7 @@ class TaskGroup : private detail::GroupLink {
   template <class F>
   void go(const TaskOptions& options, F&& function) {
     detail::NewTask child(runtime_, options);
-    child.inherit_locals();
+    if (!options.internal) child.inherit_locals();  // Those serve other requests too.
     child.body().assign(std::forward<F>(function));
     adopt(child.task());
     child.start();
