@@ -1,4 +1,5 @@
 // A chat room: sign-in, photo uploads, live messages, and its history over Connect.
+#include <boost/locale/encoding_utf.hpp>
 #include <deque>
 #include <filesystem>
 #include <fstream>
@@ -31,7 +32,8 @@ class Room : public Chat::Service {
  public:
   void sign_in(Request& request, Response& response) {
     const std::string name = request.form("name").value_or("");
-    if (name.empty() || name.size() > 40) throw weft::Error(400, "a name has 1 to 40 bytes");
+    if (name.empty() || name.size() > 40 || boost::locale::conv::utf_to_utf<char>(name) != name)
+      throw weft::Error(400, "a name has 1 to 40 bytes of UTF-8");
     const std::string token = unguessable();
     const std::scoped_lock lock(lock_);
     if (sessions_.size() >= 100'000) sessions_.erase(sessions_.begin());
@@ -78,9 +80,9 @@ std::string save(weft::Part& part) {
   if (!is_png && part.content_type() != "image/jpeg")
     throw weft::Error(415, "send a PNG or a JPEG");
   const std::string path = "photos/" + unguessable() + (is_png ? ".png" : ".jpg");
-  std::ofstream file(path, std::ios::binary);
-  for (std::string_view piece; !(piece = part.read()).empty();) file << piece;
-  if (!file.flush()) throw std::runtime_error("cannot write " + path);
+  const std::string photo = part.body();  // At most the limit on a body. A broken upload throws.
+  if (!(std::ofstream(path, std::ios::binary) << photo).flush())
+    throw std::runtime_error("cannot write " + path);
   return '/' + path;
 }
 

@@ -56,3 +56,8 @@ def test_nothing_but_the_page_is_open_to_a_stranger(chat):
     for target in ("/live", "/photos/1.png", "/chat.v1.Chat/History?encoding=json&message={}"):
         assert chat.ask(target).status == 401
     assert chat.ask("/photos", "POST").status == 401
+
+
+def test_a_name_that_is_not_text_is_refused(chat):
+    form = "Content-Type: application/x-www-form-urlencoded\r\n"
+    assert chat.ask("/sign-in", "POST", form, b"name=%FF").status == 400
