@@ -28,6 +28,22 @@ class OtelVariables {
     if (const std::string value = value_of(name); !value.empty()) set(name, key, value + unit);
   }
 
+  void warn_if_set(const std::string& name, const std::string& cause) {
+    if (!value_of(name).empty()) ignored.push_back(name + ": " + cause);
+  }
+
+  void apply_exporter() {
+    if (lower_case(value_of("OTEL_SDK_DISABLED")) == "true" ||
+        lower_case(value_of("OTEL_TRACES_EXPORTER")) == "none")
+      return set("OTEL_SDK_DISABLED", "tracing.endpoint", "");
+    for (const std::string prefix : {"OTEL_EXPORTER_OTLP_", "OTEL_EXPORTER_OTLP_TRACES_"}) {
+      copy(prefix + "ENDPOINT", "tracing.endpoint");
+      warn_if_set(prefix + "HEADERS", "Weft sends no headers of your own to a collector");
+      if (lower_case(value_of(prefix + "PROTOCOL")) != "http/protobuf")
+        warn_if_set(prefix + "PROTOCOL", "Weft exports only http/protobuf");
+    }
+  }
+
   void apply_sampler() {
     const std::string name = "OTEL_TRACES_SAMPLER";
     const std::string given = lower_case(value_of(name));
@@ -40,6 +56,7 @@ class OtelVariables {
       copy("OTEL_TRACES_SAMPLER_ARG", "tracing.sample");
     } else {
       if (!given.empty()) ignored.push_back(name + ": Weft has no sampler " + in_quotes(given));
+      if (given.empty()) warn_if_set("OTEL_TRACES_SAMPLER_ARG", "it needs " + name);
       return;
     }
     set(name, "tracing.follow_caller", follows ? "true" : "false");
@@ -76,7 +93,7 @@ void declare_tracing(Section& section, Settings::Tracing& tracing) {
 
 std::vector<std::string> apply_otel_environment(Loader& loader, const Environment& environment) {
   OtelVariables variables(loader, environment);
-  variables.copy("OTEL_EXPORTER_OTLP_ENDPOINT", "tracing.endpoint");
+  variables.apply_exporter();
   variables.copy("OTEL_SERVICE_NAME", "tracing.service_name");
   variables.copy("OTEL_BSP_SCHEDULE_DELAY", "tracing.interval", "ms");
   variables.apply_sampler();

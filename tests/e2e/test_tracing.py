@@ -181,10 +181,25 @@ def test_a_ratio_samples_by_the_trace_id(start_weftd, collector):
     assert [span.trace for span in collector.spans()] == traces[6:]
 
 
+@pytest.mark.parametrize("off", [{"OTEL_SDK_DISABLED": "TRUE"}, {"OTEL_TRACES_EXPORTER": "none"}])
+def test_the_standard_switches_turn_it_off(start_weftd, collector, off):
+    server = start_weftd(env={"OTEL_EXPORTER_OTLP_ENDPOINT": collector.url, **off})
+    server.ask("/plaintext", headers=caller())
+    server.stop()
+    assert not collector.seen
+
+
 def test_a_bad_variable_is_ignored_and_a_bad_key_is_refused(start_weftd, collector):
-    server = start_weftd(collector.settings, env={"OTEL_TRACES_SAMPLER": "xray"})
+    env = {"OTEL_TRACES_SAMPLER": "xray", "OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}
+    server = start_weftd(collector.settings, env=env)
+    server.await_log("ignoring OTEL_EXPORTER_OTLP_PROTOCOL")
     server.await_log('ignoring OTEL_TRACES_SAMPLER: Weft has no sampler "xray"')
-    for key, value in (("endpoint", "c:4318"), ("sample", "2"), ("resource_attributes", "a")):
+    for key, value in (
+        ("endpoint", "c:4318"),
+        ("endpoint", "http://c/?a"),
+        ("sample", "2"),
+        ("resource_attributes", "a"),
+    ):
         command = [WEFTD, "--check", "--set", f"tracing.{key}={value}"]
         result = subprocess.run(command, capture_output=True, timeout=PATIENCE, check=False)
         assert result.returncode == 2

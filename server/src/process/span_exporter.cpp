@@ -27,8 +27,9 @@ std::string traces_path(std::string_view url) {
 }
 
 Client collector_client(std::string_view url) {
-  if (!url.starts_with("http://") && !url.starts_with("https://"))
-    throw std::invalid_argument("expected a URL such as http://collector:4318");
+  if ((!url.starts_with("http://") && !url.starts_with("https://")) ||
+      url.find_first_of("?#") != std::string_view::npos)
+    throw std::invalid_argument("expected a URL such as http://collector:4318, without a query");
   Client client(url.substr(0, start_of_path(url)),
                 {.max_body_size = 64 * 1024,
                  .name = "tracing",
