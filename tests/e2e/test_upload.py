@@ -114,6 +114,11 @@ def test_a_bad_body_is_refused_and_the_server_goes_on(weftd, case):
     assert weftd.ask("/upload", "POST", TYPE, part("name=a") * 1000 + END).status == 200
 
 
+def test_several_files_in_one_part_are_refused_and_not_lost(weftd):
+    refusal = curl("-F", f"f=@{__file__},{__file__}", weftd.url("/upload"))
+    assert "each file as a part of its own" in refusal
+
+
 def test_the_limit_on_bodies_holds(start_weftd):
     weftd = start_weftd({"limits.max_body_size": 100})
     assert weftd.ask("/upload", "POST", TYPE, part("name=a", bytes(100)) + END).status == 413

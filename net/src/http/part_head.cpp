@@ -140,6 +140,10 @@ PartHead parse_part_head(std::string_view lines) {
   if (plain) head.sent_filename = without_form_escapes(*plain);
   if (extended) head.sent_filename = decode_extended(*extended).value_or(head.sent_filename);
   head.filename = without_folders(head.sent_filename);
+  // `curl -F f=@a,b` sends this. As a field, its files would be lost without a word.
+  if (!only_parameter(parameters, "filename") &&
+      iequals(media_type(head.headers.get("Content-Type").value_or("")), "multipart/mixed"))
+    throw malformed("send each file as a part of its own, and not several in one");
   return head;
 }
 
