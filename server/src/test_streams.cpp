@@ -12,12 +12,13 @@ namespace weft {
 namespace {
 
 // For tests on plain threads. Streams that are open at once share it, as they would in a server.
+// With one processor, a handler that has just begun reaches its first wait before another runs.
 std::shared_ptr<Scheduler> scheduler_for_tests(ThreadLocals thread_locals) {
   static std::mutex lock;
   static std::weak_ptr<Scheduler> current;
   const std::scoped_lock guard(lock);
   if (std::shared_ptr<Scheduler> running = current.lock()) return running;
-  auto started = std::make_shared<Scheduler>(Options{.procs = 2,
+  auto started = std::make_shared<Scheduler>(Options{.procs = 1,
                                                      .thread_locals = thread_locals,
                                                      .survive_task_errors = true,
                                                      .log = log_for_scheduler});
